@@ -1,0 +1,21 @@
+//! `tokend pull`
+
+use super::{Faults, report};
+use crate::model::load::{Hub, Location};
+use crate::service::config::Config;
+use crate::service::pool;
+
+pub fn run((config, hub): (Config, Hub)) -> Result<(), Faults> {
+    let mut faults = Faults::of(&config.faults);
+    let files =
+        config.definitions.iter().flat_map(|model| model.recipe.files().into_iter().map(move |file| (model, file)));
+    let remote: Vec<_> = files.filter(|(_, file)| matches!(file, Location::Hub(_))).collect();
+    let outcomes = pool::map_blocking(&remote, |(model, file)| file.resolve(model.folder(), &hub));
+    for ((model, _), outcome) in remote.iter().zip(outcomes) {
+        match outcome {
+            Ok(path) => report(format_args!("ok {}: {}", model.name, path.display())),
+            Err(fault) => faults.add_for_model(&model.name, fault),
+        }
+    }
+    faults.into_result()
+}

@@ -1,0 +1,77 @@
+//! Encodes the chunks of one text, and places the tokens of those that are remembered.
+
+use std::ops::Range;
+
+use super::wordpiece::Shape;
+use super::{Bert, words};
+use crate::model::Places;
+use crate::parts::memo::WordEncoder;
+use crate::text::Span;
+
+/// The note on a chunk whose tokens follow each other in their usual shapes, so that the ids alone
+/// place them. Most do; one with an accent stripped or an unknown word does not.
+const REGULAR: u16 = 1;
+
+#[derive(Default)]
+pub struct Workspace {
+    words: words::Workspace,
+    pieces: Vec<(u32, Span)>,
+}
+
+pub struct Sentence<'a> {
+    model: &'a Bert,
+    text: &'a str,
+    work: &'a mut Workspace,
+    places: &'a mut Places,
+    words: u32,
+}
+
+impl<'a> Sentence<'a> {
+    pub fn new(model: &'a Bert, text: &'a str, work: &'a mut Workspace, places: &'a mut Places) -> Self {
+        Self { model, text, work, places, words: 0 }
+    }
+
+    /// Where the first token of a regular chunk starts.
+    fn first_place(&self, chunk: Range<usize>) -> u32 {
+        (chunk.end - self.text[chunk].trim_start_matches(' ').len()) as u32
+    }
+}
+
+impl WordEncoder for Sentence<'_> {
+    fn encode(&mut self, chunk: Range<usize>, ids: &mut Vec<u32>) {
+        self.learn(chunk, ids);
+    }
+
+    fn learn(&mut self, chunk: Range<usize>, ids: &mut Vec<u32>) -> Option<u16> {
+        let Bert { splitter, wordpiece, .. } = self.model;
+        let (mut regular, mut at) = (true, self.first_place(chunk.clone()));
+        for word in splitter.split(&self.text[chunk.clone()], chunk.start, &mut self.work.words) {
+            wordpiece.cut(word, &mut self.work.pieces);
+            for (index, &(id, span)) in self.work.pieces.iter().enumerate() {
+                ids.push(id);
+                self.places.push(span, self.words);
+                let shape = Shape { bytes: span.end - span.start, starts_word: index == 0 };
+                regular &= span.start == at && shape == wordpiece.shape(id);
+                at = span.end;
+            }
+            self.words += 1;
+        }
+        Some(if regular { REGULAR } else { 0 })
+    }
+
+    #[inline]
+    fn reuse(&mut self, chunk: Range<usize>, ids: &[u32], note: u16) -> bool {
+        if !self.places.are_wanted() {
+            return true;
+        }
+        if note == REGULAR {
+            let mut start = self.first_place(chunk);
+            for shape in ids.iter().map(|&id| self.model.wordpiece.shape(id)) {
+                self.words += u32::from(shape.starts_word);
+                self.places.push(Span { start, end: start + shape.bytes }, self.words - 1);
+                start += shape.bytes;
+            }
+        }
+        note == REGULAR
+    }
+}

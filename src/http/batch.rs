@@ -1,0 +1,79 @@
+//! Puts the answer to a batch together from chunks that are written in parallel.
+
+use std::sync::atomic::{AtomicUsize, Ordering};
+
+use serde_json::value::RawValue;
+
+use super::call::Call;
+use super::error::ApiError;
+use crate::service::cache::Answer;
+use crate::service::metrics::Work;
+use crate::service::{json, pool};
+
+const OPENING: &[u8] = br#"{"results":["#;
+
+/// Cuts a batch within the limit into chunks.
+pub fn chunks<'i, 'a>(call: &Call, items: &'i [&'a RawValue]) -> Result<Vec<&'i [&'a RawValue]>, ApiError> {
+    match call.limits().batch_items {
+        limit if items.len() > limit => Err(ApiError::batch_too_large(items.len(), limit)),
+        _ => Ok(pool::chunks(items, |item| item.get().len())),
+    }
+}
+
+/// The results of one chunk.
+pub struct Results<'c> {
+    call: &'c Call<'c>,
+    json: Vec<u8>,
+    /// How much of `json` is in `total`, the size of all chunks' results.
+    counted: usize,
+    total: &'c AtomicUsize,
+    pub work: Work,
+}
+
+impl Results<'_> {
+    /// Threads share the total, so they add to it only this often.
+    const COUNT_EVERY: usize = 64 << 10;
+
+    pub fn reserve(&mut self, bytes: usize) {
+        self.json.reserve(bytes);
+    }
+
+    /// Adds the result that `write` appends, or its error. Fails once the answer is too large.
+    #[inline]
+    pub fn push(&mut self, write: impl FnOnce(&mut Vec<u8>) -> Result<(), ApiError>) -> Result<(), ApiError> {
+        if let Err(error) = write(&mut self.json) {
+            error.write(&mut self.json);
+            self.work.failed_items += 1;
+        }
+        self.json.push(b',');
+        if self.json.len() - self.counted >= Self::COUNT_EVERY { self.count() } else { Ok(()) }
+    }
+
+    fn count(&mut self) -> Result<(), ApiError> {
+        let new = self.json.len() - self.counted;
+        self.counted += new;
+        self.call.admit_answer(self.total.fetch_add(new, Ordering::Relaxed) + new)
+    }
+}
+
+/// Has `write` fill in each chunk's results, and joins them in order.
+pub fn answer<T: Sync>(
+    call: &Call,
+    chunks: &[T],
+    write: impl Fn(&T, &mut Results) -> Result<(), ApiError> + Sync,
+) -> Result<Answer, ApiError> {
+    let total = AtomicUsize::new(OPENING.len() + 1);
+    let parts = pool::map(chunks, |chunk| {
+        let mut results = Results { call, json: Vec::new(), counted: 0, total: &total, work: Work::default() };
+        results.count().and_then(|()| write(chunk, &mut results)).and_then(|()| results.count())?;
+        Ok((results.json, results.work))
+    });
+    let parts = parts.into_iter().collect::<Result<Vec<_>, ApiError>>()?;
+
+    let mut json = Vec::with_capacity(total.into_inner() + 1);
+    json.extend_from_slice(OPENING);
+    parts.iter().for_each(|(part, _)| json.extend_from_slice(part));
+    json::close(b']', &mut json);
+    json.push(b'}');
+    Ok(Answer { json: json.into(), work: parts.iter().map(|&(_, work)| work).sum() })
+}

@@ -1,0 +1,116 @@
+//! `POST /v1/decode` and `POST /v1/batch/decode`.
+
+use serde_json::value::RawValue;
+
+use super::batch;
+use super::call::{Call, Stop};
+use super::error::ApiError;
+use super::wire::{self, DecodeRequest};
+use crate::model::{Encoded, Model, Refusal, Scratch, SpecialTokens};
+use crate::service::cache::{Answer, Key};
+use crate::service::json;
+use crate::service::metrics::Work;
+use crate::text::Strings;
+
+pub fn one(call: &mut Call, body: &[u8]) -> Result<Answer, Stop> {
+    let (job, list) = Job::prepare::<&RawValue>(call, wire::parse_body(body)?)?;
+    call.cached(
+        || Key::decode(job.model.fingerprint(), job.specials, job.source.key(), list.get()),
+        |call| {
+            let mut json = Vec::new();
+            let tokens = Scratch::with(|scratch| job.decode(list, &mut Buffers::default(), scratch, &mut json))?;
+            call.admit_answer(json.len())?;
+            Ok(Answer { json: json.into(), work: Work { tokens, ..Work::default() } })
+        },
+    )
+}
+
+pub fn many(call: &mut Call, body: &[u8]) -> Result<Answer, Stop> {
+    let (job, lists) = Job::prepare::<Vec<&RawValue>>(call, wire::parse_body(body)?)?;
+    let answer = batch::answer(call, &batch::chunks(call, &lists)?, |lists, results| {
+        let (mut buffers, mut tokens) = (Buffers::default(), 0);
+        results.reserve(lists.iter().map(|list| list.get().len() + 16).sum());
+        Scratch::with(|scratch| {
+            lists.iter().try_for_each(|list| {
+                results.push(|json| job.decode(list, &mut buffers, scratch, json).map(|count| tokens += count))
+            })
+        })?;
+        results.work.tokens = tokens;
+        Ok(())
+    });
+    Ok(answer?)
+}
+
+#[derive(Clone, Copy)]
+enum Source {
+    Ids,
+    Tokens,
+}
+
+impl Source {
+    fn key(self) -> &'static str {
+        match self {
+            Self::Ids => "ids",
+            Self::Tokens => "tokens",
+        }
+    }
+}
+
+/// What the lists of one request have in common.
+struct Job<'s> {
+    model: &'s Model,
+    source: Source,
+    specials: SpecialTokens,
+}
+
+#[derive(Default)]
+struct Buffers {
+    ids: Vec<u32>,
+    tokens: Strings,
+    text: String,
+}
+
+impl<'s> Job<'s> {
+    fn prepare<L>(call: &mut Call<'s>, request: DecodeRequest<L>) -> Result<(Self, L), ApiError> {
+        let (source, lists) = match (request.ids, request.tokens) {
+            (Some(ids), None) => (Source::Ids, ids),
+            (None, Some(tokens)) => (Source::Tokens, tokens),
+            _ => return Err(ApiError::invalid_request("give exactly one of `ids` and `tokens`")),
+        };
+        let model = &call.model(&request.model, request.fingerprint.as_deref())?.model;
+        let specials =
+            if request.skip_special_tokens == Some(false) { SpecialTokens::Keep } else { SpecialTokens::Skip };
+        Ok((Self { model, source, specials }, lists))
+    }
+
+    /// Appends the JSON of one list's text, and returns its number of tokens.
+    fn decode(
+        &self,
+        list: &RawValue,
+        buffers: &mut Buffers,
+        scratch: &mut Scratch,
+        json: &mut Vec<u8>,
+    ) -> Result<usize, ApiError> {
+        let Buffers { ids, tokens, text } = buffers;
+        ids.clear();
+        tokens.clear();
+        text.clear();
+        let parsed = match self.source {
+            Source::Ids => wire::parse_into(list, ids).map(|()| Encoded::Ids(ids)),
+            Source::Tokens => wire::parse_into(list, tokens).map(|()| Encoded::Tokens(tokens)),
+        };
+        let encoded = parsed.map_err(|error| self.explain(list, &error))?;
+        self.model.decode(encoded, self.specials, scratch, text)?;
+        json::push_text(text, json);
+        Ok(encoded.len())
+    }
+
+    /// An integer that no id can be, such as the -100 of training labels, is out of range like any other.
+    fn explain(&self, list: &RawValue, error: &serde_json::Error) -> ApiError {
+        let integers = serde_json::from_str::<Vec<i128>>(list.get()).unwrap_or_default();
+        match (self.source, integers.into_iter().find(|&id| u32::try_from(id).is_err())) {
+            (Source::Ids, Some(id)) => Refusal::IdOutOfRange { id, size: self.model.vocabulary().len() }.into(),
+            _ => ApiError::invalid_request(format!("{}: {error}", self.source.key())),
+        }
+    }
+}

@@ -1,0 +1,124 @@
+//! Every error that a client can get. Its message names the cause and the mend.
+
+use axum::http::{HeaderValue, StatusCode, header};
+use axum::response::{IntoResponse, Response};
+use serde::Serialize;
+
+use super::wire;
+use crate::model::Refusal;
+use crate::model::load::LoadError;
+
+/// A message may quote the request, which may be huge.
+const LONGEST_MESSAGE: usize = 1000;
+
+#[derive(Clone, Serialize)]
+pub struct ApiError {
+    #[serde(skip)]
+    pub status: StatusCode,
+    pub code: &'static str,
+    message: String,
+}
+
+impl ApiError {
+    fn new(status: StatusCode, code: &'static str, message: impl Into<String>) -> Self {
+        let mut message = message.into();
+        if message.len() > LONGEST_MESSAGE {
+            message.replace_range(message.floor_char_boundary(LONGEST_MESSAGE).., "…");
+        }
+        Self { status, code, message }
+    }
+
+    pub fn invalid_json(message: impl Into<String>) -> Self {
+        Self::new(StatusCode::BAD_REQUEST, "invalid_json", message)
+    }
+
+    pub fn invalid_request(message: impl Into<String>) -> Self {
+        Self::new(StatusCode::BAD_REQUEST, "invalid_request", message)
+    }
+
+    pub fn unknown_route() -> Self {
+        let message = "no such route; the API is POST /v1/encode, /v1/decode, /v1/batch/encode and /v1/batch/decode, \
+                       and GET /v1/models";
+        Self::new(StatusCode::NOT_FOUND, "unknown_route", message)
+    }
+
+    pub fn wrong_method() -> Self {
+        Self::new(StatusCode::METHOD_NOT_ALLOWED, "wrong_method", "use a method that the Allow header lists")
+    }
+
+    pub fn unknown_model<'a>(name: &str, known: impl Iterator<Item = &'a str>) -> Self {
+        let known: Vec<_> = known.collect();
+        Self::new(
+            StatusCode::NOT_FOUND,
+            "unknown_model",
+            format!("no model is called {name:?}; the models are {known:?}"),
+        )
+    }
+
+    pub fn wrong_fingerprint(actual: impl std::fmt::Display) -> Self {
+        let message =
+            format!("this model's fingerprint is {actual}; its files or options differ from those you pinned");
+        Self::new(StatusCode::CONFLICT, "fingerprint_mismatch", message)
+    }
+
+    pub fn body_too_large(limit: usize) -> Self {
+        Self::too_large("body_too_large", format!("the body is over {limit} bytes; send less"), "max_body_bytes")
+    }
+
+    pub fn text_too_large(bytes: usize, limit: usize) -> Self {
+        let cause = format!("a text has {bytes} bytes, and the limit is {limit}; split it");
+        Self::too_large("text_too_large", cause, "max_text_bytes")
+    }
+
+    pub fn batch_too_large(items: usize, limit: usize) -> Self {
+        let cause = format!("the batch has {items} items, and the limit is {limit}; split it");
+        Self::too_large("batch_too_large", cause, "max_batch_items")
+    }
+
+    pub fn answer_too_large(limit: usize) -> Self {
+        let cause = format!("the answer would be over {limit} bytes; ask for fewer items, fields or padding");
+        Self::too_large("answer_too_large", cause, "max_answer_bytes")
+    }
+
+    fn too_large(code: &'static str, cause: String, setting: &str) -> Self {
+        Self::new(StatusCode::PAYLOAD_TOO_LARGE, code, format!("{cause}, or raise the server's `{setting}`"))
+    }
+
+    pub fn loading() -> Self {
+        Self::new(StatusCode::SERVICE_UNAVAILABLE, "loading", "models are still loading; try again shortly")
+    }
+
+    pub fn model_failed(fault: &LoadError) -> Self {
+        Self::new(StatusCode::SERVICE_UNAVAILABLE, "model_failed", format!("this model failed to load: {fault}"))
+    }
+
+    pub fn bug() -> Self {
+        Self::new(StatusCode::INTERNAL_SERVER_ERROR, "internal", "this request met a bug in tokend; please report it")
+    }
+
+    /// Appends `{"error":{…}}`.
+    pub fn write(&self, out: &mut Vec<u8>) {
+        out.extend_from_slice(b"{\"error\":");
+        serde_json::to_writer(&mut *out, self).expect("an error is plain data");
+        out.push(b'}');
+    }
+}
+
+impl From<Refusal> for ApiError {
+    fn from(refusal: Refusal) -> Self {
+        Self::new(StatusCode::UNPROCESSABLE_ENTITY, refusal.code(), refusal.to_string())
+    }
+}
+
+impl IntoResponse for ApiError {
+    fn into_response(self) -> Response {
+        let mut json = Vec::new();
+        self.write(&mut json);
+        let mut response = wire::json_response(json.into());
+        *response.status_mut() = self.status;
+        if self.status == StatusCode::SERVICE_UNAVAILABLE {
+            response.headers_mut().insert(header::RETRY_AFTER, HeaderValue::from_static("1"));
+        }
+        response
+    }
+}

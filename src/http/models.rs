@@ -1,0 +1,105 @@
+//! `GET /v1/models`, `/v1/models/NAME` and `/v1/models/NAME/vocab`.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use axum::Json;
+use axum::extract::rejection::PathRejection;
+use axum::extract::{Path, State};
+use axum::response::{IntoResponse, Response};
+use serde::Serialize;
+
+use super::error::ApiError;
+use super::wire;
+use crate::model::{Field, Model, Role};
+use crate::service::Service;
+use crate::service::registry::{Entry, Ready};
+
+type Name = Result<Path<String>, PathRejection>;
+
+#[derive(Serialize)]
+struct Description<'a> {
+    name: &'a str,
+    kind: &'static str,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    description: Option<&'a str>,
+    optional: bool,
+    #[serde(flatten)]
+    state: ModelState<'a>,
+}
+
+#[derive(Serialize)]
+#[serde(tag = "state", rename_all = "snake_case")]
+enum ModelState<'a> {
+    Loading,
+    Ready {
+        fingerprint: String,
+        vocab_size: usize,
+        special_tokens: BTreeMap<Role, SpecialToken<'a>>,
+        /// Those that a request may name. These kinds take none.
+        languages: &'a [&'a str],
+        fields: &'a [Field],
+    },
+    Failed {
+        error: String,
+    },
+}
+
+#[derive(Serialize)]
+struct SpecialToken<'a> {
+    token: &'a str,
+    id: u32,
+}
+
+pub async fn list(State(service): State<Arc<Service>>) -> Response {
+    let models: Vec<_> = service.registry.entries().map(describe).collect();
+    Json(BTreeMap::from([("models", models)])).into_response()
+}
+
+pub async fn one(State(service): State<Arc<Service>>, name: Name) -> Result<Response, ApiError> {
+    Ok(Json(describe(named(&service, name)?)).into_response())
+}
+
+pub async fn vocabulary(State(service): State<Arc<Service>>, name: Name) -> Result<Response, ApiError> {
+    Ok(wire::json_response(ready(named(&service, name)?)?.writer.vocabulary().into()))
+}
+
+pub fn find<'s>(service: &'s Service, name: &str) -> Result<&'s Arc<Entry>, ApiError> {
+    let names = || service.registry.entries().map(|entry| entry.definition.name.as_str());
+    service.registry.get(name).ok_or_else(|| ApiError::unknown_model(name, names()))
+}
+
+pub fn ready(entry: &Entry) -> Result<&Ready, ApiError> {
+    entry.outcome().ok_or_else(ApiError::loading)?.as_ref().map_err(ApiError::model_failed)
+}
+
+fn named(service: &Service, name: Name) -> Result<&Entry, ApiError> {
+    let Path(name) = name.map_err(|rejection| ApiError::invalid_request(rejection.body_text()))?;
+    find(service, &name).map(Arc::as_ref)
+}
+
+fn describe(entry: &Entry) -> Description<'_> {
+    let definition = &entry.definition;
+    Description {
+        name: &definition.name,
+        kind: definition.recipe.kind(),
+        description: definition.description.as_deref(),
+        optional: definition.optional,
+        state: match entry.outcome() {
+            None => ModelState::Loading,
+            Some(Ok(ready)) => describe_ready(&ready.model),
+            Some(Err(fault)) => ModelState::Failed { error: fault.to_string() },
+        },
+    }
+}
+
+fn describe_ready(model: &Model) -> ModelState<'_> {
+    let special = |&(role, id)| (role, SpecialToken { token: model.vocabulary().token(id), id });
+    ModelState::Ready {
+        fingerprint: model.fingerprint().to_string(),
+        vocab_size: model.vocabulary().len(),
+        special_tokens: model.specials().roles().iter().map(special).collect(),
+        languages: &[],
+        fields: &Field::ALL,
+    }
+}

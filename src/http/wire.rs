@@ -1,0 +1,182 @@
+//! The JSON that clients send. Strings are borrowed from the body wherever they have no escape.
+//!
+//! The items of a batch stay raw until a worker reaches them. That spreads the parsing over the
+//! cores, and lets a bad item fail alone.
+
+use std::borrow::Cow;
+use std::fmt;
+
+use axum::body::Body;
+use axum::http::{HeaderValue, header};
+use axum::response::Response;
+use bytes::Bytes;
+use serde::Deserialize;
+use serde::de::{DeserializeSeed, Deserializer, SeqAccess, Visitor};
+use serde_json::value::RawValue;
+
+use super::error::ApiError;
+use crate::model::{Field, Padding};
+use crate::text::{OffsetUnit, Strings};
+
+/// The body of both routes that encode.
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct EncodeRequest<'a> {
+    #[serde(borrow)]
+    pub model: Text<'a>,
+    #[serde(borrow)]
+    pub text: Option<Text<'a>>,
+    #[serde(borrow)]
+    pub pair: Option<Text<'a>>,
+    #[serde(borrow)]
+    pub texts: Option<Vec<&'a RawValue>>,
+    pub fields: Option<Vec<Field>>,
+    pub offset_unit: Option<OffsetUnit>,
+    pub add_special_tokens: Option<bool>,
+    pub parse_special_tokens: Option<bool>,
+    pub max_length: Option<usize>,
+    pub padding: Option<Padding>,
+    #[serde(borrow)]
+    pub fingerprint: Option<Text<'a>>,
+}
+
+/// An item of `texts`, in its long form.
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Item<'a> {
+    #[serde(borrow)]
+    pub text: Text<'a>,
+    #[serde(borrow)]
+    pub pair: Option<Text<'a>>,
+}
+
+/// The body of both routes that decode. `L` holds one raw list, or many.
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct DecodeRequest<'a, L> {
+    #[serde(borrow)]
+    pub model: Text<'a>,
+    pub ids: Option<L>,
+    pub tokens: Option<L>,
+    pub skip_special_tokens: Option<bool>,
+    #[serde(borrow)]
+    pub fingerprint: Option<Text<'a>>,
+}
+
+/// serde borrows a `Cow` only as a field of its own, not inside an `Option`.
+#[derive(Deserialize)]
+#[serde(transparent)]
+pub struct Text<'a>(#[serde(borrow)] Cow<'a, str>);
+
+impl std::ops::Deref for Text<'_> {
+    type Target = str;
+
+    fn deref(&self) -> &str {
+        &self.0
+    }
+}
+
+impl<'a> Item<'a> {
+    pub fn parse(raw: &'a RawValue) -> Result<Self, ApiError> {
+        let json = raw.get();
+        let text = match json.as_bytes().first() {
+            Some(b'"') if !json.contains('\\') => Text(json[1..json.len() - 1].into()),
+            Some(b'"') => parse(json)?,
+            Some(b'{') => return parse(json),
+            _ => return Err(ApiError::invalid_request("an item of `texts` is a string, or an object with `text`")),
+        };
+        Ok(Self { text, pair: None })
+    }
+}
+
+/// Reads a request's body, whatever its content type says.
+pub fn parse_body<'a, T: Deserialize<'a>>(body: &'a [u8]) -> Result<T, ApiError> {
+    let json = simdutf8::compat::from_utf8(body)
+        .map_err(|error| ApiError::invalid_json(format!("the body is not UTF-8 at byte {}", error.valid_up_to())))?;
+    let json = json.trim_start_matches('\u{FEFF}');
+    if !json.trim_ascii_start().starts_with('{') {
+        return Err(ApiError::invalid_json(r#"the body must be a JSON object, such as {"model": "…", "text": "…"}"#));
+    }
+    parse(json)
+}
+
+pub fn parse<'a, T: Deserialize<'a>>(json: &'a str) -> Result<T, ApiError> {
+    serde_json::from_str(json).map_err(|error| {
+        // Tracking the path is slow, so only a second pass over a bad body does it.
+        let traced = serde_path_to_error::deserialize::<_, T>(&mut serde_json::Deserializer::from_str(json));
+        let message = traced.err().map_or_else(|| error.to_string(), |traced| traced.to_string());
+        if error.is_data() { ApiError::invalid_request(message) } else { ApiError::invalid_json(message) }
+    })
+}
+
+/// Reads a raw list into a buffer that outlives it, so that no element is allocated.
+pub fn parse_into<B: Buffer>(raw: &RawValue, buffer: &mut B) -> serde_json::Result<()> {
+    raw.deserialize_seq(Elements(buffer))
+}
+
+pub trait Buffer {
+    const EXPECTED: &str;
+
+    /// Takes the next element, if there is one.
+    fn take<'de, A: SeqAccess<'de>>(&mut self, list: &mut A) -> Result<Option<()>, A::Error>;
+}
+
+impl Buffer for Vec<u32> {
+    const EXPECTED: &str = "a list of ids";
+
+    fn take<'de, A: SeqAccess<'de>>(&mut self, list: &mut A) -> Result<Option<()>, A::Error> {
+        Ok(list.next_element()?.map(|id| self.push(id)))
+    }
+}
+
+impl Buffer for Strings {
+    const EXPECTED: &str = "a list of tokens";
+
+    fn take<'de, A: SeqAccess<'de>>(&mut self, list: &mut A) -> Result<Option<()>, A::Error> {
+        list.next_element_seed(Token(self))
+    }
+}
+
+struct Elements<'b, B>(&'b mut B);
+
+impl<'de, B: Buffer> Visitor<'de> for Elements<'_, B> {
+    type Value = ();
+
+    fn expecting(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        f.write_str(B::EXPECTED)
+    }
+
+    fn visit_seq<A: SeqAccess<'de>>(self, mut list: A) -> Result<(), A::Error> {
+        while self.0.take(&mut list)?.is_some() {}
+        Ok(())
+    }
+}
+
+struct Token<'b>(&'b mut Strings);
+
+impl<'de> DeserializeSeed<'de> for Token<'_> {
+    type Value = ();
+
+    fn deserialize<D: Deserializer<'de>>(self, deserializer: D) -> Result<(), D::Error> {
+        deserializer.deserialize_str(self)
+    }
+}
+
+impl Visitor<'_> for Token<'_> {
+    type Value = ();
+
+    fn expecting(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        f.write_str("a token, which is a string")
+    }
+
+    fn visit_str<E>(self, token: &str) -> Result<(), E> {
+        self.0.push(token);
+        Ok(())
+    }
+}
+
+pub fn json_response(json: Bytes) -> Response {
+    let mut response = Response::new(Body::from(json));
+    response.headers_mut().insert(header::CONTENT_TYPE, HeaderValue::from_static("application/json"));
+    response
+}

@@ -1,0 +1,166 @@
+//! Encodings as views into shared columns. Framing, truncating and padding copy no token.
+
+use std::iter;
+use std::ops::Range;
+
+use super::{EncodeOptions, Frame, Input, Model, Refusal, Role, Scratch, Tokens};
+
+/// The encodings of several inputs under one model and one set of options.
+pub struct Batch<'m> {
+    model: &'m Model,
+    options: EncodeOptions,
+    tokens: Tokens,
+    items: Vec<Item>,
+    input_bytes: usize,
+}
+
+struct Item {
+    /// The rows kept of the text, and of its pair.
+    text: Range<usize>,
+    pair: Option<Range<usize>>,
+    truncated: usize,
+}
+
+impl<'m> Batch<'m> {
+    pub(super) fn new(model: &'m Model, options: EncodeOptions) -> Self {
+        Self { model, options, tokens: Tokens::new(options.fields), items: Vec::new(), input_bytes: 0 }
+    }
+
+    /// Makes room for this many inputs of this many bytes in all.
+    pub fn reserve(&mut self, inputs: usize, bytes: usize) {
+        self.items.reserve(inputs);
+        self.tokens.ids.reserve(bytes / 3 + 8);
+    }
+
+    /// Encodes one more input. A refused one leaves the batch as it was.
+    pub fn push(&mut self, input: Input, scratch: &mut Scratch) -> Result<(), Refusal> {
+        let [frame, pair_frame] = self.model.frames(&self.options);
+        let room = self.options.room(frame.len() + input.pair.map_or(0, |_| pair_frame.len()))?;
+        let mut tokenize = |text| {
+            let first = self.tokens.len();
+            self.model.tokenize(text, &self.options, scratch, &mut self.tokens);
+            first..self.tokens.len()
+        };
+        let (text, pair) = (tokenize(input.text), input.pair.map(tokenize));
+        let lens = [text.len(), pair.as_ref().map_or(0, Range::len)];
+        let kept = fit(lens, room);
+        self.input_bytes += input.bytes();
+        self.items.push(Item {
+            text: text.start..text.start + kept[0],
+            pair: pair.map(|rows| rows.start..rows.start + kept[1]),
+            truncated: lens[0] + lens[1] - kept[0] - kept[1],
+        });
+        Ok(())
+    }
+
+    /// The encodings in the order of their inputs, each padded to at least `padded_len` tokens.
+    pub fn encodings(&self, padded_len: usize) -> impl Iterator<Item = Encoding<'_>> + Clone {
+        let frames = self.model.frames(&self.options);
+        let pad = self.model.specials().id(Role::Pad).map(|id| (id, padded_len));
+        self.items.iter().map(move |item| Encoding { batch: self, item, frames, pad })
+    }
+
+    pub fn options(&self) -> &EncodeOptions {
+        &self.options
+    }
+
+    pub fn input_bytes(&self) -> usize {
+        self.input_bytes
+    }
+
+    /// How many of the texts' tokens are the unknown one, counting those that truncation dropped.
+    pub fn unknown_tokens(&self) -> usize {
+        let unknown = self.model.specials().id(Role::Unk);
+        unknown.map_or(0, |unknown| self.tokens.ids.iter().filter(|&&id| id == unknown).count())
+    }
+}
+
+/// How many tokens of a text and its pair stay within `room`. The longer one is cut first, and
+/// keeps the odd token; between equals the pair does.
+fn fit([text, pair]: [usize; 2], room: usize) -> [usize; 2] {
+    let shorter = text.min(pair).min(room / 2);
+    let longer = text.max(pair).min(room - shorter);
+    if text > pair { [longer, shorter] } else { [shorter, longer] }
+}
+
+/// The tokens of one input, with frame and padding.
+#[derive(Clone, Copy)]
+pub struct Encoding<'b> {
+    batch: &'b Batch<'b>,
+    item: &'b Item,
+    frames: &'b [Frame; 2],
+    /// The padding token, and the length to reach.
+    pad: Option<(u32, usize)>,
+}
+
+/// Neighbouring tokens of one origin.
+pub enum Run<'b> {
+    Frame { ids: &'b [u32], type_id: u32 },
+    Text { rows: Range<usize>, type_id: u32 },
+    Padding { id: u32, count: usize },
+}
+
+impl Run<'_> {
+    pub fn len(&self) -> usize {
+        match self {
+            Self::Frame { ids, .. } => ids.len(),
+            Self::Text { rows, .. } => rows.len(),
+            Self::Padding { count, .. } => *count,
+        }
+    }
+}
+
+impl<'b> Encoding<'b> {
+    /// The columns that [`Run::Text`] points into.
+    pub fn tokens(&self) -> &'b Tokens {
+        &self.batch.tokens
+    }
+
+    pub fn options(&self) -> &'b EncodeOptions {
+        &self.batch.options
+    }
+
+    /// The number of tokens dropped, if a limit was given.
+    pub fn truncated(&self) -> Option<usize> {
+        self.options().max_length.map(|_| self.item.truncated)
+    }
+
+    pub fn len(&self) -> usize {
+        self.unpadded_len().max(self.pad.map_or(0, |(_, len)| len))
+    }
+
+    fn unpadded_len(&self) -> usize {
+        let pair = self.item.pair.as_ref().map_or(0, |rows| self.frames[1].len() + rows.len());
+        self.frames[0].len() + self.item.text.len() + pair
+    }
+
+    /// Each token's id and text.
+    pub fn to_vec(&self) -> Vec<(u32, &'b str)> {
+        let (tokens, mut all) = (self.tokens(), Vec::new());
+        let known = |&id: &u32| (id, self.batch.model.vocabulary().token(id));
+        self.for_each_run(|run| match run {
+            Run::Frame { ids, .. } => all.extend(ids.iter().map(known)),
+            Run::Padding { id, count } => all.extend(iter::repeat_n(known(&id), count)),
+            Run::Text { rows, .. } => {
+                let first = all.len();
+                all.extend(tokens.ids[rows.clone()].iter().map(known));
+                tokens.spelled(rows.clone()).for_each(|(row, text)| all[first + row - rows.start].1 = text);
+            }
+        });
+        all
+    }
+
+    /// Visits the runs in order. Some may be empty.
+    #[inline]
+    pub fn for_each_run(&self, mut visit: impl FnMut(Run<'b>)) {
+        let sides = [Some(&self.item.text), self.item.pair.as_ref()].into_iter().flatten();
+        for ((type_id, rows), frame) in (0..).zip(sides).zip(self.frames) {
+            visit(Run::Frame { ids: &frame.before, type_id });
+            visit(Run::Text { rows: rows.clone(), type_id });
+            visit(Run::Frame { ids: &frame.after, type_id });
+        }
+        if let Some((id, len)) = self.pad {
+            visit(Run::Padding { id, count: len.saturating_sub(self.unpadded_len()) });
+        }
+    }
+}

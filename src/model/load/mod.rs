@@ -1,0 +1,104 @@
+//! From a model's settings and files to a [`Model`]. Loading blocks, and reads every file through
+//! one [`Loader`], which is how the fingerprint comes to cover them all.
+
+mod error;
+mod fingerprint;
+mod hub;
+mod location;
+
+use std::fs;
+use std::io::Read;
+use std::path::{Path, PathBuf};
+
+use encoding_rs_io::DecodeReaderBytesBuilder;
+use serde::Serialize;
+
+pub use error::LoadError;
+pub use fingerprint::Fingerprint;
+pub use hub::Hub;
+pub use location::Location;
+
+use super::{Model, Tokenizer};
+use fingerprint::Ingredients;
+
+/// A family's settings: all that it needs to load one model.
+pub trait Recipe: Send + Sync {
+    /// The name of the kind, as a model's TOML gives it.
+    fn kind(&self) -> &'static str;
+
+    /// Rises when the kind's output is corrected, so that its fingerprints change.
+    fn revision(&self) -> u32;
+
+    fn files(&self) -> Vec<&Location>;
+
+    fn load(&self, loader: &mut Loader) -> Result<Box<dyn Tokenizer>, LoadError>;
+}
+
+pub struct Loader<'a> {
+    /// What relative paths start from.
+    folder: &'a Path,
+    hub: &'a Hub,
+    ingredients: Ingredients,
+}
+
+/// A file's contents, and its path for messages.
+pub struct File<T> {
+    pub path: PathBuf,
+    pub contents: T,
+}
+
+impl<T> File<T> {
+    pub fn fault(&self, cause: impl ToString) -> LoadError {
+        LoadError::new(self.path.display(), cause)
+    }
+}
+
+impl Model {
+    pub fn load(recipe: &dyn Recipe, folder: &Path, hub: &Hub) -> Result<Self, LoadError> {
+        let mut loader = Loader { folder, hub, ingredients: Ingredients::default() };
+        let tokenizer = recipe.load(&mut loader)?;
+        Ok(Self { tokenizer, fingerprint: loader.ingredients.fingerprint(recipe.kind(), recipe.revision()) })
+    }
+}
+
+impl Loader<'_> {
+    /// Reads the binary file that the setting `key` names.
+    pub fn bytes(&mut self, key: &'static str, location: &Location) -> Result<File<Vec<u8>>, LoadError> {
+        let path = location.resolve(self.folder, self.hub)?;
+        let contents = fs::read(&path).map_err(|error| LoadError::new(path.display(), error))?;
+        self.ingredients.add(key, [contents.as_slice()]);
+        Ok(File { path, contents })
+    }
+
+    /// Reads the text file that the setting `key` names. How it was saved (a byte order mark, its
+    /// line ends) does not reach the fingerprint.
+    pub fn text(&mut self, key: &'static str, location: &Location) -> Result<File<String>, LoadError> {
+        let path = location.resolve(self.folder, self.hub)?;
+        let contents = read_text(&path)?;
+        self.ingredients.add(key, contents.lines().flat_map(|line| [line.as_bytes(), b"\n"]));
+        Ok(File { path, contents })
+    }
+
+    /// The value of a setting that bears on the tokens. One at its default stays out of the
+    /// fingerprint, so that a release can add settings and keep the fingerprints it had.
+    pub fn option<T: Serialize + PartialEq>(&mut self, key: &'static str, given: Option<T>, default: T) -> T {
+        let Some(value) = given.filter(|value| *value != default) else { return default };
+        let json = serde_json::to_vec(&value).expect("settings are plain data");
+        self.ingredients.add(key, [json.as_slice()]);
+        value
+    }
+}
+
+/// Reads UTF-8, or whichever encoding a byte order mark declares.
+pub fn read_text(path: &Path) -> Result<String, LoadError> {
+    let mut decoder = DecodeReaderBytesBuilder::new();
+    decoder.utf8_passthru(true).strip_bom(true);
+    let mut bytes = Vec::new();
+    fs::File::open(path)
+        .and_then(|file| decoder.build(file).read_to_end(&mut bytes))
+        .map_err(|error| LoadError::new(path.display(), error))?;
+    String::from_utf8(bytes).map_err(|error| {
+        LoadError::new(path.display(), "this is not UTF-8 text; save the file as UTF-8")
+            .at_byte(error.as_bytes(), error.utf8_error().valid_up_to())
+    })
+}

@@ -1,0 +1,104 @@
+//! What a caller hands in, and what it can ask for.
+
+use serde::{Deserialize, Serialize};
+
+use super::Refusal;
+use crate::text::OffsetUnit;
+
+/// One thing to encode. An empty pair is still a pair.
+#[derive(Clone, Copy)]
+pub struct Input<'a> {
+    pub text: &'a str,
+    pub pair: Option<&'a str>,
+}
+
+impl Input<'_> {
+    pub fn bytes(self) -> usize {
+        self.text.len() + self.pair.map_or(0, str::len)
+    }
+}
+
+/// A column of an encoding.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Field {
+    Tokens,
+    Ids,
+    Offsets,
+    WordIds,
+    TypeIds,
+    AttentionMask,
+    SpecialTokensMask,
+}
+
+impl Field {
+    /// In the order in which answers give them.
+    pub const ALL: [Self; 7] = [
+        Self::Tokens,
+        Self::Ids,
+        Self::Offsets,
+        Self::WordIds,
+        Self::TypeIds,
+        Self::AttentionMask,
+        Self::SpecialTokensMask,
+    ];
+}
+
+/// A set of [`Field`]s.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Fields(u8);
+
+impl Fields {
+    pub fn contains(self, field: Field) -> bool {
+        self.0 >> field as u8 & 1 != 0
+    }
+
+    pub fn iter(self) -> impl Iterator<Item = Field> {
+        Field::ALL.into_iter().filter(move |&field| self.contains(field))
+    }
+}
+
+impl FromIterator<Field> for Fields {
+    fn from_iter<I: IntoIterator<Item = Field>>(fields: I) -> Self {
+        Self(fields.into_iter().fold(0, |bits, field| bits | 1 << field as u8))
+    }
+}
+
+/// The length that encodings are padded to.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Padding {
+    Longest,
+    MaxLength,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct EncodeOptions {
+    pub fields: Fields,
+    pub offset_unit: OffsetUnit,
+    pub add_special_tokens: bool,
+    pub parse_special_tokens: bool,
+    pub max_length: Option<usize>,
+    pub padding: Option<Padding>,
+}
+
+impl Default for EncodeOptions {
+    fn default() -> Self {
+        Self {
+            fields: Fields::from_iter([Field::Tokens, Field::Ids]),
+            offset_unit: OffsetUnit::default(),
+            add_special_tokens: true,
+            parse_special_tokens: false,
+            max_length: None,
+            padding: None,
+        }
+    }
+}
+
+impl EncodeOptions {
+    /// How many tokens of text fit beside a frame of this many.
+    pub(super) fn room(&self, frame: usize) -> Result<usize, Refusal> {
+        let max_length = self.max_length.unwrap_or(usize::MAX);
+        max_length.checked_sub(frame).ok_or(Refusal::FrameTooLong { max_length, frame })
+    }
+}

@@ -1,0 +1,25 @@
+//! What a model cannot do or does not know.
+
+#[derive(Debug, PartialEq, thiserror::Error)]
+pub enum Refusal {
+    #[error("id {id} is not in this model's vocabulary, whose {size} ids start at 0")]
+    IdOutOfRange { id: i128, size: usize },
+    #[error("this model has no padding token; leave out `padding`")]
+    NoPadToken,
+    #[error(
+        "`max_length` is {max_length}, but the special tokens alone take {frame}; \
+         raise it, or set `add_special_tokens` to false"
+    )]
+    FrameTooLong { max_length: usize, frame: usize },
+}
+
+impl Refusal {
+    /// The name that programs match on.
+    pub fn code(&self) -> &'static str {
+        match self {
+            Self::IdOutOfRange { .. } => "id_out_of_range",
+            Self::NoPadToken => "no_pad_token",
+            Self::FrameTooLong { .. } => "max_length_too_small",
+        }
+    }
+}

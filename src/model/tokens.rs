@@ -1,0 +1,104 @@
+//! Tokens in flat columns.
+
+use std::ops::Range;
+
+use super::{Field, Fields};
+use crate::text::{Span, Strings};
+
+/// The tokens of many texts, end to end. Token `i` is row `i` of each column, and a column that
+/// nobody wants does not exist.
+///
+/// A token's text is its id's entry in the vocabulary, unless it is *spelled*. SentencePiece gives
+/// `a ☃` the ids of `▁a`, `▁` and `<unk>`, and spells row 2 as `☃`.
+#[derive(Debug, PartialEq)]
+pub struct Tokens {
+    pub ids: Vec<u32>,
+    pub places: Places,
+    spellings: Option<Spellings>,
+}
+
+/// Where tokens stand in their text.
+#[derive(Debug, PartialEq)]
+pub struct Places {
+    pub offsets: Option<Vec<Span>>,
+    pub word_ids: Option<Vec<u32>>,
+}
+
+#[derive(Debug, Default, PartialEq)]
+struct Spellings {
+    /// Ascending.
+    rows: Vec<u32>,
+    texts: Strings,
+}
+
+impl Tokens {
+    pub fn new(fields: Fields) -> Self {
+        Self {
+            ids: Vec::new(),
+            places: Places {
+                offsets: fields.contains(Field::Offsets).then(Vec::new),
+                word_ids: fields.contains(Field::WordIds).then(Vec::new),
+            },
+            spellings: fields.contains(Field::Tokens).then(Spellings::default),
+        }
+    }
+
+    pub fn len(&self) -> usize {
+        self.ids.len()
+    }
+
+    #[inline]
+    pub fn push(&mut self, id: u32, span: Span, word: u32) {
+        self.ids.push(id);
+        self.places.push(span, word);
+    }
+
+    /// Gives the last token the text that `write` appends.
+    pub fn spell_last(&mut self, write: impl FnOnce(&mut String)) {
+        if let Some(spellings) = &mut self.spellings {
+            spellings.rows.push(self.ids.len() as u32 - 1);
+            spellings.texts.push_with(write);
+        }
+    }
+
+    /// The spelled tokens among `rows`: each one's row and text.
+    pub fn spelled(&self, rows: Range<usize>) -> impl Iterator<Item = (usize, &str)> {
+        self.spellings.iter().flat_map(move |spellings| {
+            let index = |row: usize| spellings.rows.partition_point(|&spelled| (spelled as usize) < row);
+            (index(rows.start)..index(rows.end)).map(|i| (spellings.rows[i] as usize, &spellings.texts[i]))
+        })
+    }
+}
+
+impl Places {
+    #[inline]
+    pub fn are_wanted(&self) -> bool {
+        self.offsets.is_some() || self.word_ids.is_some()
+    }
+
+    #[inline]
+    pub fn wants_offsets(&self) -> bool {
+        self.offsets.is_some()
+    }
+
+    #[inline]
+    pub fn push(&mut self, span: Span, word: u32) {
+        if let Some(offsets) = &mut self.offsets {
+            offsets.push(span);
+        }
+        if let Some(word_ids) = &mut self.word_ids {
+            word_ids.push(word);
+        }
+    }
+
+    /// Moves the rows from `first` on into a longer text, which has `bytes` and `words` before
+    /// them. Returns the number of words up to their end.
+    pub(super) fn relocate(&mut self, first: usize, bytes: usize, words: u32) -> u32 {
+        if let Some(offsets) = &mut self.offsets {
+            offsets[first..].iter_mut().for_each(|span| span.shift(bytes));
+        }
+        let moved = self.word_ids.as_mut().map_or(&mut [][..], |word_ids| &mut word_ids[first..]);
+        moved.iter_mut().for_each(|word| *word += words);
+        moved.last().map_or(words, |last| last + 1)
+    }
+}

@@ -1,0 +1,156 @@
+//! Byte-pair merging over numbered symbols.
+//!
+//! The neighbours with the lowest rank merge first, and among equals the leftmost. Short words
+//! take a scan for each merge; long ones take a heap, which keeps the time at `n log n`.
+
+use std::cmp::Reverse;
+use std::collections::BinaryHeap;
+
+use foldhash::HashMap;
+
+/// Up to this many symbols, scanning beats the heap's upkeep.
+const SCAN_LIMIT: usize = 32;
+/// The place before the first symbol, and the symbol of a place that has merged away.
+const NONE: u32 = u32::MAX;
+
+/// What two neighbouring symbols become, and how early. Ranks are below `u32::MAX`.
+#[derive(Clone, Copy, PartialEq)]
+pub struct Merge {
+    pub rank: u32,
+    pub symbol: u32,
+}
+
+impl Merge {
+    const NEVER: Self = Self { rank: u32::MAX, symbol: NONE };
+}
+
+#[derive(Default)]
+pub struct Merges {
+    by_pair: HashMap<u64, Merge>,
+}
+
+/// Buffers that merging reuses.
+#[derive(Default)]
+pub struct Workspace {
+    /// How the symbol at each place would merge with the next one.
+    pairs: Vec<Merge>,
+    /// The previous and the next live place.
+    links: Vec<(u32, u32)>,
+    /// Ranks and places.
+    heap: BinaryHeap<Reverse<(u32, u32)>>,
+}
+
+impl Merges {
+    pub fn insert(&mut self, left: u32, right: u32, merge: Merge) {
+        self.by_pair.insert(pair_key(left, right), merge);
+    }
+
+    #[inline]
+    fn get(&self, left: u32, right: u32) -> Merge {
+        self.by_pair.get(&pair_key(left, right)).copied().unwrap_or(Merge::NEVER)
+    }
+
+    /// Merges `symbols` in place for as long as any two can.
+    pub fn apply(&self, symbols: &mut Vec<u32>, work: &mut Workspace) {
+        self.apply_until(1, symbols, work);
+    }
+
+    /// The same, but stops when only `fewest` symbols are left.
+    pub fn apply_until(&self, fewest: usize, symbols: &mut Vec<u32>, work: &mut Workspace) {
+        work.pairs.clear();
+        work.pairs.extend(symbols.array_windows().map(|&[left, right]| self.get(left, right)));
+        if symbols.len() <= SCAN_LIMIT {
+            self.by_scanning(fewest, symbols, &mut work.pairs);
+        } else {
+            self.by_heap(fewest, symbols, work);
+        }
+    }
+
+    fn by_scanning(&self, fewest: usize, symbols: &mut Vec<u32>, pairs: &mut Vec<Merge>) {
+        while symbols.len() > fewest {
+            let best = pairs.iter().enumerate().min_by_key(|(_, merge)| merge.rank);
+            let Some((at, &merge)) = best.filter(|(_, merge)| **merge != Merge::NEVER) else { break };
+            symbols[at] = merge.symbol;
+            symbols.remove(at + 1);
+            pairs.remove(at);
+            if at > 0 {
+                pairs[at - 1] = self.get(symbols[at - 1], merge.symbol);
+            }
+            if at < pairs.len() {
+                pairs[at] = self.get(merge.symbol, symbols[at + 1]);
+            }
+        }
+    }
+
+    fn by_heap(&self, fewest: usize, symbols: &mut Vec<u32>, work: &mut Workspace) {
+        let Workspace { pairs, links, heap } = work;
+        let end = symbols.len() as u32;
+        pairs.push(Merge::NEVER);
+        links.clear();
+        links.extend((0..end).map(|at| (at.wrapping_sub(1), at + 1)));
+        heap.clear();
+        let possible = (0..).zip(&*pairs).filter(|(_, merge)| **merge != Merge::NEVER);
+        heap.extend(possible.map(|(at, merge)| Reverse((merge.rank, at))));
+
+        let mut alive = symbols.len();
+        while alive > fewest {
+            let Some(Reverse((rank, at))) = heap.pop() else { break };
+            if pairs[at as usize].rank != rank {
+                continue; // A neighbour has merged since this was queued.
+            }
+            let (before, right) = links[at as usize];
+            let after = links[right as usize].1;
+            symbols[at as usize] = pairs[at as usize].symbol;
+            symbols[right as usize] = NONE;
+            pairs[at as usize] = Merge::NEVER;
+            pairs[right as usize] = Merge::NEVER;
+            links[at as usize].1 = after;
+            alive -= 1;
+            for (left, right) in [(before, at), (at, after)] {
+                if left != NONE && right != end {
+                    links[right as usize].0 = left;
+                    let merge = self.get(symbols[left as usize], symbols[right as usize]);
+                    pairs[left as usize] = merge;
+                    if merge != Merge::NEVER {
+                        heap.push(Reverse((merge.rank, left)));
+                    }
+                }
+            }
+        }
+        symbols.retain(|&symbol| symbol != NONE);
+    }
+}
+
+#[inline]
+fn pair_key(left: u32, right: u32) -> u64 {
+    u64::from(left) << 32 | u64::from(right)
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+
+    use super::*;
+    use crate::testing;
+
+    proptest! {
+        #![proptest_config(testing::seeded(1024))]
+
+        #[test]
+        fn the_heap_merges_as_scanning_does(
+            rules in prop::collection::vec((0..6u32, 0..6u32, 0..4u32, 0..6u32), 0..20),
+            word in prop::collection::vec(0..4u32, SCAN_LIMIT + 1..100),
+            fewest in 1..40usize,
+        ) {
+            let mut merges = Merges::default();
+            for (left, right, rank, symbol) in rules {
+                merges.insert(left, right, Merge { rank, symbol });
+            }
+            let (mut scanned, mut heaped) = (word.clone(), word.clone());
+            let mut pairs = word.array_windows().map(|&[left, right]| merges.get(left, right)).collect();
+            merges.by_scanning(fewest, &mut scanned, &mut pairs);
+            merges.apply_until(fewest, &mut heaped, &mut Workspace::default());
+            prop_assert_eq!(scanned, heaped);
+        }
+    }
+}

@@ -1,0 +1,63 @@
+//! Tokens and their ids.
+
+use std::hash::BuildHasher;
+
+use foldhash::fast::RandomState;
+use hashbrown::HashTable;
+
+use crate::text::Strings;
+
+/// A token's id is its place in the list. A token listed twice is found under its last id.
+pub struct Vocabulary {
+    tokens: Strings,
+    ids: HashTable<u32>,
+    hasher: RandomState,
+}
+
+impl Vocabulary {
+    pub fn new(tokens: Strings) -> Self {
+        let hasher = RandomState::default();
+        let mut ids = HashTable::with_capacity(tokens.len());
+        for (id, token) in (0..).zip(tokens.iter()) {
+            let token_of = |&id: &u32| &tokens[id as usize];
+            ids.entry(hasher.hash_one(token), |id| token_of(id) == token, |id| hasher.hash_one(token_of(id)))
+                .insert(id);
+        }
+        Self { tokens, ids, hasher }
+    }
+
+    pub fn len(&self) -> usize {
+        self.tokens.len()
+    }
+
+    #[inline]
+    pub fn token(&self, id: u32) -> &str {
+        &self.tokens[id as usize]
+    }
+
+    #[inline]
+    pub fn id(&self, token: &str) -> Option<u32> {
+        self.ids.find(self.hasher.hash_one(token), |&id| self.token(id) == token).copied()
+    }
+
+    /// The ids whose token is found under another id.
+    pub fn shadowed(&self) -> Vec<u32> {
+        if self.ids.len() == self.len() {
+            return Vec::new();
+        }
+        (0..self.len() as u32).filter(|&id| self.id(self.token(id)) != Some(id)).collect()
+    }
+
+    /// Makes a token that is listed twice be found under this id.
+    pub fn prefer(&mut self, id: u32) {
+        let token = &self.tokens[id as usize];
+        if let Some(found) = self.ids.find_mut(self.hasher.hash_one(token), |&id| &self.tokens[id as usize] == token) {
+            *found = id;
+        }
+    }
+
+    /// The tokens in the order of their ids.
+    pub fn tokens(&self) -> impl ExactSizeIterator<Item = &str> + Clone {
+        self.tokens.iter()
+    }
+}

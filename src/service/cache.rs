@@ -1,0 +1,85 @@
+//! Finished answers to single requests, bounded in bytes.
+//!
+//! A lookup and an insert cost more than tokenizing a sentence, so the items of a batch go around
+//! the cache, which also keeps bulk work from flushing it.
+
+use bytes::Bytes;
+
+use super::metrics::Work;
+use crate::model::load::Fingerprint;
+use crate::model::{EncodeOptions, Input, SpecialTokens};
+
+/// An entry's cost beside its own bytes: the key, the value, and moka's tables and queues.
+const ENTRY_OVERHEAD: usize = 400;
+/// A larger entry would push out hundreds of sentences.
+const LARGEST_ENTRY: usize = 256 << 10;
+
+/// All that an answer depends on, the input in full included.
+#[derive(PartialEq, Eq, Hash)]
+pub struct Key {
+    model: Fingerprint,
+    operation: Operation,
+    input: Box<[u8]>,
+}
+
+#[derive(PartialEq, Eq, Hash)]
+enum Operation {
+    Encode(EncodeOptions),
+    /// The name of the key that held the input, too: `["1"]` is a token, and no id.
+    Decode(SpecialTokens, &'static str),
+}
+
+impl Key {
+    pub fn encode(model: Fingerprint, options: EncodeOptions, Input { text, pair }: Input) -> Self {
+        // UTF-8 never holds this byte.
+        let separator: &[u8] = if pair.is_some() { &[0xFF] } else { &[] };
+        let input = [text.as_bytes(), separator, pair.unwrap_or_default().as_bytes()].concat();
+        Self { model, operation: Operation::Encode(options), input: input.into() }
+    }
+
+    pub fn decode(model: Fingerprint, specials: SpecialTokens, key: &'static str, json: &str) -> Self {
+        Self { model, operation: Operation::Decode(specials, key), input: json.as_bytes().into() }
+    }
+}
+
+/// An answer's JSON, and the work that it stands for.
+#[derive(Clone)]
+pub struct Answer {
+    pub json: Bytes,
+    pub work: Work,
+}
+
+pub struct Cache(Option<moka::sync::Cache<Key, Answer>>);
+
+impl Cache {
+    pub fn new(bytes: usize) -> Self {
+        let builder = moka::sync::Cache::builder().max_capacity(bytes as u64);
+        Self((bytes > 0).then(|| builder.weigher(|key, answer| weight(key, answer) as u32).build()))
+    }
+
+    pub fn is_on(&self) -> bool {
+        self.0.is_some()
+    }
+
+    pub fn get(&self, key: &Key) -> Option<Answer> {
+        self.0.as_ref()?.get(key)
+    }
+
+    pub fn insert(&self, key: Key, answer: &Answer) {
+        if let Some(cache) = self.0.as_ref().filter(|_| weight(&key, answer) <= LARGEST_ENTRY) {
+            // A copy, since the answer's buffer has spare room that the weight does not count.
+            cache.insert(key, Answer { json: Bytes::copy_from_slice(&answer.json), work: answer.work });
+        }
+    }
+
+    pub fn bytes(&self) -> u64 {
+        self.0.as_ref().map_or(0, |cache| {
+            cache.run_pending_tasks();
+            cache.weighted_size()
+        })
+    }
+}
+
+fn weight(key: &Key, answer: &Answer) -> usize {
+    ENTRY_OVERHEAD + key.input.len() + answer.json.len()
+}

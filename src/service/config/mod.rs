@@ -1,0 +1,147 @@
+//! Reads a config folder: `tokend.toml`, and a definition for each model in `models/`.
+
+mod definition;
+mod examples;
+mod settings;
+mod toml_file;
+
+use std::fs;
+use std::path::{self, Path, PathBuf};
+
+pub use definition::Definition;
+pub use settings::{Limits, LogFormat, Settings};
+
+use crate::model::load::{LoadError, Location};
+use toml_file::TomlFile;
+
+const DEFAULT_FOLDER: &str = "config";
+
+/// The shipped `config/models`, for a binary that is run anywhere else.
+const BUILT_IN: &[(&str, &str)] = &[
+    ("bert-multilingual", include_str!("../../../config/models/bert-multilingual.toml")),
+    ("bert-uncased", include_str!("../../../config/models/bert-uncased.toml")),
+    ("t5", include_str!("../../../config/models/t5.toml")),
+];
+
+/// As much of a config as could be read, and every fault met on the way.
+#[derive(Default)]
+pub struct Config {
+    pub settings: Settings,
+    pub definitions: Vec<Definition>,
+    pub faults: Vec<LoadError>,
+}
+
+impl Config {
+    /// Reads `folder`, or else `./config`, or else the built-in models.
+    pub fn read(folder: Option<&Path>) -> Self {
+        let mut config = Self::default();
+        match folder.or(Some(Path::new(DEFAULT_FOLDER)).filter(|folder| folder.is_dir())) {
+            Some(folder) => config.read_folder(folder),
+            None => BUILT_IN.iter().for_each(|&(name, text)| {
+                let file = TomlFile { path: format!("(built in)/{name}.toml").into(), text: text.into() };
+                config.add(Definition::parse(name.into(), &file));
+            }),
+        }
+        config
+    }
+
+    fn read_folder(&mut self, folder: &Path) {
+        let settings = folder.join("tokend.toml");
+        if settings.exists() {
+            match Settings::read(settings) {
+                Ok(settings) => self.settings = settings,
+                Err(fault) => self.faults.push(fault),
+            }
+        }
+        let entries = match entries(&folder.join("models")) {
+            Ok(entries) => entries,
+            Err(fault) => return self.faults.push(fault),
+        };
+        let (tomls, others): (Vec<_>, Vec<_>) = entries.into_iter().partition(|path| has_extension(path, "toml"));
+        for path in tomls {
+            self.add(model_name(&path).and_then(|name| Definition::parse(name, &TomlFile::read(path)?)));
+        }
+        // What a broken TOML refers to is unknown, and would be taken for a model of its own.
+        if self.faults.is_empty() {
+            let referred = self.referred_paths();
+            let is_free = |path: &PathBuf| !referred.iter().any(|file| file.starts_with(lexical(path)));
+            for path in others.into_iter().filter(is_free) {
+                if let Some(definition) = model_name(&path).and_then(|name| Definition::dropped(name, path)).transpose()
+                {
+                    self.add(definition);
+                }
+            }
+        }
+    }
+
+    fn add(&mut self, definition: Result<Definition, LoadError>) {
+        let unique = definition.and_then(|new| match self.definitions.iter().find(|old| old.name == new.name) {
+            None => Ok(new),
+            Some(old) => {
+                let cause = format!("{} is also a model called `{}`; rename one", old.path.display(), old.name);
+                Err(LoadError::new(new.path.display(), cause))
+            }
+        });
+        match unique {
+            Ok(definition) => self.definitions.push(definition),
+            Err(fault) => self.faults.push(fault),
+        }
+    }
+
+    fn referred_paths(&self) -> Vec<PathBuf> {
+        let local = self.definitions.iter().flat_map(|definition| {
+            definition.recipe.files().into_iter().filter_map(|location| match location {
+                Location::Path(path) => Some(lexical(&definition.folder().join(path))),
+                Location::Hub(_) => None,
+            })
+        });
+        local.collect()
+    }
+}
+
+/// What is in `models`, sorted, less what editors, volumes and ConfigMaps leave there.
+fn entries(models: &Path) -> Result<Vec<PathBuf>, LoadError> {
+    let listed = fs::read_dir(models).and_then(Iterator::collect::<Result<Vec<_>, _>>).map_err(|error| {
+        LoadError::new(models.display(), format!("{error}; a config folder keeps its models in `models/NAME.toml`"))
+    })?;
+    let is_visible = |name: &str| !name.starts_with('.') && name != "lost+found";
+    let visible = listed.iter().filter(|entry| is_visible(&entry.file_name().to_string_lossy()));
+    let mut paths: Vec<_> = visible.map(fs::DirEntry::path).collect();
+    paths.sort();
+    Ok(paths)
+}
+
+fn has_extension(path: &Path, extension: &str) -> bool {
+    path.extension().is_some_and(|found| found.eq_ignore_ascii_case(extension))
+}
+
+fn model_name(path: &Path) -> Result<String, LoadError> {
+    let name = path.file_stem().and_then(|stem| stem.to_str());
+    name.map(str::to_owned).ok_or_else(|| LoadError::new(path.display(), "a model's name must be UTF-8"))
+}
+
+/// The absolute path without `..`. Links are not followed: a ConfigMap makes every entry one.
+fn lexical(path: &Path) -> PathBuf {
+    let mut clean = PathBuf::new();
+    for component in path::absolute(path).as_deref().unwrap_or(path).components() {
+        match component {
+            path::Component::ParentDir => drop(clean.pop()),
+            other => clean.push(other),
+        }
+    }
+    clean
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_built_in_models_are_the_shipped_ones() {
+        let shipped = Config::read(Some(&Path::new(env!("CARGO_MANIFEST_DIR")).join("config")));
+        assert!(shipped.faults.is_empty(), "{:?}", shipped.faults);
+        let names: Vec<_> = shipped.definitions.iter().map(|definition| definition.name.as_str()).collect();
+        assert_eq!(names, BUILT_IN.iter().map(|&(name, _)| name).collect::<Vec<_>>());
+        assert!(shipped.definitions.iter().all(|definition| definition.optional));
+    }
+}

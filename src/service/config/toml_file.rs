@@ -1,0 +1,30 @@
+//! A TOML file that can point at its own lines.
+
+use std::ops::Range;
+use std::path::PathBuf;
+
+use crate::model::load::{LoadError, read_text};
+
+pub struct TomlFile {
+    pub path: PathBuf,
+    pub text: String,
+}
+
+impl TomlFile {
+    pub fn read(path: PathBuf) -> Result<Self, LoadError> {
+        Ok(Self { text: read_text(&path)?, path })
+    }
+
+    pub fn fault(&self, span: Option<Range<usize>>, cause: impl ToString) -> LoadError {
+        let fault = LoadError::new(self.path.display(), cause);
+        // A missing key is reported with an empty span at the start, which is no line.
+        match span.filter(|span| span.end > 0) {
+            Some(span) => fault.at_byte(&self.text, span.start),
+            None => fault,
+        }
+    }
+
+    pub fn refused(&self, error: toml::de::Error) -> LoadError {
+        self.fault(error.span(), error.message().replace(" field `", " key `"))
+    }
+}

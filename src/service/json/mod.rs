@@ -1,0 +1,183 @@
+//! Writes encodings as JSON, straight from their columns.
+//!
+//! Every value is written with a comma after it, and closing a list overwrites the last one, so the
+//! loops have no first or last case.
+
+mod numbers;
+
+use std::ops::Range;
+
+use crate::model::{Batch, Encoding, Field, Fields, Model, Role, Run, Tokens};
+use crate::parts::Vocabulary;
+use crate::text::Span;
+use numbers::push_number;
+
+/// Most tokens' JSON fits in one copy of this size.
+const COPY: usize = 16;
+
+/// One model's writer, with each token's JSON prepared.
+pub struct Writer {
+    /// `"token",` for each id, and [`COPY`] spare bytes.
+    tokens: Vec<u8>,
+    /// Token `id` is `bounds[id]..bounds[id + 1]`.
+    bounds: Vec<u32>,
+}
+
+impl Writer {
+    pub fn new(vocabulary: &Vocabulary) -> Self {
+        let (mut tokens, mut bounds) = (Vec::new(), vec![0]);
+        for token in vocabulary.tokens() {
+            push_string(token, &mut tokens);
+            bounds.push(tokens.len() as u32);
+        }
+        tokens.extend([0; COPY]);
+        tokens.shrink_to_fit();
+        Self { tokens, bounds }
+    }
+
+    /// Appends `{…}`.
+    pub fn encoding(&self, encoding: &Encoding, out: &mut Vec<u8>) {
+        out.push(b'{');
+        for field in encoding.options().fields.iter() {
+            out.extend_from_slice(opening(field).as_bytes());
+            encoding.for_each_run(|run| self.run(field, run, encoding.tokens(), out));
+            close(b']', out);
+            out.push(b',');
+        }
+        out.extend_from_slice(b"\"count\":");
+        push_number(encoding.len() as u32, out);
+        if let Some(truncated) = encoding.truncated() {
+            out.extend_from_slice(b"\"truncated\":");
+            push_number(truncated as u32, out);
+        }
+        close(b'}', out);
+    }
+
+    /// `{"tokens":[…]}` with the whole vocabulary.
+    pub fn vocabulary(&self) -> Vec<u8> {
+        let mut out = [b"{", opening(Field::Tokens).as_bytes(), &self.tokens[..self.tokens.len() - COPY]].concat();
+        close(b']', &mut out);
+        out.push(b'}');
+        out
+    }
+
+    /// About how many bytes the encodings of `batch` take, before padding.
+    pub fn size_hint(&self, batch: &Batch) -> usize {
+        let fields = batch.options().fields.iter().count();
+        batch.encodings(0).map(|encoding| 32 + fields * (16 + 8 * encoding.len())).sum()
+    }
+
+    /// How many bytes one padding token adds to an encoding. It is at least one, so that `count`
+    /// stays bounded where no field is asked for.
+    pub fn padding_bytes(&self, model: &Model, fields: Fields) -> usize {
+        let (mut out, tokens) = (Vec::new(), Tokens::new(fields));
+        if let Some(id) = model.specials().id(Role::Pad) {
+            fields.iter().for_each(|field| self.run(field, Run::Padding { id, count: 1 }, &tokens, &mut out));
+        }
+        out.len().max(1)
+    }
+
+    #[inline]
+    fn run(&self, field: Field, run: Run, tokens: &Tokens, out: &mut Vec<u8>) {
+        let count = run.len();
+        let same: &[u8] = match (field, run) {
+            (Field::Tokens, Run::Text { rows, .. }) => return self.spelled_tokens(tokens, rows, out),
+            (Field::Tokens, Run::Frame { ids, .. }) => return self.tokens(ids, out),
+            (Field::Tokens, Run::Padding { id, .. }) => &self.tokens[self.range(id)],
+            (Field::Ids, Run::Text { rows, .. }) => return push_numbers(&tokens.ids[rows], out),
+            (Field::Ids, Run::Frame { ids, .. }) => return push_numbers(ids, out),
+            (Field::Ids, Run::Padding { id, .. }) => return (0..count).for_each(|_| push_number(id, out)),
+            (Field::Offsets, Run::Text { rows, .. }) => return push_spans(column(&tokens.places.offsets, rows), out),
+            (Field::Offsets, _) => b"[0,0],",
+            (Field::WordIds, Run::Text { rows, .. }) => {
+                return push_numbers(column(&tokens.places.word_ids, rows), out);
+            }
+            (Field::WordIds, _) => b"null,",
+            (Field::TypeIds, Run::Text { type_id, .. } | Run::Frame { type_id, .. }) => bit(type_id == 1),
+            (Field::TypeIds, Run::Padding { .. }) => bit(false),
+            (Field::AttentionMask, run) => bit(!matches!(run, Run::Padding { .. })),
+            (Field::SpecialTokensMask, run) => bit(!matches!(run, Run::Text { .. })),
+        };
+        (0..count).for_each(|_| out.extend_from_slice(same));
+    }
+
+    fn spelled_tokens(&self, tokens: &Tokens, rows: Range<usize>, out: &mut Vec<u8>) {
+        let mut next = rows.start;
+        for (row, text) in tokens.spelled(rows.clone()) {
+            self.tokens(&tokens.ids[next..row], out);
+            push_string(text, out);
+            next = row + 1;
+        }
+        self.tokens(&tokens.ids[next..rows.end], out);
+    }
+
+    fn tokens(&self, ids: &[u32], out: &mut Vec<u8>) {
+        for range in ids.iter().map(|&id| self.range(id)) {
+            if range.len() <= COPY {
+                let len = out.len() + range.len();
+                out.extend_from_slice(&self.tokens[range.start..][..COPY]);
+                out.truncate(len);
+            } else {
+                out.extend_from_slice(&self.tokens[range]);
+            }
+        }
+    }
+
+    #[inline]
+    fn range(&self, id: u32) -> Range<usize> {
+        self.bounds[id as usize] as usize..self.bounds[id as usize + 1] as usize
+    }
+}
+
+/// Appends `{"text":…}`.
+pub fn push_text(text: &str, out: &mut Vec<u8>) {
+    out.extend_from_slice(b"{\"text\":");
+    push_string(text, out);
+    close(b'}', out);
+}
+
+/// Ends a list or an object whose values each have a comma after them.
+#[inline]
+pub fn close(bracket: u8, out: &mut Vec<u8>) {
+    out.pop_if(|last| *last == b',');
+    out.push(bracket);
+}
+
+fn opening(field: Field) -> &'static str {
+    match field {
+        Field::Tokens => r#""tokens":["#,
+        Field::Ids => r#""ids":["#,
+        Field::Offsets => r#""offsets":["#,
+        Field::WordIds => r#""word_ids":["#,
+        Field::TypeIds => r#""type_ids":["#,
+        Field::AttentionMask => r#""attention_mask":["#,
+        Field::SpecialTokensMask => r#""special_tokens_mask":["#,
+    }
+}
+
+fn column<T>(column: &Option<Vec<T>>, rows: Range<usize>) -> &[T] {
+    &column.as_ref().expect("a field that is written was asked for")[rows]
+}
+
+fn bit(set: bool) -> &'static [u8] {
+    if set { b"1," } else { b"0," }
+}
+
+fn push_string(text: &str, out: &mut Vec<u8>) {
+    serde_json::to_writer(&mut *out, text).expect("a vector takes any bytes");
+    out.push(b',');
+}
+
+fn push_numbers(numbers: &[u32], out: &mut Vec<u8>) {
+    numbers.iter().for_each(|&number| push_number(number, out));
+}
+
+fn push_spans(spans: &[Span], out: &mut Vec<u8>) {
+    for span in spans {
+        out.push(b'[');
+        push_number(span.start, out);
+        push_number(span.end, out);
+        close(b']', out);
+        out.push(b',');
+    }
+}

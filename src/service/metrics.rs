@@ -1,0 +1,181 @@
+//! Prometheus metrics. Every label value is a configured name or one of a fixed set, and a model's
+//! handles are resolved once, so a successful request looks nothing up.
+
+use std::iter::Sum;
+use std::time::Duration;
+
+use prometheus::core::Collector;
+use prometheus::{
+    Histogram, HistogramOpts, HistogramVec, IntCounter, IntCounterVec, IntGauge, IntGaugeVec, Opts, Registry,
+    TextEncoder,
+};
+
+use crate::model::Batch;
+
+const SECONDS: [f64; 14] = [25e-6, 5e-5, 1e-4, 25e-5, 5e-4, 1e-3, 25e-4, 5e-3, 0.01, 0.025, 0.1, 0.25, 1.0, 10.0];
+const OK: &str = "200";
+
+/// The routes that tokenize.
+#[derive(Clone, Copy)]
+pub enum Route {
+    Encode,
+    BatchEncode,
+    Decode,
+    BatchDecode,
+}
+
+impl Route {
+    const ALL: [Self; 4] = [Self::Encode, Self::BatchEncode, Self::Decode, Self::BatchDecode];
+
+    pub fn path(self) -> &'static str {
+        match self {
+            Self::Encode => "/v1/encode",
+            Self::BatchEncode => "/v1/batch/encode",
+            Self::Decode => "/v1/decode",
+            Self::BatchDecode => "/v1/batch/decode",
+        }
+    }
+
+    fn operation(self) -> &'static str {
+        match self {
+            Self::Encode | Self::BatchEncode => "encode",
+            Self::Decode | Self::BatchDecode => "decode",
+        }
+    }
+}
+
+/// How much one request had done.
+#[derive(Clone, Copy, Default)]
+pub struct Work {
+    pub input_bytes: usize,
+    pub tokens: usize,
+    pub unknown_tokens: usize,
+    pub failed_items: usize,
+}
+
+impl Work {
+    pub fn of(batch: &Batch) -> Self {
+        Self {
+            input_bytes: batch.input_bytes(),
+            tokens: batch.encodings(0).map(|encoding| encoding.len()).sum(),
+            unknown_tokens: batch.unknown_tokens(),
+            failed_items: 0,
+        }
+    }
+}
+
+impl Sum for Work {
+    fn sum<I: Iterator<Item = Self>>(parts: I) -> Self {
+        parts.fold(Self::default(), |a, b| Self {
+            input_bytes: a.input_bytes + b.input_bytes,
+            tokens: a.tokens + b.tokens,
+            unknown_tokens: a.unknown_tokens + b.unknown_tokens,
+            failed_items: a.failed_items + b.failed_items,
+        })
+    }
+}
+
+pub struct Metrics {
+    registry: Registry,
+    requests: IntCounterVec,
+    durations: HistogramVec,
+    tokens: IntCounterVec,
+    input_bytes: IntCounterVec,
+    unknown_tokens: IntCounterVec,
+    failed_items: IntCounterVec,
+    cache_hits: IntCounterVec,
+    cache_misses: IntCounterVec,
+    cache_bytes: IntGauge,
+    ready: IntGaugeVec,
+}
+
+pub struct ModelMetrics {
+    routes: [RouteMetrics; Route::ALL.len()],
+    input_bytes: IntCounter,
+    unknown_tokens: IntCounter,
+    failed_items: IntCounter,
+    pub cache_hits: IntCounter,
+    pub cache_misses: IntCounter,
+    pub ready: IntGauge,
+}
+
+struct RouteMetrics {
+    successes: IntCounter,
+    duration: Histogram,
+    tokens: IntCounter,
+}
+
+impl Metrics {
+    pub fn new() -> Self {
+        let registry = Registry::new();
+        let counter =
+            |name: &str, help: &str, labels: &[&str]| add(&registry, IntCounterVec::new(Opts::new(name, help), labels));
+        let by_model = |name, help| counter(name, help, &["model"]);
+        let durations =
+            HistogramOpts::new("tokend_request_duration_seconds", "Time from a request's head to its answer.");
+        let ready = Opts::new("tokend_model_ready", "1 if the model is loaded.");
+        Self {
+            requests: counter("tokend_requests_total", "Requests to encode or decode.", &["route", "model", "status"]),
+            durations: add(&registry, HistogramVec::new(durations.buckets(SECONDS.into()), &["route", "model"])),
+            tokens: counter(
+                "tokend_tokens_total",
+                "Tokens encoded or decoded, padding aside.",
+                &["model", "operation"],
+            ),
+            input_bytes: by_model("tokend_input_bytes_total", "Bytes of text encoded."),
+            unknown_tokens: by_model("tokend_unknown_tokens_total", "Unknown tokens met in encoding."),
+            failed_items: by_model("tokend_failed_items_total", "Items of batches that got an error."),
+            cache_hits: by_model("tokend_cache_hits_total", "Requests answered from the cache."),
+            cache_misses: by_model("tokend_cache_misses_total", "Requests looked for in the cache in vain."),
+            cache_bytes: add(&registry, IntGauge::new("tokend_cache_bytes", "The size of the cache.")),
+            ready: add(&registry, IntGaugeVec::new(ready, &["model"])),
+            registry,
+        }
+    }
+
+    pub fn for_model(&self, model: &str) -> ModelMetrics {
+        ModelMetrics {
+            routes: Route::ALL.map(|route| RouteMetrics {
+                successes: self.requests.with_label_values(&[route.path(), model, OK]),
+                duration: self.durations.with_label_values(&[route.path(), model]),
+                tokens: self.tokens.with_label_values(&[model, route.operation()]),
+            }),
+            input_bytes: self.input_bytes.with_label_values(&[model]),
+            unknown_tokens: self.unknown_tokens.with_label_values(&[model]),
+            failed_items: self.failed_items.with_label_values(&[model]),
+            cache_hits: self.cache_hits.with_label_values(&[model]),
+            cache_misses: self.cache_misses.with_label_values(&[model]),
+            ready: self.ready.with_label_values(&[model]),
+        }
+    }
+
+    /// `model` is a configured name, or empty for a request that named none.
+    pub fn record_failure(&self, route: Route, model: &str, status: &str, took: Duration) {
+        self.requests.with_label_values(&[route.path(), model, status]).inc();
+        self.durations.with_label_values(&[route.path(), model]).observe(took.as_secs_f64());
+    }
+
+    /// The text format that Prometheus scrapes.
+    pub fn render(&self, cache_bytes: u64) -> String {
+        self.cache_bytes.set(cache_bytes as i64);
+        TextEncoder::new().encode_to_string(&self.registry.gather()).expect("gathered metrics are well formed")
+    }
+}
+
+impl ModelMetrics {
+    pub fn record_success(&self, route: Route, work: Work, took: Duration) {
+        let route = &self.routes[route as usize];
+        route.successes.inc();
+        route.duration.observe(took.as_secs_f64());
+        route.tokens.inc_by(work.tokens as u64);
+        self.input_bytes.inc_by(work.input_bytes as u64);
+        self.unknown_tokens.inc_by(work.unknown_tokens as u64);
+        self.failed_items.inc_by(work.failed_items as u64);
+    }
+}
+
+fn add<C: Collector + Clone + 'static>(registry: &Registry, metric: prometheus::Result<C>) -> C {
+    let metric = metric.expect("the metric is well formed");
+    registry.register(Box::new(metric.clone())).expect("the metric's name is its own");
+    metric
+}

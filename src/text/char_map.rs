@@ -1,0 +1,30 @@
+//! A table with a value for every character.
+
+const PAGE: usize = 256;
+const PAGES: usize = char::MAX as usize / PAGE + 1;
+
+/// Answers in two loads and no branch on the character. Blocks never written share one page.
+pub struct CharMap<T> {
+    page_of: Box<[u16; PAGES]>,
+    pages: Vec<[T; PAGE]>,
+}
+
+impl<T: Copy> CharMap<T> {
+    pub fn new(default: T) -> Self {
+        Self { page_of: Box::new([0; PAGES]), pages: vec![[default; PAGE]] }
+    }
+
+    #[inline]
+    pub fn get(&self, c: char) -> T {
+        self.pages[usize::from(self.page_of[c as usize / PAGE])][c as usize % PAGE]
+    }
+
+    pub fn get_mut(&mut self, c: char) -> &mut T {
+        let page = &mut self.page_of[c as usize / PAGE];
+        if *page == 0 {
+            *page = self.pages.len() as u16;
+            self.pages.push(self.pages[0]);
+        }
+        &mut self.pages[usize::from(*page)][c as usize % PAGE]
+    }
+}

@@ -1,0 +1,74 @@
+//! Looks at bytes a block at a time, with the vector instructions that every x86-64 and aarch64
+//! processor has. Bit `i` of a mask describes byte `i` of the block.
+
+use wide::i8x16;
+
+const LANES: usize = 16;
+pub const BLOCK: usize = 64;
+
+#[inline]
+fn load(bytes: &[u8; LANES]) -> i8x16 {
+    i8x16::from_array(bytes.map(u8::cast_signed))
+}
+
+#[inline]
+fn equal(lanes: i8x16, byte: u8) -> u32 {
+    lanes.simd_eq(i8x16::splat(byte.cast_signed())).to_bitmask()
+}
+
+/// The mask of the spaces in `block`.
+#[inline]
+pub fn spaces(block: &[u8; BLOCK]) -> u64 {
+    let parts = block.as_chunks::<LANES>().0.iter().enumerate();
+    parts.fold(0, |mask, (i, part)| mask | u64::from(equal(load(part), b' ')) << (i * LANES))
+}
+
+/// The length of the prefix of `bytes` that is printable ASCII without two spaces in a row.
+#[inline]
+pub fn tidy_ascii_len(bytes: &[u8]) -> usize {
+    let mut at = 0;
+    let mut after_space = 0;
+    while let Some(part) = bytes[at..].first_chunk() {
+        let lanes = load(part);
+        let spaces = equal(lanes, b' ');
+        // As signed numbers, the bytes of other characters are below a space too.
+        let unprintable = lanes.simd_lt(i8x16::splat(0x20)).to_bitmask() | equal(lanes, 0x7F);
+        let stops = unprintable | (spaces & (spaces << 1 | after_space));
+        if stops != 0 {
+            return at + stops.trailing_zeros() as usize;
+        }
+        after_space = spaces >> (LANES - 1);
+        at += LANES;
+    }
+    tidy_ascii_end(bytes, at)
+}
+
+/// The same, a byte at a time, going on from `at`.
+fn tidy_ascii_end(bytes: &[u8], mut at: usize) -> usize {
+    let mut previous = at.checked_sub(1).map_or(0, |last| bytes[last]);
+    while let Some(&byte) = bytes.get(at) {
+        if !(b' '..=b'~').contains(&byte) || [previous, byte] == *b"  " {
+            break;
+        }
+        previous = byte;
+        at += 1;
+    }
+    at
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+
+    use super::*;
+    use crate::testing;
+
+    proptest! {
+        #![proptest_config(testing::seeded(2048))]
+
+        #[test]
+        fn blocks_stop_where_single_bytes_do(text in "([!-~]{1,6} ){0,12}[ \t\u{1f}\u{7f}é]?[ -~]{0,20}") {
+            prop_assert_eq!(tidy_ascii_len(text.as_bytes()), tidy_ascii_end(text.as_bytes(), 0));
+        }
+    }
+}

@@ -1,0 +1,19 @@
+//! A part of a text.
+
+/// A half-open range. The size limit on texts keeps every position within 32 bits.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Span {
+    pub start: u32,
+    pub end: u32,
+}
+
+impl Span {
+    pub fn new(start: usize, end: usize) -> Self {
+        Self { start: start as u32, end: end as u32 }
+    }
+
+    pub fn shift(&mut self, by: usize) {
+        self.start += by as u32;
+        self.end += by as u32;
+    }
+}

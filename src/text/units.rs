@@ -1,0 +1,74 @@
+//! The units that offsets are reported in. Inside the crate they are always bytes.
+
+use serde::Deserialize;
+
+use super::Span;
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum OffsetUnit {
+    /// Code points, as Python counts.
+    #[default]
+    Char,
+    /// UTF-8 bytes.
+    Byte,
+    /// UTF-16 code units, as JavaScript and Java count.
+    Utf16,
+}
+
+impl OffsetUnit {
+    /// Converts byte `spans` of `text` to this unit, in linear time if they are roughly in order.
+    pub fn convert(self, text: &str, spans: &mut [Span]) {
+        if self == Self::Byte || text.is_ascii() {
+            return;
+        }
+        let (mut bytes, mut units) = (0, 0);
+        for position in spans.iter_mut().flat_map(|span| [&mut span.start, &mut span.end]) {
+            let target = *position as usize;
+            if target >= bytes {
+                units += self.count(&text.as_bytes()[bytes..target]);
+            } else {
+                units -= self.count(&text.as_bytes()[target..bytes]);
+            }
+            bytes = target;
+            *position = units;
+        }
+    }
+
+    fn count(self, utf8: &[u8]) -> u32 {
+        let starts_char = |byte: u8| byte & 0xC0 != 0x80;
+        let needs_surrogates = |byte: u8| self == Self::Utf16 && byte >= 0xF0;
+        utf8.iter().map(|&byte| u32::from(starts_char(byte)) + u32::from(needs_surrogates(byte))).sum()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+
+    use super::*;
+    use crate::testing;
+
+    proptest! {
+        #![proptest_config(testing::seeded(256))]
+
+        #[test]
+        fn spans_in_any_order_count_as_the_standard_library_does(
+            text in "[aé語😀]{0,20}",
+            picks in prop::collection::vec(any::<[prop::sample::Index; 2]>(), 0..8),
+        ) {
+            let places: Vec<usize> = (0..=text.len()).filter(|&at| text.is_char_boundary(at)).collect();
+            let spans = |count: fn(&str) -> usize| -> Vec<Span> {
+                let at = |pick: &prop::sample::Index| count(&text[..*pick.get(&places)]);
+                picks.iter().map(|[start, end]| Span::new(at(start), at(end))).collect()
+            };
+            let converted = |unit: OffsetUnit| {
+                let mut spans = spans(str::len);
+                unit.convert(&text, &mut spans);
+                spans
+            };
+            prop_assert_eq!(converted(OffsetUnit::Char), spans(|s| s.chars().count()));
+            prop_assert_eq!(converted(OffsetUnit::Utf16), spans(|s| s.encode_utf16().count()));
+        }
+    }
+}
