@@ -2,6 +2,7 @@
 
 use super::{Faults, report};
 use crate::model::load::Hub;
+use crate::parts::Vocabulary;
 use crate::service::config::Config;
 use crate::service::metrics::Metrics;
 use crate::service::registry::Registry;
@@ -14,7 +15,11 @@ pub fn run((config, hub): (Config, Hub)) -> Result<(), Faults> {
         let (name, kind) = (&definition.name, definition.recipe.kind());
         match outcome {
             Ok(model) => {
-                report(format_args!("ok {name}: {kind}, {} tokens, {}", model.vocabulary().len(), model.fingerprint()));
+                report(format_args!(
+                    "ok {name}: {kind}, {} ids, {}",
+                    model.vocabulary().map_or(0, Vocabulary::len),
+                    model.fingerprint()
+                ));
             }
             Err(fault) => faults.add_for_model(name, fault),
         }

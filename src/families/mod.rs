@@ -2,6 +2,8 @@
 
 mod bert;
 mod sentencepiece;
+#[cfg(test)]
+mod tests;
 
 use std::path::Path;
 

@@ -6,7 +6,7 @@ use super::batch;
 use super::call::{Call, Stop};
 use super::error::ApiError;
 use super::wire::{self, DecodeRequest};
-use crate::model::{Encoded, Model, Refusal, Scratch, SpecialTokens};
+use crate::model::{DecodeOptions, Encoded, Model, Refusal, Scratch};
 use crate::service::cache::{Answer, Key};
 use crate::service::json;
 use crate::service::metrics::Work;
@@ -15,7 +15,7 @@ use crate::text::Strings;
 pub fn one(call: &mut Call, body: &[u8]) -> Result<Answer, Stop> {
     let (job, list) = Job::prepare::<&RawValue>(call, wire::parse_body(body)?)?;
     call.cached(
-        || Key::decode(job.model.fingerprint(), job.specials, job.source.key(), list.get()),
+        || Key::decode(job.model.fingerprint(), job.options, job.source.key(), list.get()),
         |call| {
             let mut json = Vec::new();
             let tokens = Scratch::with(|scratch| job.decode(list, &mut Buffers::default(), scratch, &mut json))?;
@@ -60,7 +60,7 @@ impl Source {
 struct Job<'s> {
     model: &'s Model,
     source: Source,
-    specials: SpecialTokens,
+    options: DecodeOptions,
 }
 
 #[derive(Default)]
@@ -78,9 +78,15 @@ impl<'s> Job<'s> {
             _ => return Err(ApiError::invalid_request("give exactly one of `ids` and `tokens`")),
         };
         let model = &call.model(&request.model, request.fingerprint.as_deref())?.model;
-        let specials =
-            if request.skip_special_tokens == Some(false) { SpecialTokens::Keep } else { SpecialTokens::Skip };
-        Ok((Self { model, source, specials }, lists))
+        if matches!(source, Source::Ids) && model.vocabulary().is_none() {
+            return Err(Refusal::NoVocabulary.into());
+        }
+        let options = DecodeOptions {
+            skip_special_tokens: request.skip_special_tokens.unwrap_or(DecodeOptions::default().skip_special_tokens),
+            lang: model.language(request.lang.as_deref())?,
+            target_lang: model.language(request.target_lang.as_deref())?,
+        };
+        Ok((Self { model, source, options }, lists))
     }
 
     /// Appends the JSON of one list's text, and returns its number of tokens.
@@ -100,7 +106,7 @@ impl<'s> Job<'s> {
             Source::Tokens => wire::parse_into(list, tokens).map(|()| Encoded::Tokens(tokens)),
         };
         let encoded = parsed.map_err(|error| self.explain(list, &error))?;
-        self.model.decode(encoded, self.specials, scratch, text)?;
+        self.model.decode(encoded, &self.options, scratch, text)?;
         json::push_text(text, json);
         Ok(encoded.len())
     }
@@ -108,8 +114,8 @@ impl<'s> Job<'s> {
     /// An integer that no id can be, such as the -100 of training labels, is out of range like any other.
     fn explain(&self, list: &RawValue, error: &serde_json::Error) -> ApiError {
         let integers = serde_json::from_str::<Vec<i128>>(list.get()).unwrap_or_default();
-        match (self.source, integers.into_iter().find(|&id| u32::try_from(id).is_err())) {
-            (Source::Ids, Some(id)) => Refusal::IdOutOfRange { id, size: self.model.vocabulary().len() }.into(),
+        match (self.source, integers.into_iter().find_map(|id| self.model.check_id(id).err())) {
+            (Source::Ids, Some(refusal)) => refusal.into(),
             _ => ApiError::invalid_request(format!("{}: {error}", self.source.key())),
         }
     }

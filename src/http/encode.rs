@@ -90,15 +90,17 @@ fn prepare<'s>(call: &mut Call<'s>, request: &EncodeRequest) -> Result<(&'s Read
     if request.padding == Some(Padding::MaxLength) && request.max_length.is_none() {
         return Err(ApiError::invalid_request("padding to `max_length` needs `max_length`"));
     }
-    let default = EncodeOptions::default();
+    let default = EncodeOptions::new(ready.model.default_fields());
     let options = EncodeOptions {
         fields: request.fields.as_ref().map_or(default.fields, |fields| fields.iter().copied().collect()),
+        lang: ready.model.language(request.lang.as_deref())?,
         offset_unit: request.offset_unit.unwrap_or(default.offset_unit),
         add_special_tokens: request.add_special_tokens.unwrap_or(default.add_special_tokens),
         parse_special_tokens: request.parse_special_tokens.unwrap_or(default.parse_special_tokens),
         max_length: request.max_length,
         padding: request.padding,
     };
+    ready.model.language(request.target_lang.as_deref())?;
     ready.model.check(&options)?;
     Ok((ready, options))
 }

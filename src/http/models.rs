@@ -11,7 +11,8 @@ use serde::Serialize;
 
 use super::error::ApiError;
 use super::wire;
-use crate::model::{Field, Model, Role};
+use crate::model::{Field, Model, Refusal, Role};
+use crate::parts::Vocabulary;
 use crate::service::Service;
 use crate::service::registry::{Entry, Ready};
 
@@ -34,11 +35,10 @@ enum ModelState<'a> {
     Loading,
     Ready {
         fingerprint: String,
-        vocab_size: usize,
+        vocab_size: Option<usize>,
         special_tokens: BTreeMap<Role, SpecialToken<'a>>,
-        /// Those that a request may name. These kinds take none.
-        languages: &'a [&'a str],
-        fields: &'a [Field],
+        languages: Vec<&'a str>,
+        fields: Vec<Field>,
     },
     Failed {
         error: String,
@@ -61,7 +61,9 @@ pub async fn one(State(service): State<Arc<Service>>, name: Name) -> Result<Resp
 }
 
 pub async fn vocabulary(State(service): State<Arc<Service>>, name: Name) -> Result<Response, ApiError> {
-    Ok(wire::json_response(ready(named(&service, name)?)?.writer.vocabulary().into()))
+    let ready = ready(named(&service, name)?)?;
+    ready.model.vocabulary().ok_or(Refusal::NoVocabulary)?;
+    Ok(wire::json_response(ready.writer.vocabulary().into()))
 }
 
 pub fn find<'s>(service: &'s Service, name: &str) -> Result<&'s Arc<Entry>, ApiError> {
@@ -94,12 +96,12 @@ fn describe(entry: &Entry) -> Description<'_> {
 }
 
 fn describe_ready(model: &Model) -> ModelState<'_> {
-    let special = |&(role, id)| (role, SpecialToken { token: model.vocabulary().token(id), id });
+    let special = |&(role, id)| Some((role, SpecialToken { token: model.vocabulary()?.token(id), id }));
     ModelState::Ready {
         fingerprint: model.fingerprint().to_string(),
-        vocab_size: model.vocabulary().len(),
-        special_tokens: model.specials().roles().iter().map(special).collect(),
-        languages: &[],
-        fields: &Field::ALL,
+        vocab_size: model.vocabulary().map(Vocabulary::len),
+        special_tokens: model.specials().roles().iter().filter_map(special).collect(),
+        languages: model.languages(),
+        fields: model.fields().collect(),
     }
 }

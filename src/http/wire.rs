@@ -31,6 +31,10 @@ pub struct EncodeRequest<'a> {
     #[serde(borrow)]
     pub texts: Option<Vec<&'a RawValue>>,
     pub fields: Option<Vec<Field>>,
+    #[serde(borrow)]
+    pub lang: Option<Text<'a>>,
+    #[serde(borrow)]
+    pub target_lang: Option<Text<'a>>,
     pub offset_unit: Option<OffsetUnit>,
     pub add_special_tokens: Option<bool>,
     pub parse_special_tokens: Option<bool>,
@@ -59,6 +63,10 @@ pub struct DecodeRequest<'a, L> {
     pub ids: Option<L>,
     pub tokens: Option<L>,
     pub skip_special_tokens: Option<bool>,
+    #[serde(borrow)]
+    pub lang: Option<Text<'a>>,
+    #[serde(borrow)]
+    pub target_lang: Option<Text<'a>>,
     #[serde(borrow)]
     pub fingerprint: Option<Text<'a>>,
 }

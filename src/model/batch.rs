@@ -137,7 +137,8 @@ impl<'b> Encoding<'b> {
     /// Each token's id and text.
     pub fn to_vec(&self) -> Vec<(u32, &'b str)> {
         let (tokens, mut all) = (self.tokens(), Vec::new());
-        let known = |&id: &u32| (id, self.batch.model.vocabulary().token(id));
+        let vocabulary = self.batch.model.vocabulary();
+        let known = |&id: &u32| (id, vocabulary.filter(|_| id != Tokens::NO_ID).map_or("", |known| known.token(id)));
         self.for_each_run(|run| match run {
             Run::Frame { ids, .. } => all.extend(ids.iter().map(known)),
             Run::Padding { id, count } => all.extend(iter::repeat_n(known(&id), count)),

@@ -11,11 +11,11 @@ mod tokenizer;
 mod tokens;
 
 pub use batch::{Batch, Encoding, Run};
-pub use options::{EncodeOptions, Field, Fields, Input, Padding};
+pub use options::{DecodeOptions, EncodeOptions, Field, Fields, Input, Language, Padding};
 pub use refusal::Refusal;
 pub use scratch::Scratch;
 pub use specials::{Frame, Role, Specials};
-pub use tokenizer::{Encoded, SpecialTokens, Tokenizer};
+pub use tokenizer::{Encoded, Tokenizer};
 pub use tokens::{Places, Tokens};
 
 use crate::parts::Vocabulary;
@@ -33,8 +33,32 @@ impl Model {
         self.fingerprint
     }
 
-    pub fn vocabulary(&self) -> &Vocabulary {
+    pub fn vocabulary(&self) -> Option<&Vocabulary> {
         self.tokenizer.vocabulary()
+    }
+
+    pub fn languages(&self) -> Vec<&str> {
+        self.tokenizer.languages()
+    }
+
+    pub fn language(&self, code: Option<&str>) -> Result<Option<Language>, Refusal> {
+        code.map(|code| self.tokenizer.language(code)).transpose()
+    }
+
+    /// The fields that it can give.
+    pub fn fields(&self) -> impl Iterator<Item = Field> {
+        Field::ALL.into_iter().filter(|&field| field != Field::Ids || self.vocabulary().is_some())
+    }
+
+    /// The fields that it gives unasked.
+    pub fn default_fields(&self) -> Fields {
+        self.fields().filter(|field| matches!(field, Field::Tokens | Field::Ids)).collect()
+    }
+
+    /// Refuses an id that is not in the vocabulary.
+    pub fn check_id(&self, id: i128) -> Result<(), Refusal> {
+        let size = self.vocabulary().ok_or(Refusal::NoVocabulary)?.len();
+        if (0..size as i128).contains(&id) { Ok(()) } else { Err(Refusal::IdOutOfRange { id, size }) }
     }
 
     pub fn specials(&self) -> &Specials {
@@ -43,6 +67,9 @@ impl Model {
 
     /// Refuses options that this model cannot meet for any text.
     pub fn check(&self, options: &EncodeOptions) -> Result<(), Refusal> {
+        if options.fields.contains(Field::Ids) && self.vocabulary().is_none() {
+            return Err(Refusal::NoVocabulary);
+        }
         if options.padding.is_some() && self.specials().id(Role::Pad).is_none() {
             return Err(Refusal::NoPadToken);
         }
@@ -58,18 +85,15 @@ impl Model {
     pub fn decode(
         &self,
         encoded: Encoded,
-        specials: SpecialTokens,
+        options: &DecodeOptions,
         scratch: &mut Scratch,
         text: &mut String,
     ) -> Result<(), Refusal> {
-        let size = self.vocabulary().len();
-        if let Encoded::Ids(ids) = encoded
-            && let Some(&id) = ids.iter().find(|&&id| id as usize >= size)
-        {
-            return Err(Refusal::IdOutOfRange { id: id.into(), size });
+        if let Encoded::Ids(ids) = encoded {
+            self.check_id(ids.iter().copied().max().unwrap_or(0).into())?;
         }
         let before = text.len();
-        self.tokenizer.decode(encoded, specials, scratch, text);
+        self.tokenizer.decode(encoded, options, scratch, text);
         scratch.shrink_after(text.len() - before);
         Ok(())
     }
@@ -83,9 +107,9 @@ impl Model {
     fn tokenize(&self, text: &str, options: &EncodeOptions, scratch: &mut Scratch, tokens: &mut Tokens) {
         let first = tokens.len();
         if options.parse_special_tokens {
-            self.tokenize_around_specials(text, scratch, tokens);
+            self.tokenize_around_specials(text, options.lang, scratch, tokens);
         } else {
-            self.tokenizer.encode(text, scratch, tokens);
+            self.tokenizer.encode(text, options.lang, scratch, tokens);
         }
         if let Some(offsets) = &mut tokens.places.offsets {
             options.offset_unit.convert(text, &mut offsets[first..]);
@@ -94,12 +118,12 @@ impl Model {
     }
 
     /// The parts between spelled-out special tokens are each encoded as a text of their own.
-    fn tokenize_around_specials(&self, text: &str, scratch: &mut Scratch, tokens: &mut Tokens) {
+    fn tokenize_around_specials(&self, text: &str, lang: Option<Language>, scratch: &mut Scratch, tokens: &mut Tokens) {
         let (mut start, mut words) = (0, 0);
         for special in self.specials().find_in(text).map(Some).chain([None]) {
             let end = special.map_or(text.len(), |(span, _)| span.start as usize);
             let first = tokens.len();
-            self.tokenizer.encode(&text[start..end], scratch, tokens);
+            self.tokenizer.encode(&text[start..end], lang, scratch, tokens);
             words = tokens.places.relocate(first, start, words);
             if let Some((span @ Span { end, .. }, id)) = special {
                 tokens.push(id, span, words);

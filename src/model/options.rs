@@ -53,6 +53,10 @@ impl Fields {
         self.0 >> field as u8 & 1 != 0
     }
 
+    pub fn with(self, field: Field) -> Self {
+        Self(self.0 | 1 << field as u8)
+    }
+
     pub fn iter(self) -> impl Iterator<Item = Field> {
         Field::ALL.into_iter().filter(move |&field| self.contains(field))
     }
@@ -60,9 +64,13 @@ impl Fields {
 
 impl FromIterator<Field> for Fields {
     fn from_iter<I: IntoIterator<Item = Field>>(fields: I) -> Self {
-        Self(fields.into_iter().fold(0, |bits, field| bits | 1 << field as u8))
+        fields.into_iter().fold(Self(0), Self::with)
     }
 }
+
+/// A language, as the tokenizer that looked it up numbers them.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Language(pub u16);
 
 /// The length that encodings are padded to.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Deserialize)]
@@ -75,6 +83,7 @@ pub enum Padding {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct EncodeOptions {
     pub fields: Fields,
+    pub lang: Option<Language>,
     pub offset_unit: OffsetUnit,
     pub add_special_tokens: bool,
     pub parse_special_tokens: bool,
@@ -82,10 +91,12 @@ pub struct EncodeOptions {
     pub padding: Option<Padding>,
 }
 
-impl Default for EncodeOptions {
-    fn default() -> Self {
+impl EncodeOptions {
+    /// The defaults, apart from `fields`.
+    pub fn new(fields: Fields) -> Self {
         Self {
-            fields: Fields::from_iter([Field::Tokens, Field::Ids]),
+            fields,
+            lang: None,
             offset_unit: OffsetUnit::default(),
             add_special_tokens: true,
             parse_special_tokens: false,
@@ -93,12 +104,24 @@ impl Default for EncodeOptions {
             padding: None,
         }
     }
-}
 
-impl EncodeOptions {
     /// How many tokens of text fit beside a frame of this many.
     pub(super) fn room(&self, frame: usize) -> Result<usize, Refusal> {
         let max_length = self.max_length.unwrap_or(usize::MAX);
         max_length.checked_sub(frame).ok_or(Refusal::FrameTooLong { max_length, frame })
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct DecodeOptions {
+    /// The unknown token is kept either way.
+    pub skip_special_tokens: bool,
+    pub lang: Option<Language>,
+    pub target_lang: Option<Language>,
+}
+
+impl Default for DecodeOptions {
+    fn default() -> Self {
+        Self { skip_special_tokens: true, lang: None, target_lang: None }
     }
 }

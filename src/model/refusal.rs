@@ -4,6 +4,8 @@
 pub enum Refusal {
     #[error("id {id} is not in this model's vocabulary, whose {size} ids start at 0")]
     IdOutOfRange { id: i128, size: usize },
+    #[error("this model has no vocabulary, and so no ids; use `tokens`, or give its TOML a `vocab` file")]
+    NoVocabulary,
     #[error("this model has no padding token; leave out `padding`")]
     NoPadToken,
     #[error(
@@ -18,6 +20,7 @@ impl Refusal {
     pub fn code(&self) -> &'static str {
         match self {
             Self::IdOutOfRange { .. } => "id_out_of_range",
+            Self::NoVocabulary => "no_vocabulary",
             Self::NoPadToken => "no_pad_token",
             Self::FrameTooLong { .. } => "max_length_too_small",
         }

@@ -1,10 +1,12 @@
 //! A model's special tokens: their roles, the frame they make, and how to find them in a text.
 
+use std::sync::LazyLock;
+
 use aho_corasick::{AhoCorasick, BuildError, MatchKind};
 use serde::Serialize;
 
 use crate::parts::Vocabulary;
-use crate::text::Span;
+use crate::text::{Span, Strings};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
 #[serde(rename_all = "snake_case")]
@@ -54,6 +56,15 @@ impl Specials {
         let spellings = ids.iter().map(|&id| vocabulary.token(id));
         let finder = AhoCorasick::builder().match_kind(MatchKind::LeftmostLongest).build(spellings)?;
         Ok(Self { roles, frames, finder, ids })
+    }
+
+    /// For a kind that has no special token.
+    pub fn none() -> &'static Self {
+        static NONE: LazyLock<Specials> = LazyLock::new(|| {
+            Specials::new(&Vocabulary::new(Strings::default()), Vec::new(), [], Frame::NONE.clone())
+                .expect("there is nothing to find")
+        });
+        &NONE
     }
 
     pub fn roles(&self) -> &[(Role, u32)] {

@@ -1,21 +1,36 @@
 //! The contract between a family and everything above it.
 
-use super::{Scratch, Specials, Tokens};
+use super::{DecodeOptions, Language, Refusal, Scratch, Specials, Tokens};
 use crate::parts::Vocabulary;
 use crate::text::Strings;
 
-/// One family's way from text to tokens and back. Everything that can fail fails at load.
+/// One family's way from text to tokens and back. Once it is loaded, any text will do.
 pub trait Tokenizer: Send + Sync {
-    fn vocabulary(&self) -> &Vocabulary;
+    /// `None` for a kind without ids, which spells every token.
+    fn vocabulary(&self) -> Option<&Vocabulary> {
+        None
+    }
 
-    fn specials(&self) -> &Specials;
+    fn specials(&self) -> &Specials {
+        Specials::none()
+    }
 
-    /// Appends the tokens of `text`, without a frame, to each column that `tokens` wants.
-    /// Offsets are bytes of `text`, and word ids start at zero.
-    fn encode(&self, text: &str, scratch: &mut Scratch, tokens: &mut Tokens);
+    /// The codes of the languages that it has rules of its own for.
+    fn languages(&self) -> Vec<&str> {
+        Vec::new()
+    }
 
-    /// Appends the text of `encoded`, whose ids are all in the vocabulary.
-    fn decode(&self, encoded: Encoded, specials: SpecialTokens, scratch: &mut Scratch, text: &mut String);
+    /// Looks up a request's language, once for all its texts.
+    fn language(&self, _code: &str) -> Result<Language, Refusal> {
+        Ok(Language(0))
+    }
+
+    /// Appends the tokens of `text`, without a frame, to each column that `tokens` has. Offsets are
+    /// bytes of `text`, and word ids start at zero. Without `lang`, the config's holds.
+    fn encode(&self, text: &str, lang: Option<Language>, scratch: &mut Scratch, tokens: &mut Tokens);
+
+    /// Appends the text of `encoded`. Ids come only to a kind with a vocabulary, and are all in it.
+    fn decode(&self, encoded: Encoded, options: &DecodeOptions, scratch: &mut Scratch, text: &mut String);
 }
 
 /// What is to be decoded.
@@ -33,11 +48,4 @@ impl Encoded<'_> {
             Self::Tokens(tokens) => tokens.len(),
         }
     }
-}
-
-/// What decoding does with special tokens. The unknown token is always kept.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub enum SpecialTokens {
-    Skip,
-    Keep,
 }

@@ -32,6 +32,9 @@ struct Spellings {
 }
 
 impl Tokens {
+    /// The id of each token of a kind without a vocabulary.
+    pub const NO_ID: u32 = u32::MAX;
+
     pub fn new(fields: Fields) -> Self {
         Self {
             ids: Vec::new(),

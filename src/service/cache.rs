@@ -7,7 +7,7 @@ use bytes::Bytes;
 
 use super::metrics::Work;
 use crate::model::load::Fingerprint;
-use crate::model::{EncodeOptions, Input, SpecialTokens};
+use crate::model::{DecodeOptions, EncodeOptions, Input};
 
 /// An entry's cost beside its own bytes: the key, the value, and moka's tables and queues.
 const ENTRY_OVERHEAD: usize = 400;
@@ -26,7 +26,7 @@ pub struct Key {
 enum Operation {
     Encode(EncodeOptions),
     /// The name of the key that held the input, too: `["1"]` is a token, and no id.
-    Decode(SpecialTokens, &'static str),
+    Decode(DecodeOptions, &'static str),
 }
 
 impl Key {
@@ -37,8 +37,8 @@ impl Key {
         Self { model, operation: Operation::Encode(options), input: input.into() }
     }
 
-    pub fn decode(model: Fingerprint, specials: SpecialTokens, key: &'static str, json: &str) -> Self {
-        Self { model, operation: Operation::Decode(specials, key), input: json.as_bytes().into() }
+    pub fn decode(model: Fingerprint, options: DecodeOptions, key: &'static str, json: &str) -> Self {
+        Self { model, operation: Operation::Decode(options, key), input: json.as_bytes().into() }
     }
 }
 

@@ -6,7 +6,7 @@ use std::iter;
 /// source that it came from.
 ///
 /// Rewriting `ﬁx` (4 bytes) as `fix` gives the origins `[0, 0, 3]`, and `4` for the end.
-#[derive(Debug, Default, PartialEq)]
+#[derive(Default)]
 pub struct Rewritten {
     text: String,
     origins: Vec<u32>,
@@ -59,7 +59,7 @@ impl Rewritten {
         }
     }
 
-    /// The source position of the byte at `at`, or of the end.
+    /// The source position of the character at `at`, or of the end.
     #[inline]
     pub fn origin(&self, at: usize) -> u32 {
         self.origins[at]

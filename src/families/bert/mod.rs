@@ -18,7 +18,7 @@ use std::collections::BTreeSet;
 use serde::Deserialize;
 
 use crate::model::load::{LoadError, Loader, Location, Recipe};
-use crate::model::{Encoded, Frame, Role, Scratch, SpecialTokens, Specials, Tokenizer, Tokens};
+use crate::model::{DecodeOptions, Encoded, Frame, Language, Role, Scratch, Specials, Tokenizer, Tokens};
 use crate::parts::Vocabulary;
 use crate::parts::memo::Owner;
 use crate::text::{Cut, Words};
@@ -121,24 +121,24 @@ struct Workspace {
 }
 
 impl Tokenizer for Bert {
-    fn vocabulary(&self) -> &Vocabulary {
-        &self.vocabulary
+    fn vocabulary(&self) -> Option<&Vocabulary> {
+        Some(&self.vocabulary)
     }
 
     fn specials(&self) -> &Specials {
         &self.specials
     }
 
-    fn encode(&self, text: &str, scratch: &mut Scratch, tokens: &mut Tokens) {
+    fn encode(&self, text: &str, _: Option<Language>, scratch: &mut Scratch, tokens: &mut Tokens) {
         let (memo, work) = scratch.open::<Workspace>();
         work.chunks.cut(text, Cut::BeforeSpaces);
         let mut sentence = Sentence::new(self, text, &mut work.sentence, &mut tokens.places);
         memo.encode(self.owner, &work.chunks, &mut sentence, &mut tokens.ids);
     }
 
-    fn decode(&self, encoded: Encoded, specials: SpecialTokens, _: &mut Scratch, text: &mut String) {
+    fn decode(&self, encoded: Encoded, options: &DecodeOptions, _: &mut Scratch, text: &mut String) {
         let skipped =
-            self.specials.roles().iter().filter(|(role, _)| *role != Role::Unk && specials == SpecialTokens::Skip);
+            self.specials.roles().iter().filter(|(role, _)| *role != Role::Unk && options.skip_special_tokens);
         let is_kept = |token: &&str| skipped.clone().all(|&(_, id)| self.vocabulary.token(id) != *token);
         match encoded {
             Encoded::Ids(ids) => decoder::join(ids.iter().map(|&id| self.vocabulary.token(id)).filter(is_kept), text),

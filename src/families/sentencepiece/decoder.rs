@@ -3,7 +3,7 @@
 use super::normalizer::Normalizer;
 use super::pieces::{self, MARKER, Pieces};
 use super::proto::{NormalizerSpec, PieceType, TrainerSpec};
-use crate::model::{Encoded, SpecialTokens};
+use crate::model::{DecodeOptions, Encoded};
 use crate::text::{Rewritten, Strings};
 
 /// How many of the markers that start a text are dropped.
@@ -65,14 +65,21 @@ impl Decoder {
         &self,
         pieces: &Pieces,
         encoded: Encoded,
-        specials: SpecialTokens,
+        options: &DecodeOptions,
         work: &mut Workspace,
         text: &mut String,
     ) {
         let start = text.len();
         work.bytes.clear();
-        let mut writer =
-            Writer { decoder: self, pieces, specials, strip: self.strip, bytes: &mut work.bytes, start, text };
+        let mut writer = Writer {
+            decoder: self,
+            pieces,
+            skips_control: options.skip_special_tokens,
+            strip: self.strip,
+            bytes: &mut work.bytes,
+            start,
+            text,
+        };
         match encoded {
             Encoded::Ids(ids) => ids.iter().for_each(|&id| writer.known(id)),
             Encoded::Tokens(tokens) => tokens.iter().for_each(|piece| match pieces.vocabulary.id(piece) {
@@ -96,7 +103,7 @@ impl Decoder {
 struct Writer<'a> {
     decoder: &'a Decoder,
     pieces: &'a Pieces,
-    specials: SpecialTokens,
+    skips_control: bool,
     /// What is still to be stripped.
     strip: Strip,
     /// The current run of byte pieces.
@@ -115,7 +122,7 @@ impl Writer<'_> {
             return self.bytes.extend(found.map(|index| self.decoder.bytes[index].1));
         }
         self.flush_bytes();
-        if piece_type != PieceType::Control || self.specials == SpecialTokens::Keep {
+        if piece_type != PieceType::Control || !self.skips_control {
             let stripped = self.strip != Strip::Nothing && self.strips(self.pieces.vocabulary.token(id));
             let surface = &self.decoder.surfaces[id as usize];
             self.text.push_str(if stripped && piece_type != PieceType::Unknown { &surface[1..] } else { surface });

@@ -21,7 +21,7 @@ mod unigram;
 use serde::Deserialize;
 
 use crate::model::load::{LoadError, Loader, Location, Recipe};
-use crate::model::{Encoded, Frame, Role, Scratch, SpecialTokens, Specials, Tokenizer, Tokens};
+use crate::model::{DecodeOptions, Encoded, Frame, Language, Role, Scratch, Specials, Tokenizer, Tokens};
 use crate::parts::Vocabulary;
 use crate::text::Rewritten;
 use decoder::Decoder;
@@ -134,15 +134,15 @@ impl SentencePiece {
 }
 
 impl Tokenizer for SentencePiece {
-    fn vocabulary(&self) -> &Vocabulary {
-        &self.pieces.vocabulary
+    fn vocabulary(&self) -> Option<&Vocabulary> {
+        Some(&self.pieces.vocabulary)
     }
 
     fn specials(&self) -> &Specials {
         &self.specials
     }
 
-    fn encode(&self, text: &str, scratch: &mut Scratch, tokens: &mut Tokens) {
+    fn encode(&self, text: &str, _: Option<Language>, scratch: &mut Scratch, tokens: &mut Tokens) {
         let (memo, work) = scratch.open::<Workspace>();
         work.normalized.reset(tokens.places.wants_offsets());
         self.normalizer.normalize(text, &mut work.normalized);
@@ -151,8 +151,8 @@ impl Tokenizer for SentencePiece {
         self.emit(&work.normalized, &work.segments, tokens);
     }
 
-    fn decode(&self, encoded: Encoded, specials: SpecialTokens, scratch: &mut Scratch, text: &mut String) {
+    fn decode(&self, encoded: Encoded, options: &DecodeOptions, scratch: &mut Scratch, text: &mut String) {
         let (_, work) = scratch.open::<Workspace>();
-        self.decoder.decode(&self.pieces, encoded, specials, &mut work.decoder, text);
+        self.decoder.decode(&self.pieces, encoded, options, &mut work.decoder, text);
     }
 }

@@ -1,1 +1,126 @@
+//! Each fast path against the plain one, and damaged model files.
 
+use std::fs;
+use std::sync::LazyLock;
+
+use proptest::prelude::*;
+use prost::Message;
+
+use super::*;
+use crate::parts::memo::Memo;
+use crate::testing;
+
+fn file(name: &str) -> Vec<u8> {
+    fs::read(testing::data().join("files").join(name)).unwrap()
+}
+
+/// Every test model under both tie rules.
+static MODELS: LazyLock<Vec<(String, SentencePiece)>> = LazyLock::new(|| {
+    let names = fs::read_dir(testing::data().join("files")).unwrap();
+    let names = names.map(|entry| entry.unwrap().file_name().into_string().unwrap());
+    let variants = names.filter(|name| name.starts_with("spm-")).flat_map(|name| {
+        [Ties::Single, Ties::Double].map(|ties| {
+            let model = SentencePiece::new(&file(&name), Options { ties, ..Options::default() }).unwrap();
+            (format!("{name} {ties:?}"), model)
+        })
+    });
+    variants.collect()
+});
+
+fn normalized(normalize: impl Fn(&mut Rewritten)) -> Rewritten {
+    let mut out = Rewritten::default();
+    out.reset(true);
+    normalize(&mut out);
+    out
+}
+
+fn chars_and_origins(text: &Rewritten) -> Vec<(char, [u32; 2])> {
+    text.as_str().char_indices().map(|(at, c)| (c, [at, at + c.len_utf8()].map(|at| text.origin(at)))).collect()
+}
+
+/// The ids of `text` by remembered words, and by one search over all of it.
+fn both_ways(model: &SentencePiece, text: &str, memo: &mut Memo) -> [Vec<u32>; 2] {
+    let text = normalized(|out| model.normalizer.normalize(text, out));
+    let (mut fast, mut plain, mut work) = (Vec::new(), Vec::new(), segmenter::Workspace::default());
+    model.segmenter.segment(text.as_str(), memo, &mut work, &mut fast);
+    model.segmenter.segment_whole(text.as_str(), &mut work, &mut plain);
+    [fast, plain]
+}
+
+proptest! {
+    #![proptest_config(testing::seeded(300))]
+
+    #[test]
+    fn copying_inert_runs_equals_trying_the_rules_everywhere(text in testing::text()) {
+        for (name, model) in MODELS.iter() {
+            let fast = normalized(|out| model.normalizer.normalize(&text, out));
+            let plain = normalized(|out| model.normalizer.normalize_plainly(&text, out));
+            prop_assert_eq!(chars_and_origins(&fast), chars_and_origins(&plain), "{}", name);
+        }
+    }
+
+    #[test]
+    fn remembered_words_equal_one_search_of_the_whole_text(text in testing::text()) {
+        let (mut memo, text) = (Memo::default(), text.repeat(3));
+        for (name, model) in MODELS.iter() {
+            let [fast, plain] = both_ways(model, &text, &mut memo);
+            prop_assert_eq!(fast, plain, "{}", name);
+        }
+    }
+
+    #[test]
+    fn a_damaged_file_is_refused_or_works(
+        name in prop::sample::select(&["spm-unigram-bytes.model", "spm-bpe-unused.model", "spm-unigram-ascii-rules.model"][..]),
+        damage in prop::collection::vec(any::<(prop::sample::Index, u8)>(), 1..6),
+        text in testing::text(),
+    ) {
+        let mut bytes = file(name);
+        damage.into_iter().for_each(|(at, byte)| *at.get_mut(&mut bytes) = byte);
+        match SentencePiece::new(&bytes, Options::default()) {
+            Err(message) => prop_assert!(message.contains("model") || message.contains("piece"), "{}", message),
+            Ok(model) => Scratch::with(|scratch| {
+                let mut tokens = Tokens::new(crate::model::Field::ALL.into_iter().collect());
+                model.encode(&text, None, scratch, &mut tokens);
+                assert!(tokens.ids.iter().all(|&id| (id as usize) < model.pieces.vocabulary.len()));
+                model.decode(Encoded::Ids(&tokens.ids), &DecodeOptions::default(), scratch, &mut String::new());
+            }),
+        }
+    }
+}
+
+#[test]
+fn remembered_words_stay_exact_where_totals_are_large_and_recentred() {
+    let text = testing::CORPUS.repeat(40);
+    for (name, model) in MODELS.iter().filter(|(name, _)| name.contains("unigram")) {
+        let [fast, plain] = both_ways(model, &text, &mut Memo::default());
+        assert!(fast == plain, "{name}");
+    }
+}
+
+#[test]
+fn no_part_of_a_model_file_loads() {
+    let bytes = file("spm-char.model");
+    for len in 0..bytes.len() {
+        assert!(SentencePiece::new(&bytes[..len], Options::default()).is_err(), "{len} of {} bytes", bytes.len());
+    }
+}
+
+#[test]
+fn a_model_that_the_library_refuses_is_refused_with_the_cause() {
+    type Edit = fn(&mut ModelProto);
+    let cases: [(Edit, &str); 7] = [
+        (|model| model.pieces[9].text.clear(), "piece 9 is empty"),
+        (|model| model.pieces[9].text = "a\0".into(), "piece 9 contains a NUL"),
+        (|model| model.pieces[9].text = model.pieces[8].text.clone(), "pieces 8 and 9 are both"),
+        (|model| model.pieces[9].score = f32::NAN, "piece 9 has a score that is not a finite number"),
+        (|model| model.pieces[9].set_piece_type(PieceType::Unknown), "piece 9 is a second unknown piece"),
+        (|model| model.trainer_spec.as_mut().unwrap().byte_fallback = Some(true), "no piece <0x00>"),
+        (|model| model.normalizer_spec.as_mut().unwrap().precompiled_charsmap.truncate(99), "map is damaged"),
+    ];
+    for (edit, cause) in cases {
+        let mut model = ModelProto::parse(&file("spm-unigram-no-prefix.model")).unwrap();
+        edit(&mut model);
+        let message = SentencePiece::new(&model.encode_to_vec(), Options::default()).err().unwrap();
+        assert!(message.contains(cause), "{message}");
+    }
+}

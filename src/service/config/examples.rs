@@ -7,7 +7,7 @@ use toml::Spanned;
 
 use super::toml_file::TomlFile;
 use crate::model::load::LoadError;
-use crate::model::{EncodeOptions, Input, Model, Scratch};
+use crate::model::{EncodeOptions, Field, Input, Model, Scratch};
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -34,7 +34,9 @@ impl Example {
 
     /// Encodes the text as a request without options would.
     pub fn check(&self, model: &Model) -> Result<(), LoadError> {
-        let mut batch = model.batch(&EncodeOptions::default());
+        let options = EncodeOptions::new(self.keys.ids.iter().map(|_| Field::Ids).chain([Field::Tokens]).collect());
+        model.check(&options).map_err(|refusal| self.place.because(refusal))?;
+        let mut batch = model.batch(&options);
         let input = Input { text: &self.keys.text, pair: None };
         Scratch::with(|scratch| batch.push(input, scratch)).map_err(|refusal| self.place.because(refusal))?;
         let (ids, tokens): (Vec<u32>, Vec<&str>) = batch.encodings(0).flat_map(|encoding| encoding.to_vec()).unzip();

@@ -24,9 +24,9 @@ pub struct Writer {
 }
 
 impl Writer {
-    pub fn new(vocabulary: &Vocabulary) -> Self {
+    pub fn new(vocabulary: Option<&Vocabulary>) -> Self {
         let (mut tokens, mut bounds) = (Vec::new(), vec![0]);
-        for token in vocabulary.tokens() {
+        for token in vocabulary.into_iter().flat_map(Vocabulary::tokens) {
             push_string(token, &mut tokens);
             bounds.push(tokens.len() as u32);
         }
@@ -164,8 +164,14 @@ fn bit(set: bool) -> &'static [u8] {
 }
 
 fn push_string(text: &str, out: &mut Vec<u8>) {
-    serde_json::to_writer(&mut *out, text).expect("a vector takes any bytes");
-    out.push(b',');
+    // Not `any`, whose early exit would keep the compiler from checking a block at a time.
+    if text.bytes().fold(false, |found, byte| found | (byte < b' ') | (byte == b'"') | (byte == b'\\')) {
+        serde_json::to_writer(&mut *out, text).expect("a vector takes any bytes");
+        return out.push(b',');
+    }
+    out.push(b'"');
+    out.extend_from_slice(text.as_bytes());
+    out.extend_from_slice(b"\",");
 }
 
 fn push_numbers(numbers: &[u32], out: &mut Vec<u8>) {

@@ -1,0 +1,86 @@
+"""Compares a tokend binary with the reference libraries on seeded random texts."""
+
+import argparse
+import json
+import subprocess
+import sys
+import urllib.request
+from collections.abc import Iterator
+from contextlib import contextmanager
+from fnmatch import fnmatch
+
+from references.case import DATA, Case, Row, cases_of
+
+BATCH = 2000
+
+
+@contextmanager
+def serve(binary: str) -> Iterator[str]:
+    """Serves the test models on loopback, and yields the server's URL."""
+    command = [binary, "serve", "--config", str(DATA), "--listen", "127.0.0.1:0", "--log-format", "json"]
+    with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as server:
+        try:
+            url = ""
+            for line in server.stderr or ():
+                event = json.loads(line) if line.startswith("{") else sys.exit(line)
+                if event["message"] == "listening":
+                    url = f"http://{event['address']}"
+                if event["message"] == "ready":
+                    break
+            yield url
+        finally:
+            server.kill()
+
+
+def batch(url: str, operation: str, body: Row) -> list[Row]:
+    with urllib.request.urlopen(f"{url}/v1/batch/{operation}", json.dumps(body).encode()) as response:
+        results: list[Row] = json.load(response)["results"]
+    return results
+
+
+def differences(url: str, model: str, rows: list[Row]) -> Iterator[tuple[str, str]]:
+    """Each text for which some answer differs, and how."""
+    texts, fields = [row["request"]["text"] for row in rows], list(rows[0]["answer"])
+    # Asking for one field may take a faster path than asking for all.
+    for asked in (fields, fields[:1]):
+        results = batch(url, "encode", {"model": model, "texts": texts, "fields": asked})
+        for text, row, result in zip(texts, rows, results, strict=True):
+            wrong = (key for key in asked if result.get(key) != row["answer"][key])
+            yield from ((text, f"{key}: want {row['answer'][key]}, got {result.get(key, result)}") for key in wrong)
+    for key in rows[0]["decoded"]:
+        results = batch(url, "decode", {"model": model, key: [row["answer"][key] for row in rows]})
+        for text, row, result in zip(texts, rows, results, strict=True):
+            if result.get("text") != row["decoded"][key]:
+                yield text, f"decoding {row['answer'][key]}: want {row['decoded'][key]!r}, got {result}"
+
+
+def compare(url: str, case: Case, count: int, seed: int) -> bool:
+    answered = (case.row({"text": text}) for text in case.random_texts(count, seed))
+    rows = json.loads(json.dumps([row for row in answered if row]))
+    wrong: dict[str, str] = {}
+    for start in range(0, len(rows), BATCH):
+        wrong.update(differences(url, case.name, rows[start : start + BATCH]))
+    agrees = bool(rows) and not wrong
+    print(f"{'ok  ' if agrees else 'FAIL'} {case.name}: {len(wrong)} of {len(rows)} texts differ", flush=True)
+    for text in sorted(wrong, key=len)[:3]:
+        print(f"    {text!a}\n      {wrong[text]}")
+    return agrees
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("modules", nargs="+", metavar="MODULE", help="a module of scripts/references")
+    parser.add_argument("--bin", default="target/release/tokend")
+    parser.add_argument("--cases", default="*", metavar="PATTERN")
+    parser.add_argument("--count", type=int, default=10_000, help="texts for each case")
+    parser.add_argument("--seed", type=int, default=0)
+    args = parser.parse_args()
+    cases = [case for case in cases_of(args.modules) if case.alphabet and fnmatch(case.name, args.cases)]
+    with serve(args.bin) as url:
+        passed = sum(compare(url, case, args.count, args.seed) for case in cases)
+    print(f"differential: {passed} passed, {len(cases) - passed} failed")
+    return int(not cases or passed < len(cases))
+
+
+if __name__ == "__main__":
+    sys.exit(main())

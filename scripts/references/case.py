@@ -1,0 +1,58 @@
+"""A test model, and what its reference library answers for it."""
+
+import importlib
+import json
+import random
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from types import ModuleType
+from typing import Any
+
+Row = dict[str, Any]
+
+DATA = Path(__file__).resolve().parents[2] / "tests/data"
+FILES = DATA / "files"
+CORPUS = DATA / "corpus.txt"
+TEXTS: list[str] = json.loads((DATA / "texts.json").read_text(encoding="utf-8"))
+
+
+@dataclass
+class Case:
+    name: str
+    config: Row
+    """The model's TOML. A `Path` is one under `FILES`."""
+    encode: Callable[[Row], Row | None]
+    """The answer to a request, or `None` where the reference has none or tokend differs on purpose."""
+    decoders: dict[str, Callable[[list[Any]], str]] = field(default_factory=dict)
+    """By the key that holds their input: `ids` or `tokens`."""
+    requests: Sequence[Row] = field(default_factory=lambda: [{"text": text} for text in TEXTS])
+    """What is recorded: bodies for /v1/encode, or with `ids` or `tokens` for /v1/decode."""
+    alphabet: Sequence[str] = ()
+    """The strings that the reference's rules mention, of which random texts are made."""
+
+    def row(self, request: Row) -> Row | None:
+        """One line of an `expected` file."""
+        for key, decode in self.decoders.items():
+            if key in request:
+                return {"request": request, "answer": {"text": decode(request[key])}}
+        if (answer := self.encode(request)) is None:
+            return None
+        decoded = {key: decode(answer[key]) for key, decode in self.decoders.items() if key in answer}
+        return {"request": request, "answer": answer, "decoded": decoded}
+
+    def random_texts(self, count: int, seed: int) -> Iterator[str]:
+        draw = random.Random(f"{self.name} {seed}")
+        for _ in range(count):
+            # A few strings at a time meet each other far more often than all of them would.
+            few = draw.choices(self.alphabet, k=draw.randint(2, 12))
+            yield "".join(draw.choices([*few, " "], k=draw.randint(1, 24)))
+
+
+def module(name: str) -> ModuleType:
+    return importlib.import_module(f"references.{name}")
+
+
+def cases_of(names: Iterable[str]) -> Iterator[Case]:
+    for name in names:
+        yield from module(name).cases()

@@ -1,0 +1,112 @@
+//! What must hold for every model in `tests/data`, whatever its kind.
+
+use std::cell::RefCell;
+
+use proptest::prelude::*;
+
+use crate::model::{Batch, DecodeOptions, EncodeOptions, Encoded, Field, Fields, Input, Model, Scratch, Tokens};
+use crate::testing::{self, CORPUS, MODELS};
+use crate::text::{OffsetUnit, Strings};
+
+fn options(fields: Fields) -> EncodeOptions {
+    EncodeOptions { offset_unit: OffsetUnit::Byte, add_special_tokens: false, ..EncodeOptions::new(fields) }
+}
+
+fn encode<'m>(model: &'m Model, text: &str, fields: Fields, scratch: &mut Scratch) -> Batch<'m> {
+    let mut batch = model.batch(&options(fields));
+    batch.push(Input { text, pair: None }, scratch).unwrap();
+    batch
+}
+
+fn columns<'b>(batch: &'b Batch) -> &'b Tokens {
+    batch.encodings(0).next().unwrap().tokens()
+}
+
+fn listed<'b>(batch: &'b Batch) -> Vec<(u32, &'b str)> {
+    batch.encodings(0).next().unwrap().to_vec()
+}
+
+proptest! {
+    #![proptest_config(testing::seeded(200))]
+
+    #[test]
+    fn tokens_are_the_same_with_and_without_offsets(text in testing::text()) {
+        for (name, model) in MODELS.iter() {
+            let encode = |fields| Scratch::with(|scratch| encode(model, &text, fields, scratch));
+            let (all, usual, none) = (encode(model.fields().collect()), encode(model.default_fields()), encode(Fields::from_iter([])));
+            prop_assert_eq!(listed(&all), listed(&usual), "{}", name);
+            prop_assert_eq!(&columns(&all).ids, &columns(&none).ids, "{}", name);
+        }
+    }
+
+    #[test]
+    fn every_token_has_a_span_of_the_text_and_a_word(text in testing::text()) {
+        for (name, model) in MODELS.iter() {
+            let batch = Scratch::with(|scratch| encode(model, &text, model.fields().collect(), scratch));
+            let tokens = columns(&batch);
+            let (offsets, words) = (tokens.places.offsets.as_ref().unwrap(), tokens.places.word_ids.as_ref().unwrap());
+            prop_assert_eq!([offsets.len(), words.len()], [tokens.len(); 2], "{}", name);
+            prop_assert!(offsets.iter().all(|span| text.get(span.start as usize..span.end as usize).is_some()), "{}", name);
+            prop_assert!(offsets.is_sorted_by_key(|span| span.start) && words.is_sorted(), "{}", name);
+        }
+    }
+
+    #[test]
+    fn any_tokens_decode_after_other_text_as_they_do_alone(texts in prop::collection::vec(testing::text(), 0..3)) {
+        let tokens: Strings = texts.iter().flat_map(|text| text.split(' ')).collect();
+        for (name, model) in MODELS.iter() {
+            let [alone, after] = ["", "before "].map(|before| {
+                let mut text = before.to_owned();
+                let options = DecodeOptions::default();
+                Scratch::with(|scratch| model.decode(Encoded::Tokens(&tokens), &options, scratch, &mut text)).unwrap();
+                text
+            });
+            prop_assert_eq!(format!("before {alone}"), after, "{}", name);
+        }
+    }
+}
+
+#[test]
+fn a_used_scratch_gives_what_a_fresh_one_gives() {
+    let used = RefCell::new(Scratch::default());
+    proptest!(testing::seeded(200), |(text in testing::text())| {
+        for (name, model) in MODELS.iter() {
+            // The second round finds each word as the first one left it.
+            for fields in [model.default_fields(), model.fields().collect()] {
+                let fresh = encode(model, &text, fields, &mut Scratch::default());
+                let again = encode(model, &text, fields, &mut used.borrow_mut());
+                prop_assert_eq!(columns(&fresh), columns(&again), "{}", name);
+            }
+        }
+    });
+}
+
+#[test]
+fn no_token_costs_an_allocation() {
+    // What is left is the doubling of a few columns.
+    const MOST: u64 = 100;
+    let text = CORPUS.repeat(10);
+    for (name, model) in MODELS.iter() {
+        let (mut scratch, mut decoded) = (Scratch::default(), String::new());
+        let fields = model.fields().collect();
+        let warm = encode(model, &text, fields, &mut scratch);
+        let tokens: Strings = listed(&warm).iter().map(|&(_, token)| token).collect();
+        let encoding = allocation_counter::measure(|| drop(encode(model, &text, fields, &mut scratch)));
+        let decoding = allocation_counter::measure(|| {
+            model.decode(Encoded::Tokens(&tokens), &DecodeOptions::default(), &mut scratch, &mut decoded).unwrap();
+        });
+        let counts = [encoding.count_total, decoding.count_total];
+        assert!(counts.iter().all(|&count| count < MOST), "{name}: {counts:?} allocations for {} tokens", tokens.len());
+    }
+}
+
+#[test]
+fn a_scratch_gives_back_what_a_huge_text_took() {
+    let huge = "riverrun".repeat(1 << 14);
+    for (name, model) in MODELS.iter() {
+        let (mut scratch, fields) = (Scratch::default(), Fields::from_iter([Field::Offsets]));
+        encode(model, "river", fields, &mut scratch);
+        let kept = allocation_counter::measure(|| drop(encode(model, &huge, fields, &mut scratch))).bytes_current;
+        assert!(kept <= 0, "{name} kept {kept} bytes");
+    }
+}

@@ -1,0 +1,4 @@
+//! Tests of the real binary, over a real socket.
+
+mod recorded;
+mod server;
