@@ -56,6 +56,13 @@ impl Tokens {
         self.places.push(span, word);
     }
 
+    /// Adds a token of a kind without a vocabulary, with the text that `write` appends.
+    #[inline]
+    pub fn push_spelled(&mut self, span: Span, word: u32, write: impl FnOnce(&mut String)) {
+        self.push(Self::NO_ID, span, word);
+        self.spell_last(write);
+    }
+
     /// Gives the last token the text that `write` appends.
     pub fn spell_last(&mut self, write: impl FnOnce(&mut String)) {
         if let Some(spellings) = &mut self.spellings {
