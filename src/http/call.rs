@@ -4,15 +4,13 @@
 use std::sync::Arc;
 use std::time::Instant;
 
-use axum::body::{Body, HttpBody};
 use axum::extract::Request;
 use axum::http::{HeaderMap, HeaderName, HeaderValue, header};
 use axum::response::{IntoResponse, Response};
 use bytes::Bytes;
-use http_body_util::{BodyExt, LengthLimitError, Limited};
 
 use super::error::ApiError;
-use super::{models, wire};
+use super::{body, models, wire};
 use crate::service::cache::{Answer, Key};
 use crate::service::config::Limits;
 use crate::service::metrics::Route;
@@ -103,7 +101,7 @@ impl<'s> Call<'s> {
 pub async fn answer(service: Arc<Service>, route: Route, handler: Handler, request: Request) -> Response {
     let started = Instant::now();
     let may_cache = service.cache.is_on() && !says_no_store(request.headers());
-    let (trace, outcome) = match read_body(request.into_body(), service.limits.body_bytes).await {
+    let (trace, outcome) = match body::read(request.into_body(), service.limits.body_bytes).await {
         Ok(body) => dispatch(&service, handler, may_cache, body).await,
         Err(error) => (Trace::default(), Err(error)),
     };
@@ -132,17 +130,6 @@ async fn dispatch(
     }
     let shared = service.clone();
     service.pool.run(move || attempt(&shared)).await.expect("no handler asks for the pool from inside it")
-}
-
-async fn read_body(body: Body, limit: usize) -> Result<Bytes, ApiError> {
-    if body.size_hint().lower() > limit as u64 {
-        return Err(ApiError::body_too_large(limit));
-    }
-    match Limited::new(body, limit).collect().await {
-        Ok(collected) => Ok(collected.to_bytes()),
-        Err(error) if error.is::<LengthLimitError>() => Err(ApiError::body_too_large(limit)),
-        Err(error) => Err(ApiError::invalid_request(format!("the body could not be read: {error}"))),
-    }
 }
 
 fn says_no_store(headers: &HeaderMap) -> bool {
@@ -182,4 +169,39 @@ fn respond(route: Route, trace: &Trace, outcome: Result<Answer, ApiError>) -> Re
         headers.insert(CACHE, HeaderValue::from_static(if trace.cache_hit == Some(true) { "hit" } else { "miss" }));
     }
     response
+}
+
+#[cfg(test)]
+mod tests {
+    use std::sync::mpsc;
+
+    use super::*;
+    use crate::http::encode;
+    use crate::model::load::Hub;
+    use crate::service::config::{Config, Settings};
+    use crate::testing;
+
+    #[tokio::test]
+    async fn a_small_request_does_not_wait_for_the_pool_and_a_large_one_does() {
+        let mut definitions = Config::read(Some(&testing::data())).definitions;
+        definitions.retain(|definition| definition.name == "bert-cased");
+        let settings: Settings = toml::from_str("threads = 1").unwrap();
+        let service = Arc::new(Service::new(&settings, definitions).unwrap());
+        service.registry.load(&Hub::from_env(None));
+        let ask = |options: String| {
+            let request = Request::new(format!(r#"{{"model": "bert-cased", {options}}}"#).into());
+            tokio::spawn(answer(service.clone(), Route::Encode, encode::one, request))
+        };
+
+        let (release, held) = mpsc::channel::<()>();
+        let busy = service.clone();
+        tokio::spawn(async move { busy.pool.run(move || held.recv()).await });
+        let long = ask(format!(r#""text": "{}""#, "a ".repeat(INLINE_BODY_BYTES)));
+        let padded = ask(format!(r#""text": "a", "padding": "max_length", "max_length": {INLINE_PADDING_BYTES}"#));
+        assert_eq!(ask(r#""text": "a""#.into()).await.unwrap().status(), 200);
+        assert!(!long.is_finished() && !padded.is_finished());
+
+        drop(release);
+        assert_eq!([long.await.unwrap().status(), padded.await.unwrap().status()], [200, 200]);
+    }
 }

@@ -1,6 +1,7 @@
 //! The HTTP API.
 
 mod batch;
+mod body;
 mod call;
 mod decode;
 mod encode;
