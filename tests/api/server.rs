@@ -71,7 +71,7 @@ impl Folder {
 }
 
 pub struct Server {
-    process: Child,
+    pub process: Child,
     log: Lines<BufReader<ChildStderr>>,
     pub address: String,
     agent: ureq::Agent,
@@ -125,6 +125,12 @@ impl Server {
 
     pub fn get(&self, path: &str) -> Reply {
         Reply::new(self.agent.get(format!("http://{}{path}", self.address)).call())
+    }
+
+    /// The value of one series in `/metrics`.
+    pub fn metric(&self, series: &str) -> f64 {
+        let page = self.get("/metrics").text;
+        page.lines().find_map(|line| line.strip_prefix(series)?.trim().parse().ok()).expect(series)
     }
 
     pub fn post(&self, path: &str, body: &Value) -> Reply {
