@@ -1,5 +1,6 @@
 """tokenizers' BertWordPieceTokenizer."""
 
+import hashlib
 from collections.abc import Iterator, Sequence
 from typing import Any
 
@@ -28,6 +29,19 @@ def train() -> None:
     extra += ["[X]", "e.g.", "n't", "'s", "do not", "a . b", "##.", "##]"]
     tokens = [*SPECIAL, *sorted((known.keys() | extra) - set(SPECIAL))]
     VOCAB.write_text("".join(f"{token}\n" for token in tokens), encoding="utf-8")
+    digests = (every_character(lower, strip) for lower, strip in [(True, True), (True, False), (False, False)])
+    (FILES / "bert-every-character.sha256").write_text("".join(f"{digest}\n" for digest in digests))
+
+
+def every_character(lowercase: bool, strip_accents: bool) -> str:
+    """A digest of the words that each code point gives between two marks that it may be sorted with."""
+    tokenizer = BertWordPieceTokenizer(lowercase=lowercase, strip_accents=strip_accents)
+    normalize, split = tokenizer.normalizer.normalize_str, tokenizer.pre_tokenizer.pre_tokenize_str
+    digest = hashlib.sha256()
+    for code in (*range(0xD800), *range(0xE000, 0x110000)):
+        for word, _ in split(normalize(f"a\U0001d16d{chr(code)}\U0001d165")):
+            digest.update(f"{word} ".encode())
+    return digest.hexdigest()
 
 
 def case(name: str, requests: Sequence[Row] = (), max_chars: int | None = None, **config: Any) -> Case:
