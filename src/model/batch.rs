@@ -135,7 +135,7 @@ impl<'b> Encoding<'b> {
     }
 
     /// Each token's id and text.
-    pub fn to_vec(&self) -> Vec<(u32, &'b str)> {
+    pub fn to_vec(self) -> Vec<(u32, &'b str)> {
         let (tokens, mut all) = (self.tokens(), Vec::new());
         let vocabulary = self.batch.model.vocabulary();
         let known = |&id: &u32| (id, vocabulary.filter(|_| id != Tokens::NO_ID).map_or("", |known| known.token(id)));
