@@ -50,6 +50,17 @@ impl Tokens {
         self.ids.len()
     }
 
+    /// Drops every row, and keeps the columns.
+    pub fn clear(&mut self) {
+        self.ids.clear();
+        self.places.offsets.iter_mut().for_each(Vec::clear);
+        self.places.word_ids.iter_mut().for_each(Vec::clear);
+        if let Some(spellings) = &mut self.spellings {
+            spellings.rows.clear();
+            spellings.texts.clear();
+        }
+    }
+
     #[inline]
     pub fn push(&mut self, id: u32, span: Span, word: u32) {
         self.ids.push(id);

@@ -9,6 +9,8 @@
 mod bpe;
 mod charsmap;
 mod decoder;
+#[allow(dead_code)]
+pub mod embedded;
 mod emit;
 mod normalizer;
 mod pieces;
@@ -23,13 +25,14 @@ use serde::Deserialize;
 use crate::model::load::{LoadError, Loader, Location, Recipe};
 use crate::model::{DecodeOptions, Encoded, Frame, Language, Role, Scratch, Specials, Tokenizer, Tokens};
 use crate::parts::Vocabulary;
+use crate::parts::memo::Memo;
 use crate::text::Rewritten;
 use decoder::Decoder;
 use normalizer::Normalizer;
 use pieces::Pieces;
 use proto::{ModelProto, PieceType};
 use segmenter::Segmenter;
-use unigram::Ties;
+pub use unigram::Ties;
 
 pub const KIND: &str = "sentencepiece";
 
@@ -131,6 +134,14 @@ impl SentencePiece {
             pieces,
         })
     }
+
+    fn encode_in(&self, text: &str, memo: &mut Memo, work: &mut Workspace, tokens: &mut Tokens) {
+        work.normalized.reset(tokens.places.wants_offsets());
+        self.normalizer.normalize(text, &mut work.normalized);
+        work.segments.clear();
+        self.segmenter.segment(work.normalized.as_str(), memo, &mut work.segmenter, &mut work.segments);
+        self.emit(&work.normalized, &work.segments, tokens);
+    }
 }
 
 impl Tokenizer for SentencePiece {
@@ -144,11 +155,7 @@ impl Tokenizer for SentencePiece {
 
     fn encode(&self, text: &str, _: Option<Language>, scratch: &mut Scratch, tokens: &mut Tokens) {
         let (memo, work) = scratch.open::<Workspace>();
-        work.normalized.reset(tokens.places.wants_offsets());
-        self.normalizer.normalize(text, &mut work.normalized);
-        work.segments.clear();
-        self.segmenter.segment(work.normalized.as_str(), memo, &mut work.segmenter, &mut work.segments);
-        self.emit(&work.normalized, &work.segments, tokens);
+        self.encode_in(text, memo, work, tokens);
     }
 
     fn decode(&self, encoded: Encoded, options: &DecodeOptions, scratch: &mut Scratch, text: &mut String) {

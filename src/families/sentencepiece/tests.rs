@@ -7,8 +7,10 @@ use proptest::prelude::*;
 use prost::Message;
 
 use super::*;
-use crate::parts::memo::Memo;
+use crate::model::load::File;
+use crate::model::{EncodeOptions, Field, Input};
 use crate::testing;
+use crate::text::OffsetUnit;
 
 fn file(name: &str) -> Vec<u8> {
     fs::read(testing::data().join("files").join(name)).unwrap()
@@ -69,6 +71,25 @@ proptest! {
     }
 
     #[test]
+    fn an_embedded_model_gives_the_pieces_of_the_served_one(texts in prop::collection::vec(testing::text(), 2)) {
+        let name = "spm-unigram-gaps";
+        let file = File { path: name.into(), contents: file(&format!("{name}.model")) };
+        let model = embedded::Embedded::new(&file, Ties::Single).unwrap();
+        let (mut memo, mut work) = (Memo::default(), embedded::Workspace::default());
+        for text in &texts {
+            let served = &testing::MODELS[name];
+            let options = EncodeOptions { offset_unit: OffsetUnit::Byte, ..EncodeOptions::new(served.fields().collect()) };
+            let mut batch = served.batch(&options);
+            Scratch::with(|scratch| batch.push(Input { text, pair: None }, scratch)).unwrap();
+            let encoding = batch.encodings(0).next().unwrap();
+            let (listed, spans): (Vec<_>, Vec<_>) =
+                model.encode(text, true, &mut memo, &mut work).map(|piece| ((piece.id, piece.text), piece.span)).unzip();
+            prop_assert_eq!(listed, encoding.to_vec());
+            prop_assert_eq!(Some(&spans), encoding.tokens().places.offsets.as_ref());
+        }
+    }
+
+    #[test]
     fn a_damaged_file_is_refused_or_works(
         name in prop::sample::select(&["spm-unigram-bytes.model", "spm-bpe-unused.model", "spm-unigram-ascii-rules.model"][..]),
         damage in prop::collection::vec(any::<(prop::sample::Index, u8)>(), 1..6),
@@ -79,7 +100,7 @@ proptest! {
         match SentencePiece::new(&bytes, Options::default()) {
             Err(message) => prop_assert!(message.contains("model") || message.contains("piece"), "{}", message),
             Ok(model) => Scratch::with(|scratch| {
-                let mut tokens = Tokens::new(crate::model::Field::ALL.into_iter().collect());
+                let mut tokens = Tokens::new(Field::ALL.into_iter().collect());
                 model.encode(&text, None, scratch, &mut tokens);
                 assert!(tokens.ids.iter().all(|&id| (id as usize) < model.pieces.vocabulary.len()));
                 model.decode(Encoded::Ids(&tokens.ids), &DecodeOptions::default(), scratch, &mut String::new());

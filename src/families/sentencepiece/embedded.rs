@@ -1,0 +1,75 @@
+//! A SentencePiece model as one stage of another family.
+//!
+//! A scratch lends one workspace at a time, so that family keeps a [`Workspace`] inside its own.
+
+use super::{Options, SentencePiece, Ties};
+use crate::model::load::{File, LoadError};
+use crate::model::{DecodeOptions, Encoded, Field, Fields, Tokens};
+use crate::parts::Vocabulary;
+use crate::parts::memo::Memo;
+use crate::text::Span;
+
+pub struct Embedded(SentencePiece);
+
+pub struct Workspace {
+    stages: super::Workspace,
+    placed: Tokens,
+    unplaced: Tokens,
+}
+
+impl Default for Workspace {
+    fn default() -> Self {
+        let fields = Fields::from_iter([Field::Tokens]);
+        Self {
+            stages: Default::default(),
+            placed: Tokens::new(fields.with(Field::Offsets)),
+            unplaced: Tokens::new(fields),
+        }
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Piece<'a> {
+    pub id: u32,
+    /// As the library writes it: an unknown piece keeps its spelling.
+    pub text: &'a str,
+    /// Bytes of the text that was encoded. Empty unless offsets were asked for.
+    pub span: Span,
+}
+
+impl Embedded {
+    pub fn new(file: &File<Vec<u8>>, ties: Ties) -> Result<Self, LoadError> {
+        let model = SentencePiece::new(&file.contents, Options { ties, ..Options::default() });
+        model.map(Self).map_err(|cause| file.fault(cause))
+    }
+
+    pub fn vocabulary(&self) -> &Vocabulary {
+        &self.0.pieces.vocabulary
+    }
+
+    /// The pieces of a word or a line.
+    pub fn encode<'a>(
+        &'a self,
+        text: &str,
+        with_offsets: bool,
+        memo: &mut Memo,
+        work: &'a mut Workspace,
+    ) -> impl Iterator<Item = Piece<'a>> + use<'a> {
+        let tokens = if with_offsets { &mut work.placed } else { &mut work.unplaced };
+        tokens.clear();
+        self.0.encode_in(text, memo, &mut work.stages, tokens);
+
+        let tokens = &*tokens;
+        let mut spelled = tokens.spelled(0..tokens.len()).peekable();
+        tokens.ids.iter().enumerate().map(move |(row, &id)| Piece {
+            id,
+            text: spelled.next_if(|&(at, _)| at == row).map_or_else(|| self.vocabulary().token(id), |(_, text)| text),
+            span: tokens.places.offsets.as_ref().map_or(Span::default(), |offsets| offsets[row]),
+        })
+    }
+
+    /// Appends the text of `encoded`, whose ids are this model's.
+    pub fn decode(&self, encoded: Encoded, options: &DecodeOptions, work: &mut Workspace, text: &mut String) {
+        self.0.decoder.decode(&self.0.pieces, encoded, options, &mut work.stages.decoder, text);
+    }
+}
