@@ -8,6 +8,7 @@ import urllib.request
 from collections.abc import Iterator
 from contextlib import contextmanager
 from fnmatch import fnmatch
+from pathlib import Path
 
 from references.case import DATA, Case, Row, cases_of
 
@@ -15,9 +16,9 @@ BATCH = 2000
 
 
 @contextmanager
-def serve(binary: str) -> Iterator[str]:
-    """Serves the test models on loopback, and yields the server's URL."""
-    command = [binary, "serve", "--config", str(DATA), "--listen", "127.0.0.1:0", "--log-format", "json"]
+def serve(binary: str, config: Path = DATA) -> Iterator[str]:
+    """Serves the models of `config` on loopback, and yields the server's URL."""
+    command = [binary, "serve", "--config", str(config), "--listen", "127.0.0.1:0", "--log-format", "json"]
     with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as server:
         try:
             url = ""

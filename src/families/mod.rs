@@ -1,6 +1,7 @@
 //! The kinds of tokenizer. A new one is a folder here and a line in [`KINDS`].
 
 mod bert;
+mod bpe;
 mod sentencepiece;
 #[cfg(test)]
 mod tests;
@@ -15,8 +16,11 @@ use crate::model::load::{Location, Recipe};
 /// Reads a kind's keys from a model's TOML.
 pub type Parser = fn(Deserializer) -> Result<Box<dyn Recipe>, Error>;
 
-pub const KINDS: &[(&str, Parser)] =
-    &[(sentencepiece::KIND, parse::<sentencepiece::Settings>), (bert::KIND, parse::<bert::Settings>)];
+pub const KINDS: &[(&str, Parser)] = &[
+    (sentencepiece::KIND, parse::<sentencepiece::Settings>),
+    (bert::KIND, parse::<bert::Settings>),
+    (bpe::KIND, parse::<bpe::Settings>),
+];
 
 fn parse<R: Recipe + DeserializeOwned + 'static>(keys: Deserializer) -> Result<Box<dyn Recipe>, Error> {
     Ok(Box::new(R::deserialize(keys)?))

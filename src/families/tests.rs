@@ -105,7 +105,8 @@ fn a_scratch_gives_back_what_a_huge_text_took() {
     let huge = "riverrun".repeat(1 << 14);
     for (name, model) in MODELS.iter() {
         let (mut scratch, fields) = (Scratch::default(), Fields::from_iter([Field::Offsets]));
-        encode(model, "river", fields, &mut scratch);
+        // A regular expression builds its states as it meets new text, and keeps them.
+        encode(model, &huge[..64], fields, &mut scratch);
         let kept = allocation_counter::measure(|| drop(encode(model, &huge, fields, &mut scratch))).bytes_current;
         assert!(kept <= 0, "{name} kept {kept} bytes");
     }

@@ -69,7 +69,6 @@ impl Tokens {
 
     /// Adds a token of a kind without a vocabulary, with the text that `write` appends.
     #[inline]
-    #[allow(dead_code)]
     pub fn push_spelled(&mut self, span: Span, word: u32, write: impl FnOnce(&mut String)) {
         self.push(Self::NO_ID, span, word);
         self.spell_last(write);

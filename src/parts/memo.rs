@@ -85,10 +85,7 @@ impl Memo {
                 let entry = &mut self.entries[slot % SLOTS];
                 let known = entry.holds(owner, key, word.len());
                 if known && encoder.reuse(word.clone(), entry.ids(), entry.note) {
-                    // A copy of fixed size has no branch on the number of ids.
-                    let len = ids.len() + entry.ids().len();
-                    ids.extend_from_slice(&entry.ids);
-                    ids.truncate(len);
+                    entry.append_to(ids);
                 } else if known || word.len() > MAX_WORD_BYTES {
                     encoder.encode(word, ids);
                 } else {
@@ -98,6 +95,23 @@ impl Memo {
                     }
                 }
             }
+        }
+    }
+
+    /// Appends the ids of a word that comes alone. `encode` appends them if they are not known.
+    #[inline]
+    pub fn encode_word(&mut self, owner: Owner, word: &str, ids: &mut Vec<u32>, encode: impl FnOnce(&mut Vec<u32>)) {
+        let mut padded = [0; MAX_WORD_BYTES];
+        let Some(start) = padded.get_mut(..word.len()) else { return encode(ids) };
+        start.copy_from_slice(word.as_bytes());
+        let key = key(&padded, word.len());
+        let entry = &mut self.entries[slot(owner, &key) % SLOTS];
+        if entry.holds(owner, &key, word.len()) {
+            entry.append_to(ids);
+        } else {
+            let first = ids.len();
+            encode(ids);
+            entry.fill(owner, &key, word.len(), &ids[first..], 0);
         }
     }
 
@@ -124,6 +138,14 @@ impl Entry {
     #[inline]
     fn ids(&self) -> &[u32] {
         &self.ids[..usize::from(self.id_count).min(MAX_IDS)]
+    }
+
+    #[inline]
+    fn append_to(&self, ids: &mut Vec<u32>) {
+        // A copy of fixed size has no branch on the number of ids.
+        let len = ids.len() + self.ids().len();
+        ids.extend_from_slice(&self.ids);
+        ids.truncate(len);
     }
 
     fn fill(&mut self, owner: Owner, key: &Key, word_len: usize, ids: &[u32], note: u16) {
@@ -203,7 +225,12 @@ mod tests {
                 let (mut words, mut plain) = (Words::default(), Vec::new());
                 words.cut(&text, Cut::BeforeSpaces);
                 words.iter().for_each(|word| encoder.encode(word, &mut plain));
-                prop_assert_eq!(through(&mut memo, owner, &mut encoder), plain);
+                prop_assert_eq!(&through(&mut memo, owner, &mut encoder), &plain);
+                let mut alone = Vec::new();
+                for word in words.iter() {
+                    memo.encode_word(owner, &text[word.clone()], &mut alone, |ids| encoder.encode(word, ids));
+                }
+                prop_assert_eq!(alone, plain);
             }
         }
     }

@@ -24,9 +24,20 @@ impl Merge {
     const NEVER: Self = Self { rank: u32::MAX, symbol: NONE };
 }
 
+/// What comes next when a merge makes a pair of a lower rank than its own.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub enum Order {
+    /// The new pair.
+    #[default]
+    OneByOne,
+    /// The other pairs of the same rank, all over the word.
+    InRounds,
+}
+
 #[derive(Default)]
 pub struct Merges {
     by_pair: HashMap<u64, Merge>,
+    order: Order,
 }
 
 /// Buffers that merging reuses.
@@ -38,9 +49,15 @@ pub struct Workspace {
     links: Vec<(u32, u32)>,
     /// Ranks and places.
     heap: BinaryHeap<Reverse<(u32, u32)>>,
+    /// What joins the heap when the round is over.
+    waiting: Vec<Reverse<(u32, u32)>>,
 }
 
 impl Merges {
+    pub fn new(order: Order) -> Self {
+        Self { by_pair: HashMap::default(), order }
+    }
+
     pub fn insert(&mut self, left: u32, right: u32, merge: Merge) {
         self.by_pair.insert(pair_key(left, right), merge);
     }
@@ -67,9 +84,12 @@ impl Merges {
     }
 
     fn by_scanning(&self, fewest: usize, symbols: &mut Vec<u32>, pairs: &mut Vec<Merge>) {
+        let mut round = None;
         while symbols.len() > fewest {
-            let best = pairs.iter().enumerate().min_by_key(|(_, merge)| merge.rank);
+            let unfinished = round.and_then(|rank| pairs.iter().enumerate().find(|(_, merge)| merge.rank == rank));
+            let best = unfinished.or_else(|| pairs.iter().enumerate().min_by_key(|(_, merge)| merge.rank));
             let Some((at, &merge)) = best.filter(|(_, merge)| **merge != Merge::NEVER) else { break };
+            round = (self.order == Order::InRounds).then_some(merge.rank);
             symbols[at] = merge.symbol;
             symbols.remove(at + 1);
             pairs.remove(at);
@@ -83,18 +103,23 @@ impl Merges {
     }
 
     fn by_heap(&self, fewest: usize, symbols: &mut Vec<u32>, work: &mut Workspace) {
-        let Workspace { pairs, links, heap } = work;
+        let Workspace { pairs, links, heap, waiting } = work;
         let end = symbols.len() as u32;
         pairs.push(Merge::NEVER);
         links.clear();
         links.extend((0..end).map(|at| (at.wrapping_sub(1), at + 1)));
         heap.clear();
+        waiting.clear();
         let possible = (0..).zip(&*pairs).filter(|(_, merge)| **merge != Merge::NEVER);
         heap.extend(possible.map(|(at, merge)| Reverse((merge.rank, at))));
 
-        let mut alive = symbols.len();
+        let (mut alive, mut round) = (symbols.len(), 0);
         while alive > fewest {
+            if !waiting.is_empty() && heap.peek().is_none_or(|&Reverse((rank, _))| rank != round) {
+                heap.extend(waiting.drain(..));
+            }
             let Some(Reverse((rank, at))) = heap.pop() else { break };
+            round = rank;
             if pairs[at as usize].rank != rank {
                 continue; // A neighbour has merged since this was queued.
             }
@@ -111,7 +136,9 @@ impl Merges {
                     links[right as usize].0 = left;
                     let merge = self.get(symbols[left as usize], symbols[right as usize]);
                     pairs[left as usize] = merge;
-                    if merge != Merge::NEVER {
+                    if merge.rank < round && self.order == Order::InRounds {
+                        waiting.push(Reverse((merge.rank, left)));
+                    } else if merge != Merge::NEVER {
                         heap.push(Reverse((merge.rank, left)));
                     }
                 }
@@ -141,8 +168,9 @@ mod tests {
             rules in prop::collection::vec((0..6u32, 0..6u32, 0..4u32, 0..6u32), 0..20),
             word in prop::collection::vec(0..4u32, SCAN_LIMIT + 1..100),
             fewest in 1..40usize,
+            order in prop::sample::select(&[Order::OneByOne, Order::InRounds][..]),
         ) {
-            let mut merges = Merges::default();
+            let mut merges = Merges::new(order);
             for (left, right, rank, symbol) in rules {
                 merges.insert(left, right, Merge { rank, symbol });
             }

@@ -1,0 +1,67 @@
+//! Reads a codes file: subword-nmt's, of version 0.1 or 0.2, or fastBPE's, which counts each merge
+//! in a third column.
+
+use super::BLANKS;
+use crate::model::load::{File, LoadError};
+
+/// How codes spell the end of a word.
+pub const END_OF_WORD: &str = "</w>";
+const VERSION_HEADER: &str = "#version:";
+
+/// Where [`END_OF_WORD`] stands before any merge.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Ending {
+    /// `o l d </w>`, in version 0.1.
+    Apart,
+    /// `o l d</w>`, in version 0.2 and in fastBPE.
+    Attached,
+}
+
+pub struct Codes<'f> {
+    pub ending: Ending,
+    /// The symbols to merge, earliest first. None is empty, and a pair may be listed twice.
+    pub pairs: Vec<(&'f str, &'f str)>,
+}
+
+impl<'f> Codes<'f> {
+    pub fn parse(file: &'f File<String>) -> Result<Self, LoadError> {
+        let mut lines = lines(file).peekable();
+        let header = lines.next_if(|(_, line)| line.starts_with(VERSION_HEADER));
+        let declared = header.map(|(number, line)| version(line).map_err(|cause| file.fault(cause).at_line(number)));
+        let declared = declared.transpose()?;
+
+        let &(_, first) = lines.peek().ok_or_else(|| file.fault("there are no merges in this file"))?;
+        let (read, ending): (ReadPair, _) = match counted_pair(first) {
+            Ok(_) => (counted_pair, Ending::Attached),
+            Err(_) => (pair, Ending::Apart),
+        };
+        let pairs = lines.map(|(number, line)| read(line).map_err(|cause| file.fault(cause).at_line(number)));
+        Ok(Self { ending: declared.unwrap_or(ending), pairs: pairs.collect::<Result<_, _>>()? })
+    }
+}
+
+/// The lines that are not blank, trimmed, and their numbers.
+pub(super) fn lines(file: &File<String>) -> impl Iterator<Item = (usize, &str)> {
+    (1..).zip(file.contents.lines().map(|line| line.trim_matches(BLANKS))).filter(|(_, line)| !line.is_empty())
+}
+
+fn version(header: &str) -> Result<Ending, String> {
+    let version = header[VERSION_HEADER.len()..].trim();
+    match version.trim_end_matches(".0") {
+        "0.1" => Ok(Ending::Apart),
+        "0.2" => Ok(Ending::Attached),
+        _ => Err(format!("unknown version `{version}`, expected 0.1 or 0.2")),
+    }
+}
+
+type ReadPair = fn(&str) -> Result<(&str, &str), &'static str>;
+
+fn pair(line: &str) -> Result<(&str, &str), &'static str> {
+    let pair = line.split_once(' ').filter(|(_, right)| !right.is_empty() && !right.contains(' '));
+    pair.ok_or("expected two symbols with one space between them")
+}
+
+fn counted_pair(line: &str) -> Result<(&str, &str), &'static str> {
+    let counted = line.rsplit_once(' ').filter(|(_, count)| count.parse::<u64>().is_ok());
+    counted.and_then(|(symbols, _)| pair(symbols).ok()).ok_or("expected two symbols and a count, as on the first line")
+}
