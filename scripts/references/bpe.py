@@ -1,9 +1,11 @@
 """subword-nmt."""
 
 import io
+import json
 import re
 from collections import Counter
 from collections.abc import Iterator
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -13,7 +15,7 @@ from subword_nmt.learn_bpe import learn_bpe
 from .case import CORPUS, FILES, TEXTS, Case, Row
 
 V01, V02, FAST, TANGLED = (FILES / f"bpe-{name}.codes" for name in ("v01", "v02", "fast", "tangled"))
-VOCABULARY = FILES / "bpe-vocabulary.txt"
+VOCABULARY, IDS = FILES / "bpe-vocabulary.txt", FILES / "bpe-ids.json"
 # Merges that come before those of their own parts, pieces that two pairs make, a pair that is
 # listed twice, and the mark of a word's end as ordinary text.
 TANGLED_CODES = """#version: 0.2
@@ -60,6 +62,8 @@ def train() -> None:
     TANGLED.write_text(TANGLED_CODES, encoding="utf-8")
     counts = Counter(BPE(learned).segment_tokens(corpus.split()))
     VOCABULARY.write_text("".join(f"{token} {count}\n" for token, count in counts.most_common()), encoding="utf-8")
+    tokens = ["</s>", "<unk>", *(token for token, _ in counts.most_common(200))]
+    IDS.write_text(json.dumps({token: id for id, token in enumerate(tokens)}, ensure_ascii=False), encoding="utf-8")
 
 
 def reference(codes: Path, vocabulary: Path | None = None, vocabulary_threshold: int = 0, **options: Any) -> Any:
@@ -87,9 +91,28 @@ def case(name: str, codes: Path, **config: Any) -> Case:
     return Case(name, {"kind": "bpe", "codes": codes, **config}, encode, {"tokens": decode}, REQUESTS, ALPHABET)
 
 
+def with_ids(plain: Case) -> Case:
+    """Looks each token up and ends the text, as Marian does."""
+    ids: dict[str, int] = json.loads(IDS.read_text(encoding="utf-8"))
+    by_id = list(ids)
+
+    def encode(request: Row) -> Row | None:
+        if (answer := plain.encode(request)) is None:
+            return None
+        tokens = [*answer["tokens"], "</s>"]
+        return {"ids": [ids.get(token, ids["<unk>"]) for token in tokens], "tokens": tokens}
+
+    def decode(tokens: list[str]) -> str:
+        return plain.decoders["tokens"]([token for token in tokens if token != "</s>"])
+
+    decoders = {"tokens": decode, "ids": lambda numbers: decode([by_id[number] for number in numbers])}
+    return replace(plain, config={**plain.config, "vocab": IDS, "add_eos": True}, encode=encode, decoders=decoders)
+
+
 def cases() -> Iterator[Case]:
     yield case("bpe-v02", V02)
     yield case("bpe-v01", V01)
+    yield with_ids(case("bpe-ids", V02))
     yield case("bpe-fast", FAST, merges=100, separator="￭")
     yield case("bpe-tangled", TANGLED)
     yield case("bpe-vocabulary", V02, vocabulary=VOCABULARY, vocabulary_threshold=3)

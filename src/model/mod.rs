@@ -3,6 +3,7 @@
 
 mod batch;
 pub mod load;
+mod numbered;
 mod options;
 mod refusal;
 mod scratch;
@@ -11,6 +12,7 @@ mod tokenizer;
 mod tokens;
 
 pub use batch::{Batch, Encoding, Run};
+pub use numbered::Numbering;
 pub use options::{DecodeOptions, EncodeOptions, Field, Fields, Input, Language, Padding};
 pub use refusal::Refusal;
 pub use scratch::Scratch;

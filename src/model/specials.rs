@@ -75,6 +75,12 @@ impl Specials {
         self.roles.iter().find(|(known, _)| *known == role).map(|&(_, id)| id)
     }
 
+    /// Whether `skip_special_tokens` drops `token`: it has a role, and is not the unknown one.
+    #[inline]
+    pub fn is_skipped(&self, token: &str, vocabulary: &Vocabulary) -> bool {
+        self.roles.iter().any(|&(role, id)| role != Role::Unk && vocabulary.token(id) == token)
+    }
+
     pub(super) fn frames(&self) -> &[Frame; 2] {
         &self.frames
     }

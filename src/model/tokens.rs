@@ -1,5 +1,6 @@
 //! Tokens in flat columns.
 
+use std::mem;
 use std::ops::Range;
 
 use super::{Field, Fields};
@@ -25,7 +26,7 @@ pub struct Places {
 }
 
 #[derive(Debug, Default, PartialEq)]
-struct Spellings {
+pub(super) struct Spellings {
     /// Ascending.
     rows: Vec<u32>,
     texts: Strings,
@@ -79,6 +80,27 @@ impl Tokens {
         if let Some(spellings) = &mut self.spellings {
             spellings.rows.push(self.ids.len() as u32 - 1);
             spellings.texts.push_with(write);
+        }
+    }
+
+    /// Lets `encode` add tokens, and puts their texts in `aside`, whether or not any are wanted.
+    pub(super) fn spell_into(&mut self, aside: &mut Spellings, encode: impl FnOnce(&mut Self)) {
+        aside.rows.clear();
+        aside.texts.clear();
+        let own = self.spellings.replace(mem::take(aside));
+        encode(self);
+        *aside = mem::replace(&mut self.spellings, own).unwrap_or_default();
+    }
+
+    /// Gives the tokens whose texts were put `aside` their ids. Only the unknown stay spelled.
+    pub(super) fn number(&mut self, aside: &Spellings, unknown: u32, id: impl Fn(&str) -> Option<u32>) {
+        for (&row, text) in aside.rows.iter().zip(aside.texts.iter()) {
+            let id = id(text);
+            self.ids[row as usize] = id.unwrap_or(unknown);
+            if let (None, Some(spellings)) = (id, &mut self.spellings) {
+                spellings.rows.push(row);
+                spellings.texts.push(text);
+            }
         }
     }
 

@@ -11,3 +11,4 @@ mod mock_hub;
 mod models;
 mod recorded;
 mod server;
+mod vocab;

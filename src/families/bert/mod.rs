@@ -137,9 +137,8 @@ impl Tokenizer for Bert {
     }
 
     fn decode(&self, encoded: Encoded, options: &DecodeOptions, _: &mut Scratch, text: &mut String) {
-        let skipped =
-            self.specials.roles().iter().filter(|(role, _)| *role != Role::Unk && options.skip_special_tokens);
-        let is_kept = |token: &&str| skipped.clone().all(|&(_, id)| self.vocabulary.token(id) != *token);
+        let is_kept =
+            |token: &&str| !(options.skip_special_tokens && self.specials.is_skipped(token, &self.vocabulary));
         match encoded {
             Encoded::Ids(ids) => decoder::join(ids.iter().map(|&id| self.vocabulary.token(id)).filter(is_kept), text),
             Encoded::Tokens(tokens) => decoder::join(tokens.iter().filter(is_kept), text),

@@ -5,6 +5,7 @@ mod error;
 mod fingerprint;
 mod hub;
 mod location;
+mod vocab;
 
 use std::fs;
 use std::io::Read;

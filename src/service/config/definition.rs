@@ -51,7 +51,7 @@ impl Definition {
             path: file.path.clone(),
             description: common.description,
             optional: common.optional,
-            recipe: parser(table.into()).map_err(refused)?,
+            recipe: parser(table).map_err(refused)?,
             examples: common.examples.into_iter().map(|keys| Example::new(keys, file)).collect::<Result<_, _>>()?,
         })
     }
