@@ -17,7 +17,8 @@ OVERLAY, IOTA_SUBSCRIPT = "\u0334", "\u0345"
 def stage(name: str) -> Callable[[str], str]:
     """BERT's normalizer with only one of its stages."""
     stages = dict.fromkeys(("clean_text", "handle_chinese_chars", "strip_accents", "lowercase"), False)
-    return BertNormalizer(**stages | {name: True}).normalize_str
+    normalize: Callable[[str], str] = BertNormalizer(**stages | {name: True}).normalize_str
+    return normalize
 
 
 def probes() -> dict[str, Callable[[str], bool]]:

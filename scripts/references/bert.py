@@ -68,8 +68,8 @@ def case(name: str, requests: Sequence[Row] = (), max_chars: int | None = None, 
         return decode_tokens([tokenizer.id_to_token(each) for each in ids])
 
     config = {"kind": "bert", "vocab": VOCAB, "max_input_chars_per_word": max_chars, **config}
-    decoders = {"ids": decode_ids, "tokens": decode_tokens}
-    return Case(name, config, encode, decoders, requests or [{"text": text} for text in TEXTS], ALPHABET)
+    requests = requests or [{"text": text} for text in TEXTS]
+    return Case(name, config, encode, {"ids": decode_ids, "tokens": decode_tokens}, requests, ALPHABET)
 
 
 def option_requests() -> Iterator[Row]:

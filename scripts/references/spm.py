@@ -87,7 +87,7 @@ def rule_file(folder: str, name: str, rules: dict[str, str]) -> str:
 
 
 def train_one(options: Row) -> bytes:
-    options = {"vocab_size": 400, "hard_vocab_limit": False, "rules": RULES, "num_threads": 1} | options
+    options = {"vocab_size": 400, "hard_vocab_limit": False, "rules": RULES, "num_threads": 1, **options}
     model, lines = io.BytesIO(), CORPUS.read_text(encoding="utf-8").splitlines()
     with tempfile.TemporaryDirectory() as folder:
         for key, option in (("rules", "normalization_rule_tsv"), ("back", "denormalization_rule_tsv")):
@@ -134,7 +134,7 @@ def case(name: str) -> Case:
         decoders["tokens"] = processor.decode_pieces
     draw = random.Random(name)
     any_ids = [draw.choices(range(draw.choice([8, len(processor)])), k=8) for _ in range(12)]
-    requests = [*({"text": text} for text in TEXTS), *({"ids": ids} for ids in any_ids)]
+    requests: list[Row] = [*({"text": text} for text in TEXTS), *({"ids": ids} for ids in any_ids)]
     return Case(f"spm-{name}", {"kind": "sentencepiece", "model": path(name)}, encode, decoders, requests, ALPHABET)
 
 
