@@ -60,7 +60,7 @@ fn main() {
     let mut command = Command::new(env!("CARGO_BIN_EXE_tokend"));
     let server = Server::ready(command.args(["serve", "--cache-bytes", "0", "--config"]).arg(&args.config));
     if wanted(Measure::Load) {
-        let (cpu, peak) = (cpu_seconds(&server), peak_megabytes(&server));
+        let (cpu, peak) = (cpu_seconds(&server), server.megabytes("VmHWM"));
         println!("load: {:.2?}, {cpu:.2} s of CPU, at most {peak:.0} MB resident", started.elapsed());
     }
     for model in ready_models(&server).iter().filter(|name| name.starts_with(&args.models)) {
@@ -137,10 +137,4 @@ fn cpu_seconds(server: &Server) -> f64 {
     // The 14th and 15th fields are the user and the system time, in hundredths of a second.
     let stat = fs::read_to_string(format!("/proc/{}/stat", server.process.id())).unwrap();
     stat.split(' ').skip(13).take(2).map(|ticks| ticks.parse::<f64>().unwrap() / 100.0).sum()
-}
-
-fn peak_megabytes(server: &Server) -> f64 {
-    let status = fs::read_to_string(format!("/proc/{}/status", server.process.id())).unwrap();
-    let kibibytes = status.lines().find_map(|line| line.strip_prefix("VmHWM:")?.split_whitespace().next());
-    kibibytes.unwrap().parse::<f64>().unwrap() * 1024.0 / 1e6
 }

@@ -7,13 +7,12 @@ mod serve;
 
 use std::fmt::Display;
 use std::io::{self, Write};
-use std::path::PathBuf;
 use std::process::ExitCode;
 
-use clap::{Args, Parser, Subcommand};
+use clap::{Parser, Subcommand};
 
-use crate::model::load::Hub;
-use crate::service::config::{Config, Settings};
+use crate::service::config::{Settings, Source};
+use crate::service::registry::Entry;
 
 /// Serves tokenizers over HTTP, with the same tokens as the library a model was trained with.
 #[derive(Parser)]
@@ -28,33 +27,14 @@ enum Command {
     /// Serve the configured models
     Serve {
         #[command(flatten)]
-        folders: Folders,
+        source: Source,
         #[command(flatten)]
-        settings: Settings,
+        settings: Box<Settings>,
     },
     /// Load every model and report every fault
-    Check(Folders),
+    Check(Source),
     /// Download the hub files that the config names
-    Pull(Folders),
-}
-
-#[derive(Args)]
-struct Folders {
-    /// The config folder [default: ./config, or else the built-in models]
-    #[arg(long, env = "TOKEND_CONFIG", value_name = "DIR")]
-    config: Option<PathBuf>,
-
-    /// Where hub files are kept [default: $HF_HOME/tokend, or ~/.cache/huggingface/tokend]
-    #[arg(long, env = "TOKEND_DOWNLOAD_DIR", value_name = "DIR")]
-    download_dir: Option<PathBuf>,
-}
-
-impl Folders {
-    fn open(self) -> (Config, Hub) {
-        let config = Config::read(self.config.as_deref());
-        let hub = Hub::from_env(self.download_dir.or_else(|| config.settings.download_dir.clone()));
-        (config, hub)
-    }
+    Pull(Source),
 }
 
 /// Everything that went wrong, a line each.
@@ -64,6 +44,14 @@ struct Faults(Vec<String>);
 impl Faults {
     fn of(faults: impl IntoIterator<Item = impl Display>) -> Self {
         Self(faults.into_iter().map(|fault| fault.to_string()).collect())
+    }
+
+    fn of_models<'a>(entries: impl Iterator<Item = &'a Entry>) -> Self {
+        let mut faults = Self::default();
+        for (entry, fault) in entries.filter_map(|entry| Some((entry, entry.fault()?))) {
+            faults.add_for_model(&entry.definition.name, fault);
+        }
+        faults
     }
 
     fn add_for_model(&mut self, model: &str, fault: impl Display) {
@@ -83,9 +71,9 @@ fn report(line: impl Display) {
 /// Runs the `tokend` command with this process's arguments.
 pub fn run() -> ExitCode {
     let outcome = match Cli::parse().command {
-        Command::Serve { folders, settings } => serve::run(folders.open(), settings),
-        Command::Check(folders) => check::run(folders.open()),
-        Command::Pull(folders) => pull::run(folders.open()),
+        Command::Serve { source, settings } => serve::run(source.settled(), *settings),
+        Command::Check(source) => check::run(source.settled().open()),
+        Command::Pull(source) => pull::run(source.settled().open()),
     };
     let Err(Faults(faults)) = outcome else { return ExitCode::SUCCESS };
     faults.iter().for_each(|fault| eprintln!("error: {fault}"));

@@ -1,10 +1,12 @@
 //! `tokend serve`
 
 use std::io;
+use std::net::SocketAddr;
 use std::sync::Arc;
+use std::thread;
+use std::time::Duration;
 
-use tokio::net::TcpListener;
-use tokio::signal::unix::{SignalKind, signal};
+use tokio::signal::unix::{Signal, SignalKind, signal};
 use tokio::sync::oneshot;
 use tokio::{runtime, task, time};
 
@@ -12,36 +14,60 @@ use super::{Faults, logging};
 use crate::http;
 use crate::model::load::Hub;
 use crate::service::Service;
-use crate::service::config::{Config, Settings};
+use crate::service::config::{Settings, Source};
+use crate::service::watch::Watch;
 
-pub fn run((config, hub): (Config, Hub), flags: Settings) -> Result<(), Faults> {
+pub fn run(source: Source, flags: Settings) -> Result<(), Faults> {
+    // It looks before the config is read, so that no change falls between the two.
+    let watch = source.folder().map(Watch::new);
+    let (config, hub) = source.open();
     Faults::of(&config.faults).into_result()?;
     let settings = flags.or(config.settings);
     logging::start(&settings);
-    let service = Service::new(&settings, config.definitions).map_err(cannot("start threads"))?;
+    let service = Service::new(&settings, source, config.definitions).map_err(|error| Faults::of([error]))?;
     let runtime = runtime::Builder::new_multi_thread().worker_threads(settings.threads()).enable_all().build();
     let runtime = runtime.map_err(cannot("start threads"))?;
-    let outcome = runtime.block_on(serve(&settings, Arc::new(service), hub));
+    let outcome = runtime.block_on(serve(&settings, Arc::new(service), hub, watch));
     // A download under way must not hold up the exit.
     runtime.shutdown_background();
     outcome
 }
 
 /// Listens first and loads meanwhile, so that probes are answered from the start.
-async fn serve(settings: &Settings, service: Arc<Service>, hub: Hub) -> Result<(), Faults> {
-    let signalled = stop_signal().map_err(cannot("watch for signals"))?;
+async fn serve(settings: &Settings, service: Arc<Service>, hub: Hub, watch: Option<Watch>) -> Result<(), Faults> {
+    let watch_for = |kind| signal(kind).map_err(cannot("watch for signals"));
+    let (mut terminate, mut interrupt) = (watch_for(SignalKind::terminate())?, watch_for(SignalKind::interrupt())?);
+    let hangup = watch_for(SignalKind::hangup())?;
+
     let listen = format!("listen on {}", settings.listen());
-    let listener = TcpListener::bind(settings.listen()).await.map_err(cannot(&listen))?;
-    tracing::info!(address = %listener.local_addr().map_err(cannot(&listen))?, "listening");
-
-    let (stop, stopped) = oneshot::channel::<()>();
-    let server = tokio::spawn(http::serve(listener, service.clone(), async { drop(stopped.await) }));
-    tokio::select! {
-        Err(faults) = load(service, hub) => return Err(faults),
-        () = signalled => {}
+    let listener = http::bind(settings.listen()).await.map_err(cannot(&listen))?;
+    let address = listener.local_addr().map_err(cannot(&listen))?;
+    tracing::info!(%address, threads = settings.threads(), "listening");
+    if !address.ip().to_canonical().is_loopback() && !service.api_keys.are_set() {
+        tracing::warn!("anyone who can reach this address can use it; set TOKEND_API_KEYS or `api_keys_file`");
     }
+    let (stop, stopped) = oneshot::channel::<()>();
+    let router = http::router(service.clone(), settings.cors_origins());
+    let server = tokio::spawn(http::serve(listener, router, service.limits, async { drop(stopped.await) }));
 
+    let running = async {
+        load(service.clone(), hub, address).await?;
+        if let Some((watch, period)) = watch.zip(settings.watch_period()) {
+            reload_on_change(service.clone(), watch, period).map_err(cannot("start threads"))?;
+        }
+        reload_on(hangup, &service).await;
+        Ok(())
+    };
+    // Only an orchestrator needs time to take this replica out of its rotation.
+    let drain = tokio::select! {
+        Err(faults) = running => return Err(faults),
+        _ = terminate.recv() => settings.drain(),
+        _ = interrupt.recv() => Duration::ZERO,
+    };
+
+    service.begin_stopping();
     tracing::info!("stopping");
+    time::sleep(drain).await;
     drop(stop);
     if time::timeout(settings.stop_deadline(), server).await.is_err() {
         tracing::warn!("requests were still open at the deadline");
@@ -51,30 +77,36 @@ async fn serve(settings: &Settings, service: Arc<Service>, hub: Hub) -> Result<(
 }
 
 /// Fails with the fault of each model that the service cannot start without.
-async fn load(service: Arc<Service>, hub: Hub) -> Result<(), Faults> {
-    let loading = task::spawn_blocking(move || {
-        let (mut faults, mut models) = (Faults::default(), 0);
-        for (definition, outcome) in service.registry.load(&hub) {
-            match outcome {
-                Ok(_) => models += 1,
-                Err(_) if definition.optional => {}
-                Err(fault) => faults.add_for_model(&definition.name, fault),
-            }
-        }
-        faults.into_result().inspect(|()| tracing::info!(models, "ready"))
+async fn load(service: Arc<Service>, hub: Hub, address: SocketAddr) -> Result<(), Faults> {
+    let models = task::spawn_blocking(move || service.registry.load(&hub)).await.map_err(cannot("load the models"))?;
+    Faults::of_models(models.entries().filter(|entry| !entry.definition.optional)).into_result()?;
+    let names: Vec<_> = models.entries().filter_map(|entry| entry.ready().and(Some(&entry.definition.name))).collect();
+    let call = names.first().map(|model| {
+        let body = serde_json::json!({"model": model, "text": "Hello, world!"});
+        format!("curl {address}/v1/encode -d '{}'", body.to_string().replace('\'', r"\u0027"))
     });
-    loading.await.map_err(cannot("load the models"))?
+    tracing::info!(models = names.len(), r#try = call.map(tracing::field::display), "ready");
+    Ok(())
 }
 
-/// Resolves on SIGTERM or SIGINT, from the moment this returns.
-fn stop_signal() -> io::Result<impl Future<Output = ()>> {
-    let (mut terminate, mut interrupt) = (signal(SignalKind::terminate())?, signal(SignalKind::interrupt())?);
-    Ok(async move {
-        tokio::select! {
-            _ = terminate.recv() => {}
-            _ = interrupt.recv() => {}
+async fn reload_on(mut signal: Signal, service: &Arc<Service>) {
+    while signal.recv().await.is_some() {
+        let service = service.clone();
+        // A reload logs its own outcome, and so does a panic.
+        let _ = task::spawn_blocking(move || service.reload()).await;
+    }
+}
+
+fn reload_on_change(service: Arc<Service>, mut watch: Watch, period: Duration) -> io::Result<()> {
+    let watcher = move || {
+        loop {
+            thread::sleep(period);
+            if watch.has_changed() {
+                service.reload();
+            }
         }
-    })
+    };
+    thread::Builder::new().name("watch".into()).spawn(watcher).map(drop)
 }
 
 fn cannot<E: std::error::Error>(what: &str) -> impl FnOnce(E) -> Faults {

@@ -6,6 +6,7 @@ use serde_json::value::RawValue;
 
 use super::call::Call;
 use super::error::ApiError;
+use super::wire::Items;
 use crate::service::cache::Answer;
 use crate::service::metrics::Work;
 use crate::service::{json, pool};
@@ -13,10 +14,10 @@ use crate::service::{json, pool};
 const OPENING: &[u8] = br#"{"results":["#;
 
 /// Cuts a batch within the limit into chunks.
-pub fn chunks<'i, 'a>(call: &Call, items: &'i [&'a RawValue]) -> Result<Vec<&'i [&'a RawValue]>, ApiError> {
+pub fn chunks<'i, 'a>(call: &Call, items: &'i Items<'a>) -> Result<Vec<&'i [&'a RawValue]>, ApiError> {
     match call.limits().batch_items {
-        limit if items.len() > limit => Err(ApiError::batch_too_large(items.len(), limit)),
-        _ => Ok(pool::chunks(items, |item| item.get().len())),
+        limit if items.count > limit => Err(ApiError::batch_too_large(items.count, limit)),
+        _ => Ok(pool::chunks(&items.kept, |item| item.get().len())),
     }
 }
 
@@ -72,8 +73,9 @@ pub fn answer<T: Sync>(
 
     let mut json = Vec::with_capacity(total.into_inner() + 1);
     json.extend_from_slice(OPENING);
-    parts.iter().for_each(|(part, _)| json.extend_from_slice(part));
+    let work = parts.iter().map(|&(_, work)| work).sum();
+    parts.into_iter().for_each(|(part, _)| json.extend_from_slice(&part));
     json::close(b']', &mut json);
     json.push(b'}');
-    Ok(Answer { json: json.into(), work: parts.iter().map(|&(_, work)| work).sum() })
+    Ok(Answer { json: json.into(), work })
 }

@@ -5,7 +5,7 @@ use serde_json::value::RawValue;
 use super::batch;
 use super::call::{Call, Stop};
 use super::error::ApiError;
-use super::wire::{self, DecodeRequest};
+use super::wire::{self, DecodeRequest, Items};
 use crate::model::{DecodeOptions, Encoded, Model, Refusal, Scratch};
 use crate::service::cache::{Answer, Key};
 use crate::service::json;
@@ -16,17 +16,16 @@ pub fn one(call: &mut Call, body: &[u8]) -> Result<Answer, Stop> {
     let (job, list) = Job::prepare::<&RawValue>(call, wire::parse_body(body)?)?;
     call.cached(
         || Key::decode(job.model.fingerprint(), job.options, job.source.key(), list.get()),
-        |call| {
+        |_| {
             let mut json = Vec::new();
             let tokens = Scratch::with(|scratch| job.decode(list, &mut Buffers::default(), scratch, &mut json))?;
-            call.admit_answer(json.len())?;
             Ok(Answer { json: json.into(), work: Work { tokens, ..Work::default() } })
         },
     )
 }
 
 pub fn many(call: &mut Call, body: &[u8]) -> Result<Answer, Stop> {
-    let (job, lists) = Job::prepare::<Vec<&RawValue>>(call, wire::parse_body(body)?)?;
+    let (job, lists) = Job::prepare::<Items>(call, wire::parse_body(body)?)?;
     let answer = batch::answer(call, &batch::chunks(call, &lists)?, |lists, results| {
         let (mut buffers, mut tokens) = (Buffers::default(), 0);
         results.reserve(lists.iter().map(|list| list.get().len() + 16).sum());

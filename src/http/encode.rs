@@ -28,7 +28,6 @@ pub fn one(call: &mut Call, body: &[u8]) -> Result<Answer, Stop> {
             let padded_len = admit_padding(call, ready, &options, [&batch].into_iter())?;
             let mut json = Vec::with_capacity(ready.writer.size_hint(&batch));
             batch.encodings(padded_len).for_each(|encoding| ready.writer.encoding(&encoding, &mut json));
-            call.admit_answer(json.len())?;
             Ok(Answer { json: json.into(), work: Work::of(&batch) })
         },
     )
@@ -42,7 +41,13 @@ pub fn many(call: &mut Call, body: &[u8]) -> Result<Answer, Stop> {
         );
     };
     let (ready, options) = prepare(call, &request)?;
-    let chunks = pool::map(&batch::chunks(call, texts)?, |items| Chunk::encode(call, ready, &options, items));
+    let (chunks, encode) = (batch::chunks(call, texts)?, |items| Chunk::encode(call, ready, &options, items));
+    if options.padding.is_none() {
+        // Each chunk's tokens are written and dropped while they are still in the processor's cache.
+        return Ok(batch::answer(call, &chunks, |items, results| encode(items).write(ready, 0, results))?);
+    }
+    let chunks = pool::map(&chunks, |items| call.check_client().map(|()| encode(items)));
+    let chunks = chunks.into_iter().collect::<Result<Vec<_>, _>>()?;
     let padded_len = admit_padding(call, ready, &options, chunks.iter().map(|chunk| &chunk.batch))?;
     Ok(batch::answer(call, &chunks, |chunk, results| chunk.write(ready, padded_len, results))?)
 }

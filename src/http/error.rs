@@ -4,9 +4,11 @@ use axum::http::{HeaderValue, StatusCode, header};
 use axum::response::{IntoResponse, Response};
 use serde::Serialize;
 
+use super::front::ErrorCode;
 use super::wire;
 use crate::model::Refusal;
 use crate::model::load::LoadError;
+use crate::service::budget::Busy;
 
 /// A message may quote the request, which may be huge.
 const LONGEST_MESSAGE: usize = 1000;
@@ -36,6 +38,16 @@ impl ApiError {
         Self::new(StatusCode::BAD_REQUEST, "invalid_request", message)
     }
 
+    pub fn unauthorized() -> Self {
+        let message = "this route needs a valid key; send it as `Authorization: Bearer KEY`";
+        Self::new(StatusCode::UNAUTHORIZED, "unauthorized", message)
+    }
+
+    pub fn admin_is_off() -> Self {
+        let message = "the admin route is off; give the server TOKEND_ADMIN_KEY or `admin_key_file`";
+        Self::new(StatusCode::NOT_FOUND, "admin_off", message)
+    }
+
     pub fn unknown_route() -> Self {
         let message = "no such route; the API is POST /v1/encode, /v1/decode, /v1/batch/encode and /v1/batch/decode, \
                        and GET /v1/models";
@@ -53,6 +65,21 @@ impl ApiError {
             "unknown_model",
             format!("no model is called {name:?}; the models are {known:?}"),
         )
+    }
+
+    pub fn too_slow() -> Self {
+        let message = "the body came too slowly; send it without pauses, or raise the server's `stall_seconds`";
+        Self::new(StatusCode::REQUEST_TIMEOUT, "too_slow", message)
+    }
+
+    pub fn unknown_coding() -> Self {
+        let message = "`Content-Encoding` must be `gzip` or `zstd`, or be left out";
+        Self::new(StatusCode::UNSUPPORTED_MEDIA_TYPE, "unknown_encoding", message)
+    }
+
+    /// Nobody reads this one. It is counted under the status that proxies use for it.
+    pub fn client_left() -> Self {
+        Self::new(StatusCode::from_u16(499).expect("it has three digits"), "client_left", "")
     }
 
     pub fn wrong_fingerprint(actual: impl std::fmt::Display) -> Self {
@@ -88,6 +115,10 @@ impl ApiError {
         Self::new(StatusCode::SERVICE_UNAVAILABLE, "loading", "models are still loading; try again shortly")
     }
 
+    pub fn stopping() -> Self {
+        Self::new(StatusCode::SERVICE_UNAVAILABLE, "stopping", "this server is stopping; use another")
+    }
+
     pub fn model_failed(fault: &LoadError) -> Self {
         Self::new(StatusCode::SERVICE_UNAVAILABLE, "model_failed", format!("this model failed to load: {fault}"))
     }
@@ -110,15 +141,26 @@ impl From<Refusal> for ApiError {
     }
 }
 
+impl From<Busy> for ApiError {
+    fn from(_: Busy) -> Self {
+        Self::new(StatusCode::SERVICE_UNAVAILABLE, "busy", "the server has all the work it can hold; try again shortly")
+    }
+}
+
 impl IntoResponse for ApiError {
     fn into_response(self) -> Response {
         let mut json = Vec::new();
         self.write(&mut json);
         let mut response = wire::json_response(json.into());
         *response.status_mut() = self.status;
-        if self.status == StatusCode::SERVICE_UNAVAILABLE {
-            response.headers_mut().insert(header::RETRY_AFTER, HeaderValue::from_static("1"));
-        }
+        response.extensions_mut().insert(ErrorCode(self.code));
+        let advice = match self.status {
+            StatusCode::UNAUTHORIZED => Some((header::WWW_AUTHENTICATE, "Bearer")),
+            StatusCode::REQUEST_TIMEOUT => Some((header::CONNECTION, "close")),
+            StatusCode::SERVICE_UNAVAILABLE => Some((header::RETRY_AFTER, "1")),
+            _ => None,
+        };
+        response.headers_mut().extend(advice.map(|(name, value)| (name, HeaderValue::from_static(value))));
         response
     }
 }

@@ -27,6 +27,9 @@ struct Description<'a> {
     optional: bool,
     #[serde(flatten)]
     state: ModelState<'a>,
+    /// Why the last reload left this version in place.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    reload_error: Option<String>,
 }
 
 #[derive(Serialize)]
@@ -52,32 +55,36 @@ struct SpecialToken<'a> {
 }
 
 pub async fn list(State(service): State<Arc<Service>>) -> Response {
-    let models: Vec<_> = service.registry.entries().map(describe).collect();
-    Json(BTreeMap::from([("models", models)])).into_response()
+    let models = service.registry.models();
+    Json(BTreeMap::from([("models", models.entries().map(describe).collect::<Vec<_>>())])).into_response()
 }
 
 pub async fn one(State(service): State<Arc<Service>>, name: Name) -> Result<Response, ApiError> {
-    Ok(Json(describe(named(&service, name)?)).into_response())
+    Ok(Json(describe(&*named(&service, name)?)).into_response())
 }
 
 pub async fn vocabulary(State(service): State<Arc<Service>>, name: Name) -> Result<Response, ApiError> {
-    let ready = ready(named(&service, name)?)?;
+    let entry = named(&service, name)?;
+    let ready = ready(&entry)?;
     ready.model.vocabulary().ok_or(Refusal::NoVocabulary)?;
-    Ok(wire::json_response(ready.writer.vocabulary().into()))
+    let (json, claim) = (ready.writer.vocabulary(), service.answers.claim());
+    claim.grow_to(json.len())?;
+    Ok(wire::json_response(claim.attach(json.into())))
 }
 
-pub fn find<'s>(service: &'s Service, name: &str) -> Result<&'s Arc<Entry>, ApiError> {
-    let names = || service.registry.entries().map(|entry| entry.definition.name.as_str());
-    service.registry.get(name).ok_or_else(|| ApiError::unknown_model(name, names()))
+pub fn find(service: &Service, name: &str) -> Result<Arc<Entry>, ApiError> {
+    let models = service.registry.models();
+    let names = || models.entries().map(|entry| entry.definition.name.as_str());
+    models.get(name).cloned().ok_or_else(|| ApiError::unknown_model(name, names()))
 }
 
 pub fn ready(entry: &Entry) -> Result<&Ready, ApiError> {
-    entry.outcome().ok_or_else(ApiError::loading)?.as_ref().map_err(ApiError::model_failed)
+    entry.outcome().ok_or_else(ApiError::loading)?.map_err(ApiError::model_failed)
 }
 
-fn named(service: &Service, name: Name) -> Result<&Entry, ApiError> {
+fn named(service: &Service, name: Name) -> Result<Arc<Entry>, ApiError> {
     let Path(name) = name.map_err(|rejection| ApiError::invalid_request(rejection.body_text()))?;
-    find(service, &name).map(Arc::as_ref)
+    find(service, &name)
 }
 
 fn describe(entry: &Entry) -> Description<'_> {
@@ -87,6 +94,7 @@ fn describe(entry: &Entry) -> Description<'_> {
         kind: definition.recipe.kind(),
         description: definition.description.as_deref(),
         optional: definition.optional,
+        reload_error: entry.reload_fault.as_ref().map(ToString::to_string),
         state: match entry.outcome() {
             None => ModelState::Loading,
             Some(Ok(ready)) => describe_ready(&ready.model),

@@ -15,7 +15,9 @@ pub async fn health() -> Response {
 }
 
 pub async fn readiness(State(service): State<Arc<Service>>) -> Result<Response, ApiError> {
-    if service.registry.is_ready() {
+    if service.is_stopping() {
+        Err(ApiError::stopping())
+    } else if service.registry.is_ready() {
         Ok(wire::json_response(r#"{"status":"ready"}"#.into()))
     } else {
         Err(ApiError::loading())
@@ -23,5 +25,5 @@ pub async fn readiness(State(service): State<Arc<Service>>) -> Result<Response, 
 }
 
 pub async fn metrics(State(service): State<Arc<Service>>) -> Response {
-    ([(header::CONTENT_TYPE, prometheus::TEXT_FORMAT)], service.metrics.render(service.cache.bytes())).into_response()
+    ([(header::CONTENT_TYPE, prometheus::TEXT_FORMAT)], service.render_metrics()).into_response()
 }

@@ -16,6 +16,7 @@ use serde_json::value::RawValue;
 
 use super::error::ApiError;
 use crate::model::{Field, Padding};
+use crate::service::config::MOST_BATCH_ITEMS;
 use crate::text::{OffsetUnit, Strings};
 
 /// The body of both routes that encode.
@@ -29,7 +30,7 @@ pub struct EncodeRequest<'a> {
     #[serde(borrow)]
     pub pair: Option<Text<'a>>,
     #[serde(borrow)]
-    pub texts: Option<Vec<&'a RawValue>>,
+    pub texts: Option<Items<'a>>,
     pub fields: Option<Vec<Field>>,
     #[serde(borrow)]
     pub lang: Option<Text<'a>>,
@@ -42,6 +43,37 @@ pub struct EncodeRequest<'a> {
     pub padding: Option<Padding>,
     #[serde(borrow)]
     pub fingerprint: Option<Text<'a>>,
+}
+
+/// The items of a batch. One of two bytes takes sixteen here, so past any limit they are only counted.
+#[derive(Default)]
+pub struct Items<'a> {
+    pub kept: Vec<&'a RawValue>,
+    pub count: usize,
+}
+
+impl<'de: 'a, 'a> Deserialize<'de> for Items<'a> {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        deserializer.deserialize_seq(Self::default())
+    }
+}
+
+impl<'de: 'a, 'a> Visitor<'de> for Items<'a> {
+    type Value = Self;
+
+    fn expecting(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        f.write_str("a list")
+    }
+
+    fn visit_seq<A: SeqAccess<'de>>(mut self, mut list: A) -> Result<Self, A::Error> {
+        while let Some(item) = list.next_element()? {
+            self.count += 1;
+            if self.count <= MOST_BATCH_ITEMS {
+                self.kept.push(item);
+            }
+        }
+        Ok(self)
+    }
 }
 
 /// An item of `texts`, in its long form.

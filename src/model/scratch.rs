@@ -1,7 +1,7 @@
 //! The mutable state of tokenizing. Models have none: each thread brings its own.
 
 use std::any::Any;
-use std::cell::RefCell;
+use std::cell::Cell;
 
 use crate::parts::memo::Memo;
 
@@ -17,10 +17,13 @@ pub struct Scratch {
 }
 
 impl Scratch {
-    /// Lends this thread's scratch. Calls do not nest.
+    /// Lends this thread's scratch. A panic takes it along, so that nothing half written is used again.
     pub fn with<T>(work: impl FnOnce(&mut Self) -> T) -> T {
-        thread_local!(static SCRATCH: RefCell<Scratch> = RefCell::default());
-        SCRATCH.with_borrow_mut(work)
+        thread_local!(static SCRATCH: Cell<Option<Box<Scratch>>> = const { Cell::new(None) });
+        let mut scratch = SCRATCH.take().unwrap_or_default();
+        let result = work(&mut scratch);
+        SCRATCH.set(Some(scratch));
+        result
     }
 
     /// The word memo, and the buffers of the family whose type `W` is.

@@ -2,6 +2,7 @@
 //! handles are resolved once, so a successful request looks nothing up.
 
 use std::iter::Sum;
+use std::sync::Mutex;
 use std::time::Duration;
 
 use prometheus::core::Collector;
@@ -14,6 +15,7 @@ use crate::model::Batch;
 
 const SECONDS: [f64; 14] = [25e-6, 5e-5, 1e-4, 25e-5, 5e-4, 1e-3, 25e-4, 5e-3, 0.01, 0.025, 0.1, 0.25, 1.0, 10.0];
 const OK: &str = "200";
+const RELOAD_OUTCOMES: [&str; 2] = ["failed", "ok"];
 
 /// The routes that tokenize.
 #[derive(Clone, Copy)]
@@ -86,7 +88,25 @@ pub struct Metrics {
     cache_hits: IntCounterVec,
     cache_misses: IntCounterVec,
     cache_bytes: IntGauge,
+    held_bytes: IntGaugeVec,
     ready: IntGaugeVec,
+    stale: IntGaugeVec,
+    reloads: IntCounterVec,
+    /// A scrape empties and refills the gauges of the models.
+    rendering: Mutex<()>,
+}
+
+/// The bytes held just now.
+pub struct Levels {
+    pub cache: u64,
+    pub bodies: usize,
+    pub answers: usize,
+}
+
+pub struct ModelState<'a> {
+    pub name: &'a str,
+    pub is_ready: bool,
+    pub is_stale: bool,
 }
 
 pub struct ModelMetrics {
@@ -96,7 +116,6 @@ pub struct ModelMetrics {
     failed_items: IntCounter,
     pub cache_hits: IntCounter,
     pub cache_misses: IntCounter,
-    pub ready: IntGauge,
 }
 
 struct RouteMetrics {
@@ -113,7 +132,10 @@ impl Metrics {
         let by_model = |name, help| counter(name, help, &["model"]);
         let durations =
             HistogramOpts::new("tokend_request_duration_seconds", "Time from a request's head to its answer.");
-        let ready = Opts::new("tokend_model_ready", "1 if the model is loaded.");
+        let gauge = |name: &str, help: &str, label| add(&registry, IntGaugeVec::new(Opts::new(name, help), &[label]));
+        let reloads = counter("tokend_reloads_total", "Reloads of the config.", &["outcome"]);
+        // An alert on an increase misses a series that starts at 1.
+        RELOAD_OUTCOMES.iter().for_each(|outcome| reloads.with_label_values(&[outcome]).reset());
         Self {
             requests: counter("tokend_requests_total", "Requests to encode or decode.", &["route", "model", "status"]),
             durations: add(&registry, HistogramVec::new(durations.buckets(SECONDS.into()), &["route", "model"])),
@@ -128,7 +150,11 @@ impl Metrics {
             cache_hits: by_model("tokend_cache_hits_total", "Requests answered from the cache."),
             cache_misses: by_model("tokend_cache_misses_total", "Requests looked for in the cache in vain."),
             cache_bytes: add(&registry, IntGauge::new("tokend_cache_bytes", "The size of the cache.")),
-            ready: add(&registry, IntGaugeVec::new(ready, &["model"])),
+            held_bytes: gauge("tokend_in_flight_bytes", "Bytes that large requests hold.", "part"),
+            ready: gauge("tokend_model_ready", "1 if the model is loaded.", "model"),
+            stale: gauge("tokend_model_stale", "1 if a reload failed, and the old version serves.", "model"),
+            rendering: Mutex::new(()),
+            reloads,
             registry,
         }
     }
@@ -145,19 +171,30 @@ impl Metrics {
             failed_items: self.failed_items.with_label_values(&[model]),
             cache_hits: self.cache_hits.with_label_values(&[model]),
             cache_misses: self.cache_misses.with_label_values(&[model]),
-            ready: self.ready.with_label_values(&[model]),
         }
     }
 
     /// `model` is a configured name, or empty for a request that named none.
-    pub fn record_failure(&self, route: Route, model: &str, status: &str, took: Duration) {
-        self.requests.with_label_values(&[route.path(), model, status]).inc();
-        self.durations.with_label_values(&[route.path(), model]).observe(took.as_secs_f64());
+    pub fn record_failure(&self, route: &str, model: &str, status: &str, took: Duration) {
+        self.requests.with_label_values(&[route, model, status]).inc();
+        self.durations.with_label_values(&[route, model]).observe(took.as_secs_f64());
     }
 
-    /// The text format that Prometheus scrapes.
-    pub fn render(&self, cache_bytes: u64) -> String {
-        self.cache_bytes.set(cache_bytes as i64);
+    pub fn record_reload(&self, is_ok: bool) {
+        self.reloads.with_label_values(&[RELOAD_OUTCOMES[usize::from(is_ok)]]).inc();
+    }
+
+    pub(super) fn render<'a>(&self, levels: Levels, models: impl Iterator<Item = ModelState<'a>>) -> String {
+        let _alone = self.rendering.lock().expect("no holder panics");
+        self.cache_bytes.set(levels.cache as i64);
+        self.held_bytes.with_label_values(&["bodies"]).set(levels.bodies as i64);
+        self.held_bytes.with_label_values(&["answers"]).set(levels.answers as i64);
+        self.ready.reset();
+        self.stale.reset();
+        for model in models {
+            self.ready.with_label_values(&[model.name]).set(model.is_ready.into());
+            self.stale.with_label_values(&[model.name]).set(model.is_stale.into());
+        }
         TextEncoder::new().encode_to_string(&self.registry.gather()).expect("gathered metrics are well formed")
     }
 }

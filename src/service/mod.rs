@@ -1,17 +1,33 @@
-//! The running service, short of HTTP: its config, models, threads, cache and metrics.
+//! The running service, short of HTTP: its config, models, threads, budgets, keys, cache and metrics.
 
+pub mod budget;
 pub mod cache;
 pub mod config;
 pub mod json;
+pub mod keys;
 pub mod metrics;
 pub mod pool;
 pub mod registry;
+pub mod reload;
+pub mod watch;
 
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
+
+use budget::Budget;
 use cache::Cache;
-use config::{Definition, Limits, Settings};
-use metrics::Metrics;
+use config::{Definition, Limits, Settings, Source};
+use keys::Keys;
+use metrics::{Levels, Metrics};
 use pool::Pool;
 use registry::Registry;
+
+use crate::model::load::LoadError;
+
+/// Up to this size, a request takes less time than handing it to the pool and back would justify.
+pub const SMALL_BODY_BYTES: usize = 16 << 10;
+/// The socket takes an answer of this size at once.
+const SMALL_ANSWER_BYTES: usize = 64 << 10;
 
 pub struct Service {
     pub registry: Registry,
@@ -19,18 +35,60 @@ pub struct Service {
     pub cache: Cache,
     pub metrics: Metrics,
     pub limits: Limits,
+    /// Requests and answers have a budget each, or a queue of requests would leave no room to
+    /// answer any of them.
+    pub bodies: Arc<Budget>,
+    pub answers: Arc<Budget>,
+    pub api_keys: Keys,
+    pub admin_keys: Keys,
+    source: Source,
+    stopping: AtomicBool,
+}
+
+#[derive(Debug, thiserror::Error)]
+pub enum StartError {
+    #[error("cannot start threads: {0}")]
+    Threads(#[from] rayon::ThreadPoolBuildError),
+    #[error(transparent)]
+    Keys(#[from] LoadError),
 }
 
 impl Service {
-    /// A service whose models are all still to be loaded.
-    pub fn new(settings: &Settings, definitions: Vec<Definition>) -> Result<Self, rayon::ThreadPoolBuildError> {
-        let metrics = Metrics::new();
+    /// A service whose models, which were read from `source`, are all still to be loaded.
+    pub fn new(settings: &Settings, source: Source, definitions: Vec<Definition>) -> Result<Self, StartError> {
+        let (metrics, limits) = (Metrics::new(), settings.limits());
         Ok(Self {
             registry: Registry::new(definitions, &metrics),
             pool: Pool::new(settings.threads())?,
             cache: Cache::new(settings.cache_bytes()),
-            limits: settings.limits(),
+            bodies: Budget::new(limits.in_flight_bytes, SMALL_BODY_BYTES),
+            answers: Budget::new(limits.answer_bytes, SMALL_ANSWER_BYTES),
+            api_keys: Keys::new("TOKEND_API_KEYS", settings.api_keys_file.clone())?,
+            admin_keys: Keys::new("TOKEND_ADMIN_KEY", settings.admin_key_file.clone())?,
+            stopping: AtomicBool::new(false),
+            limits,
             metrics,
+            source,
         })
+    }
+
+    pub fn begin_stopping(&self) {
+        self.stopping.store(true, Ordering::Relaxed);
+    }
+
+    pub fn is_stopping(&self) -> bool {
+        self.stopping.load(Ordering::Relaxed)
+    }
+
+    /// The text format that Prometheus scrapes.
+    pub fn render_metrics(&self) -> String {
+        let models = self.registry.models();
+        let states = models.entries().map(|entry| metrics::ModelState {
+            name: &entry.definition.name,
+            is_ready: entry.ready().is_some(),
+            is_stale: entry.reload_fault.is_some(),
+        });
+        let levels = Levels { cache: self.cache.bytes(), bodies: self.bodies.held(), answers: self.answers.held() };
+        self.metrics.render(levels, states)
     }
 }

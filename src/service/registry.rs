@@ -1,10 +1,13 @@
 //! The configured models by name, each loading, ready or failed.
+//!
+//! A reload replaces the whole set at once, and a request keeps the set that it started with.
 
 use std::collections::BTreeMap;
 use std::panic::{self, AssertUnwindSafe};
-use std::sync::{Arc, OnceLock};
+use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 use std::time::Instant;
 
+use arc_swap::ArcSwap;
 use bytes::Bytes;
 
 use super::config::Definition;
@@ -15,13 +18,23 @@ use crate::model::Model;
 use crate::model::load::{Hub, LoadError};
 
 pub struct Registry {
-    entries: BTreeMap<String, Arc<Entry>>,
+    models: ArcSwap<Models>,
+    /// Set once the first load has succeeded. No reload takes that back: one bad file would
+    /// otherwise take every replica out of service.
+    ready: OnceLock<()>,
+    /// One load at a time.
+    loading: Mutex<()>,
 }
 
+pub struct Models(BTreeMap<String, Arc<Entry>>);
+
+#[derive(Clone)]
 pub struct Entry {
-    pub definition: Definition,
-    pub metrics: ModelMetrics,
-    outcome: OnceLock<Result<Ready, LoadError>>,
+    pub definition: Arc<Definition>,
+    pub metrics: Arc<ModelMetrics>,
+    outcome: OnceLock<Result<Arc<Ready>, LoadError>>,
+    /// Why the last reload left this version in place.
+    pub reload_fault: Option<LoadError>,
 }
 
 /// A loaded model, with what is prepared for its answers.
@@ -33,44 +46,95 @@ pub struct Ready {
 
 impl Registry {
     pub fn new(definitions: Vec<Definition>, metrics: &Metrics) -> Self {
-        let entry = |definition: Definition| {
-            let metrics = metrics.for_model(&definition.name);
-            (definition.name.clone(), Arc::new(Entry { definition, metrics, outcome: OnceLock::new() }))
-        };
-        Self { entries: definitions.into_iter().map(entry).collect() }
+        let models = Models::new(definitions, metrics);
+        Self { models: ArcSwap::from_pointee(models), ready: OnceLock::new(), loading: Mutex::new(()) }
     }
 
-    pub fn get(&self, name: &str) -> Option<&Arc<Entry>> {
-        self.entries.get(name)
+    pub fn models(&self) -> Arc<Models> {
+        self.models.load_full()
     }
 
-    /// In the order of their names.
-    pub fn entries(&self) -> impl Iterator<Item = &Entry> {
-        self.entries.values().map(Arc::as_ref)
-    }
-
-    /// Loads every model, several at a time. Each serves as soon as it is ready.
-    pub fn load(&self, hub: &Hub) -> Vec<(&Definition, Result<&Model, &LoadError>)> {
-        pool::map_blocking(&self.entries().collect::<Vec<_>>(), |&entry| {
-            let outcome = entry.outcome.get_or_init(|| entry.load(hub));
-            (&entry.definition, outcome.as_ref().map(|ready| &ready.model))
-        })
+    /// The first load. Each model serves as soon as it is ready.
+    pub fn load(&self, hub: &Hub) -> Arc<Models> {
+        let _alone = self.loading.lock().unwrap_or_else(PoisonError::into_inner);
+        let models = self.models();
+        models.load(hub);
+        if models.entries().all(|entry| entry.ready().is_some() || entry.definition.optional) {
+            self.ready.get_or_init(|| ());
+        }
+        models
     }
 
     /// Whether every model has loaded or, being optional, failed.
     pub fn is_ready(&self) -> bool {
-        self.entries().all(|entry| entry.outcome().is_some_and(|outcome| outcome.is_ok() || entry.definition.optional))
+        self.ready.get().is_some()
+    }
+
+    /// Swaps in the models that `next` makes of the present ones.
+    pub(super) fn replace<T>(&self, next: impl FnOnce(&Models) -> (Models, T)) -> T {
+        let _alone = self.loading.lock().unwrap_or_else(PoisonError::into_inner);
+        let (models, result) = next(&self.models());
+        self.models.store(models.into());
+        result
+    }
+}
+
+impl Models {
+    /// None of them is loaded yet.
+    pub fn new(definitions: Vec<Definition>, metrics: &Metrics) -> Self {
+        let entry = |definition: Definition| Entry {
+            metrics: metrics.for_model(&definition.name).into(),
+            definition: definition.into(),
+            outcome: OnceLock::new(),
+            reload_fault: None,
+        };
+        definitions.into_iter().map(entry).collect()
+    }
+
+    pub fn get(&self, name: &str) -> Option<&Arc<Entry>> {
+        self.0.get(name)
+    }
+
+    /// In the order of their names.
+    pub fn entries(&self) -> impl Iterator<Item = &Entry> {
+        self.0.values().map(Arc::as_ref)
+    }
+
+    /// Loads every model, several at a time.
+    pub fn load(&self, hub: &Hub) {
+        pool::map_blocking(&self.entries().collect::<Vec<_>>(), |entry| {
+            entry.outcome.get_or_init(|| entry.load(hub));
+        });
+    }
+}
+
+impl FromIterator<Entry> for Models {
+    fn from_iter<I: IntoIterator<Item = Entry>>(entries: I) -> Self {
+        Self(entries.into_iter().map(|entry| (entry.definition.name.clone(), entry.into())).collect())
     }
 }
 
 impl Entry {
     /// `None` while it is loading.
-    pub fn outcome(&self) -> Option<&Result<Ready, LoadError>> {
-        self.outcome.get()
+    pub fn outcome(&self) -> Option<Result<&Ready, &LoadError>> {
+        self.outcome.get().map(Result::as_deref)
     }
 
-    fn load(&self, hub: &Hub) -> Result<Ready, LoadError> {
-        let Definition { name, path, optional, recipe, .. } = &self.definition;
+    pub fn ready(&self) -> Option<&Ready> {
+        self.outcome()?.ok()
+    }
+
+    pub fn fault(&self) -> Option<&LoadError> {
+        self.outcome()?.err()
+    }
+
+    /// This version, serving on because its successor has this fault.
+    pub(super) fn kept(&self, fault: LoadError) -> Self {
+        Self { reload_fault: Some(fault), ..self.clone() }
+    }
+
+    fn load(&self, hub: &Hub) -> Result<Arc<Ready>, LoadError> {
+        let Definition { name, path, optional, recipe, .. } = &*self.definition;
         let started = Instant::now();
         let outcome = panic::catch_unwind(AssertUnwindSafe(|| self.definition.load(hub).map(Ready::new)))
             .unwrap_or_else(|_| Err(LoadError::new(path.display(), "loading this model met a bug in tokend")));
@@ -78,13 +142,12 @@ impl Entry {
             Ok(ready) => {
                 let (fingerprint, ms) = (ready.model.fingerprint(), started.elapsed().as_millis() as u64);
                 tracing::info!(model = name, kind = recipe.kind(), %fingerprint, ms, "loaded");
-                self.metrics.ready.set(1);
             }
             Err(error) if *optional => tracing::warn!(model = name, %error, "an optional model failed to load"),
-            // Whoever started the load stops on these, and reports them.
+            // Whoever started the load reports these.
             Err(_) => {}
         }
-        outcome
+        outcome.map(Arc::new)
     }
 }
 

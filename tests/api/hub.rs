@@ -1,7 +1,8 @@
 //! Downloads, from a mock hub.
 
 use std::fs;
-use std::process::Command;
+use std::process::{Command, Stdio};
+use std::sync::{Arc, Barrier};
 
 use serde_json::json;
 
@@ -52,6 +53,32 @@ fn the_token_follows_a_redirect_within_the_hub_and_is_never_printed() {
     server.terminate();
     assert!(!server.finish().1.contains("hf_secret"));
     assert_eq!(hub.requests().iter().filter(|head| head.contains("authorization: Bearer hf_secret")).count(), 2);
+}
+
+#[test]
+fn the_token_does_not_follow_a_redirect_to_another_host() {
+    let store = MockHub::start(|_| response("200 OK", VOCAB));
+    let redirect = format!("302 Found\r\nlocation: {}blob", store.url.replace("127.0.0.1", "localhost"));
+    let hub = MockHub::start(move |_| response(&redirect, ""));
+    let folder = folder_for("hf://org/repo/vocab.txt");
+    assert!(hub.command(&folder, "pull").env("HF_TOKEN", "hf_secret").output().unwrap().status.success());
+    let saw_token = |host: &MockHub| host.requests().iter().map(|head| head.contains("hf_secret")).collect::<Vec<_>>();
+    assert_eq!([saw_token(&hub), saw_token(&store)], [[true], [false]]);
+}
+
+#[test]
+fn two_processes_may_download_one_file_at_once() {
+    let (folder, both_asked) = (folder_for("hf://org/repo/vocab.txt"), Arc::new(Barrier::new(2)));
+    let pulls = [both_asked.clone(), both_asked].map(|both_asked| {
+        let hub = MockHub::start(move |_| {
+            both_asked.wait();
+            response("200 OK", VOCAB)
+        });
+        hub.command(&folder, "pull").stdout(Stdio::null()).spawn().unwrap()
+    });
+    assert_eq!(pulls.map(|mut pull| pull.wait().unwrap().success()), [true, true]);
+    let files = fs::read_dir(folder.path().join("hf/tokend/org/repo/main")).unwrap();
+    assert_eq!(files.map(|file| fs::read_to_string(file.unwrap().path()).unwrap()).collect::<Vec<_>>(), [VOCAB]);
 }
 
 #[test]

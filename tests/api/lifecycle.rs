@@ -1,13 +1,13 @@
 //! Starting, logging and stopping.
 
-use std::io::{Read, Write};
 use std::net::TcpStream;
 use std::sync::mpsc;
 
 use serde_json::{Value, json};
 
 use crate::mock_hub::{MockHub, VOCAB, folder_for, response};
-use crate::server::{Folder, Server};
+use crate::raw::Raw;
+use crate::server::{Folder, Server, eventually};
 
 const BODY: &str = r#"{"model": "bert-cased", "text": "a", "fields": []}"#;
 
@@ -15,18 +15,6 @@ const BODY: &str = r#"{"model": "bert-cased", "text": "a", "fields": []}"#;
 fn slow_hub() -> (MockHub, mpsc::Sender<()>) {
     let (release, held) = mpsc::channel();
     (MockHub::start(move |_| held.recv().map_or(String::new(), |()| response("200 OK", VOCAB))), release)
-}
-
-/// A request that the server has taken, and whose body it awaits.
-fn open_request(server: &Server) -> TcpStream {
-    let mut stream = TcpStream::connect(&server.address).unwrap();
-    let length = BODY.len();
-    write!(stream, "POST /v1/encode HTTP/1.1\r\nhost: x\r\nexpect: 100-continue\r\ncontent-length: {length}\r\n\r\n")
-        .unwrap();
-    let mut interim = [0; 25];
-    stream.read_exact(&mut interim).unwrap();
-    assert_eq!(&interim, b"HTTP/1.1 100 Continue\r\n\r\n");
-    stream
 }
 
 #[test]
@@ -48,17 +36,24 @@ fn while_a_model_loads_the_server_is_healthy_but_not_ready() {
 }
 
 #[test]
-fn on_sigterm_it_finishes_what_it_took_and_exits_cleanly() {
-    let mut server = Server::with(&["bert-cased"]);
-    let _idle = TcpStream::connect(&server.address).unwrap();
-    let mut stream = open_request(&server);
+fn on_sigterm_readiness_fails_while_it_still_serves() {
+    let mut server = Folder::with(&["bert-cased"]).serve_with(&["--drain-seconds", "600"]);
     server.terminate();
     server.wait_for("stopping");
+    server.get("/readyz").fails(503, "stopping", "another");
+    server.get("/healthz").ok();
+    let reply = server.send("/v1/encode", &[], BODY);
+    assert_eq!((reply.status, reply.header("connection")), (200, "close"));
+}
 
-    stream.write_all(BODY.as_bytes()).unwrap();
-    let mut reply = String::new();
-    stream.read_to_string(&mut reply).unwrap();
-    assert!(reply.starts_with("HTTP/1.1 200") && reply.ends_with(r#"{"count":3}"#), "{reply}");
+#[test]
+fn then_it_stops_accepting_finishes_what_it_took_and_exits_cleanly() {
+    let server = Server::with(&["bert-cased"]);
+    let (_idle, mut client) = (Raw::connect(&server), Raw::begin(&server, BODY.len()));
+    server.terminate();
+    eventually("connections are refused", || TcpStream::connect(&server.address).is_err());
+
+    assert_eq!(client.send(BODY).answer().unwrap().ok(), json!({"count": 3}));
     let (status, log) = server.finish();
     assert!(status.success() && !log.contains("deadline"), "{log}");
 }
@@ -67,7 +62,7 @@ fn on_sigterm_it_finishes_what_it_took_and_exits_cleanly() {
 fn neither_a_stalled_client_nor_a_download_holds_up_the_stop() {
     let ((hub, _release), folder) = (slow_hub(), folder_for("hf://org/repo/vocab.txt"));
     let server = Server::listening(hub.command(&folder, "serve").args(["--stop-seconds", "0"]));
-    let _stalled = open_request(&server);
+    let _stalled = Raw::begin(&server, 100);
     server.terminate();
     let (status, log) = server.finish();
     assert!(status.success() && log.contains("still open at the deadline"), "{log}");
@@ -95,4 +90,17 @@ fn even_the_debug_log_is_json_and_holds_nothing_that_a_client_wrote() {
         events.filter(|event| event["message"] == "request").map(|event| event["status"].clone()).collect();
     assert_eq!(statuses, [200, 404, 400]);
     assert!(!log.contains("secret"), "{log}");
+}
+
+#[test]
+fn a_request_id_is_returned_and_logged() {
+    let mut server = Server::with(&["bert-cased"]);
+    let mut id_for = |given| {
+        let id = server.send("/v1/encode", &[("x-request-id", given)], "{").header("x-request-id").to_owned();
+        assert_eq!(server.wait_for("request")["id"], id);
+        id
+    };
+    assert_eq!(id_for("job-7/a"), "job-7/a");
+    let made = [id_for(""), id_for("my secret text")];
+    assert!(made[0] != made[1] && made.iter().all(|id| u64::from_str_radix(id, 16).is_ok()), "{made:?}");
 }

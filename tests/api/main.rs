@@ -1,7 +1,10 @@
 //! Tests of the real binary, over a real socket.
 
+mod access;
 mod cache;
+mod compression;
 mod config;
+mod connections;
 mod decode;
 mod encode;
 mod errors;
@@ -9,6 +12,9 @@ mod hub;
 mod lifecycle;
 mod mock_hub;
 mod models;
+mod overload;
+mod raw;
 mod recorded;
+mod reload;
 mod server;
 mod vocab;

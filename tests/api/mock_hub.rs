@@ -11,7 +11,7 @@ use crate::server::Folder;
 pub const VOCAB: &str = "[UNK]\n[CLS]\n[SEP]\nhub\n";
 
 pub struct MockHub {
-    url: String,
+    pub url: String,
     /// The head of each request so far.
     requests: Arc<Mutex<Vec<String>>>,
 }

@@ -5,6 +5,7 @@ use std::io::{BufRead, BufReader, Lines};
 use std::path::{Path, PathBuf};
 use std::process::{Child, ChildStderr, Command, ExitStatus, Stdio};
 
+use rustix::process::{Pid, Signal, kill_process};
 use serde_json::Value;
 use tempfile::TempDir;
 use ureq::http::HeaderMap;
@@ -18,6 +19,13 @@ pub fn tokend(command: &str) -> Command {
     let mut tokend = Command::new(env!("CARGO_BIN_EXE_tokend"));
     tokend.arg(command).env_clear().env("HF_HUB_OFFLINE", "1");
     tokend
+}
+
+/// Waits for what must come to hold. The bound is there only so that a failure ends.
+#[track_caller]
+pub fn eventually(what: &str, mut holds: impl FnMut() -> bool) {
+    let mut looks = (0..6000).inspect(|_| std::thread::sleep(std::time::Duration::from_millis(10)));
+    assert!(looks.any(|_| holds()), "never came to hold: {what}");
 }
 
 /// A config folder that is gone with the test.
@@ -58,7 +66,11 @@ impl Folder {
     }
 
     pub fn serve(&self) -> Server {
-        Server::ready(&mut self.command("serve"))
+        self.serve_with(&[])
+    }
+
+    pub fn serve_with(&self, flags: &[&str]) -> Server {
+        Server::ready(self.command("serve").args(flags))
     }
 
     /// What `command` writes on standard error, having failed with exit code 1.
@@ -97,7 +109,7 @@ impl Server {
     }
 
     pub fn listening(command: &mut Command) -> Self {
-        let mut process = command.args(["--listen", "127.0.0.1:0"]).stderr(Stdio::piped()).spawn().unwrap();
+        let mut process = command.env("TOKEND_LISTEN", "127.0.0.1:0").stderr(Stdio::piped()).spawn().unwrap();
         let log = BufReader::new(process.stderr.take().unwrap()).lines();
         let agent = ureq::Agent::config_builder().http_status_as_error(false).proxy(None).build().into();
         let mut server = Self { process, log, address: String::new(), agent };
@@ -112,15 +124,25 @@ impl Server {
         events.find(|event| event["message"] == message).expect("the server has ended")
     }
 
+    pub fn signal(&self, signal: Signal) {
+        kill_process(Pid::from_child(&self.process), signal).unwrap();
+    }
+
     pub fn terminate(&self) {
-        let kill = Command::new("sh").args(["-c", "kill -TERM $0", &self.process.id().to_string()]).status();
-        assert!(kill.unwrap().success());
+        self.signal(Signal::TERM);
     }
 
     /// Waits for the end, and returns it with the rest of the log.
     pub fn finish(mut self) -> (ExitStatus, String) {
         let log = self.log.by_ref().map(|line| line.unwrap() + "\n").collect();
         (self.process.wait().unwrap(), log)
+    }
+
+    /// A figure of Linux's: `VmRSS` for the resident memory, `VmHWM` for its peak.
+    pub fn megabytes(&self, figure: &str) -> f64 {
+        let status = fs::read_to_string(format!("/proc/{}/status", self.process.id())).unwrap();
+        let kibibytes = status.lines().find_map(|line| line.strip_prefix(figure)?.split_whitespace().nth(1));
+        kibibytes.unwrap().parse::<f64>().unwrap() * 1024.0 / 1e6
     }
 
     pub fn get(&self, path: &str) -> Reply {
@@ -131,6 +153,11 @@ impl Server {
     pub fn metric(&self, series: &str) -> f64 {
         let page = self.get("/metrics").text;
         page.lines().find_map(|line| line.strip_prefix(series)?.trim().parse().ok()).expect(series)
+    }
+
+    /// Returns once the series has this value.
+    pub fn wait_for_metric(&self, series: &str, value: f64) {
+        eventually(series, || self.get("/metrics").text.lines().any(|line| line == format!("{series} {value}")));
     }
 
     pub fn post(&self, path: &str, body: &Value) -> Reply {

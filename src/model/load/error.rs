@@ -1,6 +1,7 @@
 //! Why something did not load.
 
 use std::fmt;
+use std::path::Path;
 
 /// Reads `file:line: cause`, as compilers write it.
 #[derive(Clone, Debug, thiserror::Error)]
@@ -18,6 +19,10 @@ impl LoadError {
     /// The same place, with another cause.
     pub fn because(&self, cause: impl ToString) -> Self {
         Self { cause: cause.to_string(), ..self.clone() }
+    }
+
+    pub fn is_in(&self, file: &Path) -> bool {
+        Path::new(&self.file) == file
     }
 
     /// Lines count from 1.

@@ -2,19 +2,21 @@
 
 mod definition;
 mod examples;
+mod origin;
 mod settings;
+mod source;
 mod toml_file;
 
 use std::fs;
 use std::path::{self, Path, PathBuf};
 
 pub use definition::Definition;
-pub use settings::{Limits, LogFormat, Settings};
+pub use origin::Origin;
+pub use settings::{Limits, LogFormat, MOST_BATCH_ITEMS, Settings};
+pub use source::Source;
 
 use crate::model::load::{LoadError, Location};
 use toml_file::TomlFile;
-
-const DEFAULT_FOLDER: &str = "config";
 
 /// The shipped `config/models`, for a binary that is run anywhere else.
 const BUILT_IN: &[(&str, &str)] = &[
@@ -32,10 +34,10 @@ pub struct Config {
 }
 
 impl Config {
-    /// Reads `folder`, or else `./config`, or else the built-in models.
+    /// Reads `folder`, or else the built-in models.
     pub fn read(folder: Option<&Path>) -> Self {
         let mut config = Self::default();
-        match folder.or(Some(Path::new(DEFAULT_FOLDER)).filter(|folder| folder.is_dir())) {
+        match folder {
             Some(folder) => config.read_folder(folder),
             None => BUILT_IN.iter().for_each(|&(name, text)| {
                 let file = TomlFile { path: format!("(built in)/{name}.toml").into(), text: text.into() };

@@ -1,6 +1,6 @@
 //! The server's settings. Each is declared once, as a flag, a variable and a key of `tokend.toml`.
 
-use std::num::NonZeroUsize;
+use std::num::{NonZeroU32, NonZeroUsize};
 use std::path::PathBuf;
 use std::thread;
 use std::time::Duration;
@@ -9,12 +9,15 @@ use clap::{Args, ValueEnum};
 use serde::Deserialize;
 use tracing::level_filters::LevelFilter;
 
+use super::Origin;
 use super::toml_file::TomlFile;
 use crate::model::load::LoadError;
 
 const MIB: usize = 1 << 20;
 /// Positions are 32 bits wide, and normalizing can make a text many times longer.
 const HIGHEST_TEXT_LIMIT: usize = 128 * MIB;
+/// Parsing keeps no more items than this, whatever a body holds.
+pub const MOST_BATCH_ITEMS: usize = 1_000_000;
 
 #[derive(Args, Default, Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -39,15 +42,51 @@ pub struct Settings {
     #[arg(long, env = "TOKEND_MAX_TEXT_BYTES", value_name = "BYTES")]
     max_text_bytes: Option<NonZeroUsize>,
 
-    /// The most items in a batch [default: 10000]
+    /// The most items in a batch, up to 1000000 [default: 10000]
     #[arg(long, env = "TOKEND_MAX_BATCH_ITEMS", value_name = "N")]
     max_batch_items: Option<NonZeroUsize>,
 
-    /// The largest answer [default: 256 MiB]
+    /// The largest answer, and the most that unsent answers may hold together [default: 256 MiB]
     #[arg(long, env = "TOKEND_MAX_ANSWER_BYTES", value_name = "BYTES")]
     max_answer_bytes: Option<NonZeroUsize>,
 
-    /// How long requests may take to finish after a signal to stop [default: 20]
+    /// The most that the bodies of all open requests may hold [default: 64 MiB]
+    #[arg(long, env = "TOKEND_MAX_IN_FLIGHT_BYTES", value_name = "BYTES")]
+    max_in_flight_bytes: Option<NonZeroUsize>,
+
+    /// The most open connections; past it, the idlest is closed [default: 4096]
+    #[arg(long, env = "TOKEND_MAX_CONNECTIONS", value_name = "N")]
+    max_connections: Option<NonZeroUsize>,
+
+    /// How long a connection may go without a request [default: 75]
+    #[arg(long, env = "TOKEND_IDLE_SECONDS", value_name = "SECONDS")]
+    idle_seconds: Option<NonZeroU32>,
+
+    /// How long a client may stall while it sends a body or reads an answer [default: 10]
+    #[arg(long, env = "TOKEND_STALL_SECONDS", value_name = "SECONDS")]
+    stall_seconds: Option<NonZeroU32>,
+
+    /// Look at the config folder this often, and reload when it has changed [default: never]
+    #[arg(long, env = "TOKEND_WATCH_SECONDS", value_name = "SECONDS")]
+    watch_seconds: Option<NonZeroU32>,
+
+    /// Bearer keys for the API, one a line; TOKEND_API_KEYS can hold them too [default: no key is needed]
+    #[arg(long, env = "TOKEND_API_KEYS_FILE", value_name = "FILE")]
+    pub api_keys_file: Option<PathBuf>,
+
+    /// The bearer key for /v1/admin; TOKEND_ADMIN_KEY can hold it too [default: that route is off]
+    #[arg(long, env = "TOKEND_ADMIN_KEY_FILE", value_name = "FILE")]
+    pub admin_key_file: Option<PathBuf>,
+
+    /// The web origins whose pages may call the API [default: none]
+    #[arg(long, env = "TOKEND_CORS_ORIGINS", value_name = "ORIGIN,…", value_delimiter = ',')]
+    cors_origins: Option<Vec<Origin>>,
+
+    /// How long to go on accepting after SIGTERM, while readiness fails [default: 1]
+    #[arg(long, env = "TOKEND_DRAIN_SECONDS", value_name = "SECONDS")]
+    drain_seconds: Option<u32>,
+
+    /// How long open requests may take to finish after that [default: 20]
     #[arg(long, env = "TOKEND_STOP_SECONDS", value_name = "SECONDS")]
     stop_seconds: Option<u32>,
 
@@ -86,13 +125,19 @@ pub struct Limits {
     pub text_bytes: usize,
     pub batch_items: usize,
     pub answer_bytes: usize,
+    pub in_flight_bytes: usize,
+    pub connections: usize,
+    pub idle: Duration,
+    pub stall: Duration,
 }
 
 impl Settings {
     pub(super) fn read(path: PathBuf) -> Result<Self, LoadError> {
         let file = TomlFile::read(path)?;
         let mut settings: Self = toml::from_str(&file.text).map_err(|error| file.refused(error))?;
-        settings.download_dir = settings.download_dir.map(|dir| file.path.with_file_name(dir));
+        for path in [&mut settings.download_dir, &mut settings.api_keys_file, &mut settings.admin_key_file] {
+            *path = path.take().map(|path| file.path.with_file_name(path));
+        }
         Ok(settings)
     }
 
@@ -106,6 +151,15 @@ impl Settings {
             max_text_bytes: self.max_text_bytes.or(other.max_text_bytes),
             max_batch_items: self.max_batch_items.or(other.max_batch_items),
             max_answer_bytes: self.max_answer_bytes.or(other.max_answer_bytes),
+            max_in_flight_bytes: self.max_in_flight_bytes.or(other.max_in_flight_bytes),
+            max_connections: self.max_connections.or(other.max_connections),
+            idle_seconds: self.idle_seconds.or(other.idle_seconds),
+            stall_seconds: self.stall_seconds.or(other.stall_seconds),
+            watch_seconds: self.watch_seconds.or(other.watch_seconds),
+            api_keys_file: self.api_keys_file.or(other.api_keys_file),
+            admin_key_file: self.admin_key_file.or(other.admin_key_file),
+            cors_origins: self.cors_origins.or(other.cors_origins),
+            drain_seconds: self.drain_seconds.or(other.drain_seconds),
             stop_seconds: self.stop_seconds.or(other.stop_seconds),
             log_format: self.log_format.or(other.log_format),
             log_level: self.log_level.or(other.log_level),
@@ -127,16 +181,34 @@ impl Settings {
 
     pub fn limits(&self) -> Limits {
         let or = |limit: Option<NonZeroUsize>, default| limit.map_or(default, NonZeroUsize::get);
+        let body_bytes = or(self.max_body_bytes, 16 * MIB);
         Limits {
-            body_bytes: or(self.max_body_bytes, 16 * MIB),
+            body_bytes,
             text_bytes: or(self.max_text_bytes, MIB).min(HIGHEST_TEXT_LIMIT),
-            batch_items: or(self.max_batch_items, 10_000),
+            batch_items: or(self.max_batch_items, 10_000).min(MOST_BATCH_ITEMS),
             answer_bytes: or(self.max_answer_bytes, 256 * MIB),
+            // Any body within its limit must fit, compressed and plain at once.
+            in_flight_bytes: or(self.max_in_flight_bytes, 64 * MIB).max(body_bytes.saturating_mul(2)),
+            connections: or(self.max_connections, 4096),
+            idle: seconds(self.idle_seconds.map_or(75, NonZeroU32::get)),
+            stall: seconds(self.stall_seconds.map_or(10, NonZeroU32::get)),
         }
     }
 
+    pub fn watch_period(&self) -> Option<Duration> {
+        self.watch_seconds.map(|period| seconds(period.get()))
+    }
+
+    pub fn cors_origins(&self) -> &[Origin] {
+        self.cors_origins.as_deref().unwrap_or_default()
+    }
+
+    pub fn drain(&self) -> Duration {
+        seconds(self.drain_seconds.unwrap_or(1))
+    }
+
     pub fn stop_deadline(&self) -> Duration {
-        Duration::from_secs(self.stop_seconds.unwrap_or(20).into())
+        seconds(self.stop_seconds.unwrap_or(20))
     }
 
     pub fn log_level(&self) -> LevelFilter {
@@ -147,4 +219,8 @@ impl Settings {
             Some(LogLevel::Debug) => LevelFilter::DEBUG,
         }
     }
+}
+
+fn seconds(count: u32) -> Duration {
+    Duration::from_secs(count.into())
 }

@@ -1,0 +1,39 @@
+//! Where the config comes from.
+
+use std::path::{Path, PathBuf};
+
+use clap::Args;
+
+use super::Config;
+use crate::model::load::Hub;
+
+const DEFAULT_FOLDER: &str = "config";
+
+#[derive(Args, Clone, Default)]
+pub struct Source {
+    /// The config folder [default: ./config, or else the built-in models]
+    #[arg(long, env = "TOKEND_CONFIG", value_name = "DIR")]
+    config: Option<PathBuf>,
+
+    /// Where hub files are kept [default: $HF_HOME/tokend, or ~/.cache/huggingface/tokend]
+    #[arg(long, env = "TOKEND_DOWNLOAD_DIR", value_name = "DIR")]
+    download_dir: Option<PathBuf>,
+}
+
+impl Source {
+    /// Decides now between `./config` and the built-in models, so that no reload switches.
+    pub fn settled(self) -> Self {
+        let default = || Some(PathBuf::from(DEFAULT_FOLDER)).filter(|folder| folder.is_dir());
+        Self { config: self.config.or_else(default), ..self }
+    }
+
+    pub fn folder(&self) -> Option<&Path> {
+        self.config.as_deref()
+    }
+
+    pub fn open(&self) -> (Config, Hub) {
+        let config = Config::read(self.folder());
+        let hub = Hub::from_env(self.download_dir.clone().or_else(|| config.settings.download_dir.clone()));
+        (config, hub)
+    }
+}

@@ -1,0 +1,72 @@
+//! Notices that the config folder has changed.
+//!
+//! It looks at intervals and follows links, since events are lost on network volumes, and a
+//! Kubernetes ConfigMap changes by swapping a link above the files.
+
+use std::os::unix::fs::MetadataExt;
+use std::path::{Path, PathBuf};
+
+use walkdir::{DirEntry, WalkDir};
+
+pub struct Watch {
+    folder: PathBuf,
+    /// The files as they were last loaded, and as they were last seen.
+    loaded: Vec<Stamp>,
+    seen: Vec<Stamp>,
+}
+
+#[derive(Clone, PartialEq)]
+struct Stamp {
+    path: PathBuf,
+    inode: u64,
+    bytes: u64,
+    changed: (i64, i64),
+}
+
+impl Watch {
+    pub fn new(folder: &Path) -> Self {
+        let seen = stamps(folder);
+        Self { folder: folder.into(), loaded: seen.clone(), seen }
+    }
+
+    /// True once for each change, when two looks agree: a file that is being copied is not whole.
+    pub fn has_changed(&mut self) -> bool {
+        let now = stamps(&self.folder);
+        let is_due = now == self.seen && now != self.loaded;
+        if is_due {
+            self.loaded = now.clone();
+        }
+        self.seen = now;
+        is_due
+    }
+}
+
+fn stamps(folder: &Path) -> Vec<Stamp> {
+    let is_visible = |entry: &DirEntry| entry.depth() == 0 || !entry.file_name().as_encoded_bytes().starts_with(b".");
+    let entries = WalkDir::new(folder).follow_links(true).sort_by_file_name().into_iter().filter_entry(is_visible);
+    let stamp = |entry: DirEntry| {
+        let file = entry.path().metadata().ok().filter(|metadata| metadata.is_file())?;
+        let changed = (file.ctime(), file.ctime_nsec());
+        Some(Stamp { path: entry.into_path(), inode: file.ino(), bytes: file.len(), changed })
+    };
+    entries.flatten().filter_map(stamp).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use std::fs;
+
+    use super::*;
+
+    #[test]
+    fn a_change_counts_once_it_has_settled_and_an_editor_s_file_never_does() {
+        let folder = tempfile::tempdir().unwrap();
+        let mut watch = Watch::new(folder.path());
+        let mut after = |file: &str, contents: &str| {
+            fs::write(folder.path().join(file), contents).unwrap();
+            watch.has_changed()
+        };
+        let looks = [after("a", "half"), after("a", "the whole"), after(".a.swp", "1"), after(".a.swp", "12")];
+        assert_eq!(looks, [false, false, true, false]);
+    }
+}
