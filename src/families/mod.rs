@@ -2,6 +2,7 @@
 
 mod bert;
 mod bpe;
+mod icu;
 mod sentencepiece;
 #[cfg(test)]
 mod tests;
@@ -23,6 +24,7 @@ pub const KINDS: &[(&str, Parser)] = &[
     (sentencepiece::KIND, parse::<sentencepiece::Settings>),
     (bert::KIND, parse::<bert::Settings>),
     (bpe::KIND, parse_with_vocab::<bpe::Settings>),
+    (icu::KIND, parse_with_vocab::<icu::Settings>),
 ];
 
 fn parse<R: Recipe + DeserializeOwned + 'static>(keys: Spanned<DeTable>) -> Result<Box<dyn Recipe>, Error> {

@@ -145,6 +145,10 @@ fn without_a_flag_it_reads_the_config_folder_here_or_else_starts_offline_with_th
     let built_in = serve();
     built_in.get("/readyz").ok();
     assert!(["t5", "bert-uncased", "bert-multilingual"].iter().all(|&name| names(&built_in).contains(&name.into())));
+    assert_eq!(
+        built_in.post("/v1/encode", &json!({"model": "icu", "text": "a b"})).ok()["tokens"],
+        json!(["a", "▁", "b"])
+    );
 
     here.write("config/models/mine.spm", spm_file());
     assert_eq!(names(&serve()), ["mine"]);

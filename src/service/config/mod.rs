@@ -22,6 +22,7 @@ use toml_file::TomlFile;
 const BUILT_IN: &[(&str, &str)] = &[
     ("bert-multilingual", include_str!("../../../config/models/bert-multilingual.toml")),
     ("bert-uncased", include_str!("../../../config/models/bert-uncased.toml")),
+    ("icu", include_str!("../../../config/models/icu.toml")),
     ("t5", include_str!("../../../config/models/t5.toml")),
 ];
 
@@ -144,6 +145,9 @@ mod tests {
         assert!(shipped.faults.is_empty(), "{:?}", shipped.faults);
         let names: Vec<_> = shipped.definitions.iter().map(|definition| definition.name.as_str()).collect();
         assert_eq!(names, BUILT_IN.iter().map(|&(name, _)| name).collect::<Vec<_>>());
-        assert!(shipped.definitions.iter().all(|definition| definition.optional));
+        // A download may fail, which must not stop the start.
+        assert!(
+            shipped.definitions.iter().all(|definition| definition.optional || definition.recipe.files().is_empty())
+        );
     }
 }

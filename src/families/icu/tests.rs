@@ -1,0 +1,33 @@
+//! What the recorded cases cannot show: deliberate differences, and the way back to any text.
+
+use proptest::prelude::*;
+
+use super::*;
+use crate::model::{EncodeOptions, Input};
+use crate::testing::{self, MODELS};
+use crate::text::Strings;
+
+fn encode(text: &str) -> Strings {
+    let model = &MODELS["icu-words"];
+    let mut batch = model.batch(&EncodeOptions::new(model.default_fields()));
+    Scratch::with(|scratch| batch.push(Input { text, pair: None }, scratch)).unwrap();
+    batch.encodings(0).flat_map(|encoding| encoding.to_vec()).map(|(_, token)| token).collect()
+}
+
+#[test]
+fn words_after_an_emoji_stay_whole() {
+    assert_eq!(encode("I 😀 like tea"), ["I", "▁", "😀", "▁", "like", "▁", "tea"].into_iter().collect());
+}
+
+proptest! {
+    #![proptest_config(testing::seeded(500))]
+
+    #[test]
+    fn decoding_restores_a_text_without_line_feeds_and_space_marks(text in testing::text()) {
+        let text = text.replace(['\n', SPACE_MARK], "");
+        let (tokens, mut decoded) = (encode(&text), String::new());
+        let (model, options) = (&MODELS["icu-words"], DecodeOptions::default());
+        Scratch::with(|scratch| model.decode(Encoded::Tokens(&tokens), &options, scratch, &mut decoded)).unwrap();
+        prop_assert_eq!(decoded, text);
+    }
+}

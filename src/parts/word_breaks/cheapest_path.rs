@@ -1,0 +1,112 @@
+//! Divides Chinese and Japanese into the words whose costs have the smallest sum.
+//!
+//! The dictionary is in NFKC, so the search runs over that form, and its boundaries are carried
+//! back to the text.
+
+use icu_normalizer::ComposingNormalizerBorrowed;
+
+use super::classes::{CLASSES, Form};
+use super::dictionary::{CJ, Code};
+
+/// Of a character taken as a word by itself. Every word of the dictionary costs less.
+const UNKNOWN_COST: u16 = 255;
+/// Of a whole stretch of katakana taken as one word, by its length less one. A longer stretch costs
+/// more in ICU than its characters do singly.
+const KATAKANA_COSTS: [u16; 8] = [984, 408, 240, 204, 252, 300, 372, 480];
+
+/// The best way found to a position: its cost, and in the low byte the length of its last word,
+/// inverted. The smaller of two is the cheaper, and between equals the one with the longer word.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+struct Way(u64);
+
+impl Way {
+    const NONE: Self = Self(u64::MAX);
+    const EMPTY: Self = Self(0);
+
+    fn then(self, len: usize, cost: u16) -> Self {
+        Self((self.0 | 0xFF) + (u64::from(cost) << 8) - len as u64)
+    }
+
+    fn last_len(self) -> usize {
+        usize::from(!(self.0 as u8))
+    }
+}
+
+/// The first three columns have a row for each character of the normalized run.
+#[derive(Default)]
+pub struct CheapestPath {
+    codes: Vec<Code>,
+    katakana: Vec<bool>,
+    /// Where in the text its source starts.
+    origins: Vec<u32>,
+    ways: Vec<Way>,
+}
+
+impl CheapestPath {
+    /// Appends the boundaries inside `run`, which stands at `origin` in the text.
+    pub fn divide(&mut self, run: &str, origin: u32, bounds: &mut Vec<u32>) {
+        self.read(run, origin);
+        self.search();
+        self.trace(origin, bounds);
+    }
+
+    fn read(&mut self, run: &str, origin: u32) {
+        let (classes, nfkc) = (&*CLASSES, const { ComposingNormalizerBorrowed::new_nfkc() });
+        self.codes.clear();
+        self.katakana.clear();
+        self.origins.clear();
+        if run.chars().all(|c| classes.get(c).form == Form::Plain) || nfkc.is_normalized(run) {
+            return run.char_indices().for_each(|(at, c)| self.push(c, origin + at as u32));
+        }
+        // A character and its marks are normalized together, and no boundary falls among them.
+        let cuts = run.char_indices().skip(1).filter(|&(_, c)| classes.get(c).form != Form::Mark);
+        let mut start = 0;
+        for end in cuts.map(|(at, _)| at).chain([run.len()]) {
+            nfkc.normalize_iter(run[start..end].chars()).for_each(|c| self.push(c, origin + start as u32));
+            start = end;
+        }
+    }
+
+    #[inline]
+    fn push(&mut self, c: char, origin: u32) {
+        self.codes.push(CJ.code(c));
+        self.katakana.push(matches!(c, 'ァ'..='ヺ' | 'ー'..='ヾ'));
+        self.origins.push(origin);
+    }
+
+    fn search(&mut self) {
+        self.ways.clear();
+        self.ways.resize(self.codes.len() + 1, Way::NONE);
+        self.ways[0] = Way::EMPTY;
+        let mut after_katakana = false;
+        for (start, &is_katakana) in self.katakana.iter().enumerate() {
+            let ways = &mut self.ways[start..];
+            let here = ways[0];
+            let mut offer = |len: usize, way: Way| ways[len] = ways[len].min(way);
+            offer(1, here.then(1, UNKNOWN_COST));
+            for (len, cost) in (1..).zip(CJ.prefixes(&self.codes[start..])) {
+                offer(len, cost.map_or(Way::NONE, |cost| here.then(len, cost.get().into())));
+            }
+            if is_katakana && !after_katakana {
+                let len = self.katakana[start..].iter().take_while(|&&is_katakana| is_katakana).count();
+                offer(len, KATAKANA_COSTS.get(len - 1).map_or(Way::NONE, |&cost| here.then(len, cost)));
+            }
+            after_katakana = is_katakana;
+        }
+    }
+
+    fn trace(&self, origin: u32, bounds: &mut Vec<u32>) {
+        let first = bounds.len();
+        let (mut at, mut previous) = (self.codes.len(), u32::MAX);
+        while at > 0 {
+            at -= self.ways[at].last_len();
+            // `㍿` becomes four characters, and the words among them all start where it does.
+            let bound = self.origins[at];
+            if origin < bound && bound < previous {
+                bounds.push(bound);
+            }
+            previous = bound;
+        }
+        bounds[first..].reverse();
+    }
+}
