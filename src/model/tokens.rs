@@ -76,6 +76,7 @@ impl Tokens {
     }
 
     /// Gives the last token the text that `write` appends.
+    #[inline]
     pub fn spell_last(&mut self, write: impl FnOnce(&mut String)) {
         if let Some(spellings) = &mut self.spellings {
             spellings.rows.push(self.ids.len() as u32 - 1);
@@ -102,6 +103,11 @@ impl Tokens {
                 spellings.texts.push(text);
             }
         }
+    }
+
+    /// The text of each row, if every row is spelled.
+    pub fn all_spelled(&self) -> Option<&Strings> {
+        self.spellings.as_ref().map(|spellings| &spellings.texts).filter(|texts| texts.len() == self.len())
     }
 
     /// The spelled tokens among `rows`: each one's row and text.

@@ -1,6 +1,6 @@
 //! Many short strings in two allocations.
 
-use std::ops::Index;
+use std::ops::{Index, Range};
 
 /// A list of strings, stored end to end.
 #[derive(Debug, Default, PartialEq)]
@@ -24,6 +24,7 @@ impl Strings {
     }
 
     /// Adds the string that `write` appends.
+    #[inline]
     pub fn push_with(&mut self, write: impl FnOnce(&mut String)) {
         write(&mut self.text);
         self.ends.push(self.text.len() as u32);
@@ -32,6 +33,18 @@ impl Strings {
     pub fn iter(&self) -> impl ExactSizeIterator<Item = &str> + Clone {
         (0..self.len()).map(|index| &self[index])
     }
+
+    /// All the strings, end to end.
+    pub fn joined(&self) -> &str {
+        &self.text
+    }
+
+    /// Where the strings at `indexes` lie in [`joined`](Self::joined).
+    #[inline]
+    pub fn range(&self, indexes: Range<usize>) -> Range<usize> {
+        let start = |index: usize| if index == 0 { 0 } else { self.ends[index - 1] as usize };
+        start(indexes.start)..start(indexes.end)
+    }
 }
 
 impl Index<usize> for Strings {
@@ -39,8 +52,7 @@ impl Index<usize> for Strings {
 
     #[inline]
     fn index(&self, index: usize) -> &str {
-        let start = if index == 0 { 0 } else { self.ends[index - 1] };
-        &self.text[start as usize..self.ends[index] as usize]
+        &self.text[self.range(index..index + 1)]
     }
 }
 

@@ -14,6 +14,8 @@ use crate::text::Span;
 
 pub const KIND: &str = "icu";
 const SPACE_MARK: char = '▁';
+/// Most words fit in one copy of this size, which needs no call. Characters of any one length fill it.
+const COPY: usize = 12;
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -57,13 +59,18 @@ impl Icu {
         word != "\n" && (self.keeps_spaces || word.bytes().any(|byte| byte != b' '))
     }
 
+    /// Appends the token of `word`, which `rest` starts with.
     #[inline]
-    fn spell(&self, word: &str, token: &mut String) {
-        // The rules join a space only to white space before it.
-        if word == " " && self.keeps_spaces {
+    fn spell(&self, word: &str, rest: &str, token: &mut String) {
+        if word == " " {
             token.push(SPACE_MARK);
-        } else if self.keeps_spaces && word.starts_with(char::is_whitespace) {
+        } else if self.keeps_spaces && word.chars().next().is_some_and(char::is_whitespace) {
+            // The rules join a space only to white space before it.
             token.extend(word.chars().map(|c| if c == ' ' { SPACE_MARK } else { c }));
+        } else if let Some(padded) = rest.get(..COPY).filter(|_| word.len() <= COPY) {
+            let len = token.len() + word.len();
+            token.push_str(padded);
+            token.truncate(len);
         } else {
             token.push_str(word);
         }
@@ -84,10 +91,11 @@ impl Tokenizer for Icu {
         let (_, work) = scratch.open::<word_breaks::Workspace>();
         let first = tokens.len();
         for &[start, end] in breaker.boundaries(text, work).array_windows() {
-            let word = &text[start as usize..end as usize];
+            let rest = &text[start as usize..];
+            let word = &rest[..(end - start) as usize];
             if self.is_token(word) {
-                tokens
-                    .push_spelled(Span { start, end }, (tokens.len() - first) as u32, |token| self.spell(word, token));
+                let word_id = (tokens.len() - first) as u32;
+                tokens.push_spelled(Span { start, end }, word_id, |token| self.spell(word, rest, token));
             }
         }
     }

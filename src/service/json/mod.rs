@@ -4,6 +4,7 @@
 //! loops have no first or last case.
 
 mod numbers;
+mod strings;
 
 use std::ops::Range;
 
@@ -11,9 +12,7 @@ use crate::model::{Batch, Encoding, Field, Fields, Model, Role, Run, Tokens};
 use crate::parts::Vocabulary;
 use crate::text::Span;
 use numbers::push_number;
-
-/// Most tokens' JSON fits in one copy of this size.
-const COPY: usize = 16;
+use strings::{COPY, push_part, push_string, push_strings};
 
 /// One model's writer, with each token's JSON prepared.
 pub struct Writer {
@@ -102,6 +101,9 @@ impl Writer {
     }
 
     fn spelled_tokens(&self, tokens: &Tokens, rows: Range<usize>, out: &mut Vec<u8>) {
+        if let Some(texts) = tokens.all_spelled() {
+            return push_strings(texts, rows, out);
+        }
         let mut next = rows.start;
         for (row, text) in tokens.spelled(rows.clone()) {
             self.tokens(&tokens.ids[next..row], out);
@@ -112,15 +114,7 @@ impl Writer {
     }
 
     fn tokens(&self, ids: &[u32], out: &mut Vec<u8>) {
-        for range in ids.iter().map(|&id| self.range(id)) {
-            if range.len() <= COPY {
-                let len = out.len() + range.len();
-                out.extend_from_slice(&self.tokens[range.start..][..COPY]);
-                out.truncate(len);
-            } else {
-                out.extend_from_slice(&self.tokens[range]);
-            }
-        }
+        ids.iter().for_each(|&id| push_part(&self.tokens, self.range(id), out));
     }
 
     #[inline]
@@ -161,17 +155,6 @@ fn column<T>(column: &Option<Vec<T>>, rows: Range<usize>) -> &[T] {
 
 fn bit(set: bool) -> &'static [u8] {
     if set { b"1," } else { b"0," }
-}
-
-fn push_string(text: &str, out: &mut Vec<u8>) {
-    // Not `any`, whose early exit would keep the compiler from checking a block at a time.
-    if text.bytes().fold(false, |found, byte| found | (byte < b' ') | (byte == b'"') | (byte == b'\\')) {
-        serde_json::to_writer(&mut *out, text).expect("a vector takes any bytes");
-        return out.push(b',');
-    }
-    out.push(b'"');
-    out.extend_from_slice(text.as_bytes());
-    out.extend_from_slice(b"\",");
 }
 
 fn push_numbers(numbers: &[u32], out: &mut Vec<u8>) {
