@@ -5,12 +5,16 @@ use serde_json::value::RawValue;
 use super::batch;
 use super::call::{Call, Stop};
 use super::error::ApiError;
+use super::ids::Lists;
 use super::wire::{self, DecodeRequest, Items};
 use crate::model::{DecodeOptions, Encoded, Model, Refusal, Scratch};
 use crate::service::cache::{Answer, Key};
-use crate::service::json;
 use crate::service::metrics::Work;
+use crate::service::{json, pool};
 use crate::text::Strings;
+
+/// About what a token decodes to.
+const BYTES_A_TOKEN: usize = 4;
 
 pub fn one(call: &mut Call, body: &[u8]) -> Result<Answer, Stop> {
     let (job, list) = Job::prepare::<&RawValue>(call, wire::parse_body(body)?)?;
@@ -25,13 +29,32 @@ pub fn one(call: &mut Call, body: &[u8]) -> Result<Answer, Stop> {
 }
 
 pub fn many(call: &mut Call, body: &[u8]) -> Result<Answer, Stop> {
+    if let Some((lists, rest)) = Lists::take(body, call.limits().batch_items)
+        && let Ok(request @ DecodeRequest { ids: Some(Items { count: 0, .. }), .. }) = wire::parse_body(&rest)
+    {
+        let (job, _) = Job::prepare(call, request)?;
+        let chunks = pool::chunks(&lists.ranges, |range| 1 + range.len() * BYTES_A_TOKEN);
+        return decode_all(call, &chunks, |range, buffers, scratch, json| {
+            job.write(Encoded::Ids(lists.get(range)), &mut buffers.text, scratch, json)
+        });
+    }
     let (job, lists) = Job::prepare::<Items>(call, wire::parse_body(body)?)?;
-    let answer = batch::answer(call, &batch::chunks(call, &lists)?, |lists, results| {
+    decode_all(call, &batch::chunks(call, &lists)?, |list, buffers, scratch, json| {
+        job.decode(list, buffers, scratch, json)
+    })
+}
+
+fn decode_all<L: Sync>(
+    call: &Call,
+    chunks: &[&[L]],
+    decode: impl Fn(&L, &mut Buffers, &mut Scratch, &mut Vec<u8>) -> Result<usize, ApiError> + Sync,
+) -> Result<Answer, Stop> {
+    let answer = batch::answer(call, chunks, |lists, results| {
         let (mut buffers, mut tokens) = (Buffers::default(), 0);
-        results.reserve(lists.iter().map(|list| list.get().len() + 16).sum());
+        results.reserve(pool::CHUNK_BYTES);
         Scratch::with(|scratch| {
             lists.iter().try_for_each(|list| {
-                results.push(|json| job.decode(list, &mut buffers, scratch, json).map(|count| tokens += count))
+                results.push(|json| decode(list, &mut buffers, scratch, json).map(|count| tokens += count))
             })
         })?;
         results.work.tokens = tokens;
@@ -99,12 +122,21 @@ impl<'s> Job<'s> {
         let Buffers { ids, tokens, text } = buffers;
         ids.clear();
         tokens.clear();
-        text.clear();
         let parsed = match self.source {
             Source::Ids => wire::parse_into(list, ids).map(|()| Encoded::Ids(ids)),
             Source::Tokens => wire::parse_into(list, tokens).map(|()| Encoded::Tokens(tokens)),
         };
-        let encoded = parsed.map_err(|error| self.explain(list, &error))?;
+        self.write(parsed.map_err(|error| self.explain(list, &error))?, text, scratch, json)
+    }
+
+    fn write(
+        &self,
+        encoded: Encoded,
+        text: &mut String,
+        scratch: &mut Scratch,
+        json: &mut Vec<u8>,
+    ) -> Result<usize, ApiError> {
+        text.clear();
         self.model.decode(encoded, &self.options, scratch, text)?;
         json::push_text(text, json);
         Ok(encoded.len())

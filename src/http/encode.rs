@@ -63,13 +63,15 @@ impl<'m> Chunk<'m> {
     fn encode(call: &Call, ready: &'m Ready, options: &EncodeOptions, items: &[&RawValue]) -> Self {
         let mut batch = ready.model.batch(options);
         batch.reserve(items.len(), items.iter().map(|item| item.get().len()).sum());
+        let items: Vec<_> = items.iter().map(|raw| Item::parse(raw)).collect();
         let errors = Scratch::with(|scratch| {
-            let mut push = |raw| {
-                let item = Item::parse(raw)?;
+            batch.foresee(items.iter().flatten().map(|item| &*item.text), scratch);
+            let mut push = |item: Result<Item, ApiError>| {
+                let item = item?;
                 let input = within_limit(call, Input { text: &item.text, pair: item.pair.as_deref() })?;
                 Ok(batch.push(input, scratch)?)
             };
-            items.iter().map(|raw| push(raw).err().map(Box::<ApiError>::new)).collect()
+            items.into_iter().map(|item| push(item).err().map(Box::<ApiError>::new)).collect()
         });
         Self { batch, errors }
     }

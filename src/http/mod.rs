@@ -12,6 +12,7 @@ mod encode;
 mod error;
 mod front;
 mod headers;
+mod ids;
 mod listener;
 mod models;
 mod pace;

@@ -120,7 +120,7 @@ impl<'a> Item<'a> {
     pub fn parse(raw: &'a RawValue) -> Result<Self, ApiError> {
         let json = raw.get();
         let text = match json.as_bytes().first() {
-            Some(b'"') if !json.contains('\\') => Text(json[1..json.len() - 1].into()),
+            Some(b'"') if memchr::memchr(b'\\', json.as_bytes()).is_none() => Text(json[1..json.len() - 1].into()),
             Some(b'"') => parse(json)?,
             Some(b'{') => return parse(json),
             _ => return Err(ApiError::invalid_request("an item of `texts` is a string, or an object with `text`")),

@@ -5,6 +5,9 @@ use std::ops::Range;
 
 use super::{EncodeOptions, Frame, Input, Model, Refusal, Role, Scratch, Tokens};
 
+/// What is learnt from more would have left the processor's cache before it is used.
+const FORESEEN_BYTES: usize = 48 << 10;
+
 /// The encodings of several inputs under one model and one set of options.
 pub struct Batch<'m> {
     model: &'m Model,
@@ -30,6 +33,18 @@ impl<'m> Batch<'m> {
     pub fn reserve(&mut self, inputs: usize, bytes: usize) {
         self.items.reserve(inputs);
         self.tokens.ids.reserve(bytes / 3 + 8);
+    }
+
+    /// Prepares for the texts that are about to be pushed, which makes that quicker.
+    pub fn foresee<'t>(&self, texts: impl Iterator<Item = &'t str>, scratch: &mut Scratch) {
+        let mut joined = String::with_capacity(FORESEEN_BYTES);
+        for text in texts {
+            if joined.len() + text.len() < FORESEEN_BYTES {
+                joined.push(' ');
+                joined.push_str(text);
+            }
+        }
+        self.model.tokenizer.foresee(&joined, scratch);
     }
 
     /// Encodes one more input. A refused one leaves the batch as it was.

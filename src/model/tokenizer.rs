@@ -29,6 +29,10 @@ pub trait Tokenizer: Send + Sync {
     /// bytes of `text`, and word ids start at zero. Without `lang`, the config's holds.
     fn encode(&self, text: &str, lang: Option<Language>, scratch: &mut Scratch, tokens: &mut Tokens);
 
+    /// A look at the texts that come next, each after a space, for work that is quicker done for
+    /// many at once. It changes no result.
+    fn foresee(&self, _texts: &str, _scratch: &mut Scratch) {}
+
     /// Appends the text of `encoded`. Ids come only to a kind with a vocabulary, and are all in it.
     fn decode(&self, encoded: Encoded, options: &DecodeOptions, scratch: &mut Scratch, text: &mut String);
 }

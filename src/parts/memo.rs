@@ -115,6 +115,29 @@ impl Memo {
         }
     }
 
+    /// Replaces `unseen` by the words that it could remember and does not, each once. They get
+    /// entries without ids, and with a `note` that their encoder must not reuse.
+    pub fn reserve(&mut self, owner: Owner, words: &Words, note: u16, unseen: &mut Vec<Range<usize>>) {
+        unseen.clear();
+        let mut rest = words.iter();
+        while rest.len() > 0 {
+            self.fetch(owner, words, rest.clone());
+            for ((key, slot), word) in self.run.iter().zip(&mut rest) {
+                let entry = &mut self.entries[slot % SLOTS];
+                if !entry.holds(owner, key, word.len()) && word.len() <= MAX_WORD_BYTES {
+                    entry.fill(owner, key, word.len(), &[], note);
+                    unseen.push(word);
+                }
+            }
+        }
+    }
+
+    /// Fills in the entry of a reserved word.
+    pub fn remember(&mut self, owner: Owner, words: &Words, word: Range<usize>, ids: &[u32], note: u16) {
+        let key = key(words.bytes_at(word.start), word.len());
+        self.entries[slot(owner, &key) % SLOTS].fill(owner, &key, word.len(), ids, note);
+    }
+
     /// Finds the slots of the next run of words, and reads from each so that the misses in the
     /// processor's cache overlap.
     #[inline]

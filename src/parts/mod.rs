@@ -2,9 +2,11 @@
 
 pub mod memo;
 pub mod merges;
+mod snippets;
 mod trie;
 mod vocabulary;
 pub mod word_breaks;
 
-pub use trie::{Code, Node, Trie};
+pub use snippets::Snippets;
+pub use trie::{Code, Node, Trie, sweep};
 pub use vocabulary::Vocabulary;

@@ -9,7 +9,7 @@ use rayon::prelude::*;
 use tokio::sync::oneshot;
 
 /// A chunk is long enough to pay for handing it over, and short enough to keep the cores even.
-const CHUNK_BYTES: usize = 32 << 10;
+pub const CHUNK_BYTES: usize = 32 << 10;
 /// Loading mostly waits for the network or the disk, and each load holds a file in memory.
 const BLOCKING_THREADS: usize = 8;
 /// A job lets smaller ones that come later go first, for this long a byte. So none starves.

@@ -1,6 +1,8 @@
 //! Looks at bytes a block at a time, with the vector instructions that every x86-64 and aarch64
 //! processor has. Bit `i` of a mask describes byte `i` of the block.
 
+use std::ops::RangeInclusive;
+
 use wide::i8x16;
 
 const LANES: usize = 16;
@@ -16,11 +18,27 @@ fn equal(lanes: i8x16, byte: u8) -> u32 {
     lanes.simd_eq(i8x16::splat(byte.cast_signed())).to_bitmask()
 }
 
-/// The mask of the spaces in `block`.
-#[inline]
-pub fn spaces(block: &[u8; BLOCK]) -> u64 {
-    let parts = block.as_chunks::<LANES>().0.iter().enumerate();
-    parts.fold(0, |mask, (i, part)| mask | u64::from(equal(load(part), b' ')) << (i * LANES))
+pub struct Block([i8x16; BLOCK / LANES]);
+
+impl Block {
+    #[inline]
+    pub fn new(bytes: &[u8; BLOCK]) -> Self {
+        Self(std::array::from_fn(|i| load(&bytes.as_chunks().0[i])))
+    }
+
+    /// The mask of the bytes in any of `ranges`.
+    #[inline]
+    pub fn within<const N: usize>(&self, ranges: [RangeInclusive<u8>; N]) -> u64 {
+        let splat = |byte: u8| i8x16::splat(byte.cast_signed());
+        let mask = |lanes: i8x16| {
+            // Moved to start at the lowest signed byte, a range takes one comparison.
+            let inside = |range: &RangeInclusive<u8>| {
+                (lanes - splat(range.start() ^ 0x80)).simd_lt(splat((range.end() - range.start() + 1) ^ 0x80))
+            };
+            ranges.iter().fold(splat(0), |any, range| any | inside(range)).to_bitmask()
+        };
+        self.0.iter().enumerate().fold(0, |bits, (i, &lanes)| bits | u64::from(mask(lanes)) << (i * LANES))
+    }
 }
 
 /// The length of the prefix of `bytes` that is printable ASCII without two spaces in a row.

@@ -21,7 +21,7 @@ use crate::model::load::{LoadError, Loader, Location, Recipe};
 use crate::model::{DecodeOptions, Encoded, Frame, Language, Role, Scratch, Specials, Tokenizer, Tokens};
 use crate::parts::Vocabulary;
 use crate::parts::memo::Owner;
-use crate::text::{Cut, Words};
+use crate::text::Words;
 use sentence::Sentence;
 use wordpiece::WordPiece;
 use words::Splitter;
@@ -131,7 +131,7 @@ impl Tokenizer for Bert {
 
     fn encode(&self, text: &str, _: Option<Language>, scratch: &mut Scratch, tokens: &mut Tokens) {
         let (memo, work) = scratch.open::<Workspace>();
-        work.chunks.cut(text, Cut::BeforeSpaces);
+        work.chunks.cut(text, self.splitter.cut());
         let mut sentence = Sentence::new(self, text, &mut work.sentence, &mut tokens.places);
         memo.encode(self.owner, &work.chunks, &mut sentence, &mut tokens.ids);
     }

@@ -6,7 +6,7 @@ use std::mem;
 use icu_normalizer::properties::{CanonicalCombiningClassMap, CanonicalDecomposition, Decomposed};
 
 use super::classes::{ACCENT, CHINESE, CLASSES, COMBINES, Class, DECOMPOSES, PUNCTUATION, REMOVED, SPACE, UPPER};
-use crate::text::Span;
+use crate::text::{Cut, Span};
 
 pub struct Splitter {
     pub lowercases: bool,
@@ -32,6 +32,11 @@ pub struct Workspace {
 }
 
 impl Splitter {
+    /// How a text may be cut into chunks. A word that is never split must stay in one.
+    pub fn cut(&self) -> Cut {
+        if self.never_split.is_empty() { Cut::BeforeSpacesAndPunctuation } else { Cut::BeforeSpaces }
+    }
+
     /// The words of `chunk`, which starts at byte `start` of its text.
     pub fn split<'w>(&self, chunk: &str, start: usize, work: &'w mut Workspace) -> impl Iterator<Item = &'w [Letter]> {
         let mut active = self.active_classes();

@@ -4,7 +4,8 @@ use super::normalizer::Normalizer;
 use super::pieces::{self, MARKER, Pieces};
 use super::proto::{NormalizerSpec, PieceType, TrainerSpec};
 use crate::model::{DecodeOptions, Encoded};
-use crate::text::{Rewritten, Strings};
+use crate::parts::Snippets;
+use crate::text::Rewritten;
 
 /// How many of the markers that start a text are dropped.
 #[derive(Clone, Copy, PartialEq)]
@@ -18,7 +19,9 @@ enum Strip {
 
 pub struct Decoder {
     /// What each id reads as, bytes aside.
-    surfaces: Strings,
+    surfaces: Snippets,
+    /// No byte or control piece has an id from here on.
+    first_ordinary: u32,
     /// Each byte piece's id and byte, by id.
     bytes: Vec<(u32, u8)>,
     strip: Strip,
@@ -28,6 +31,7 @@ pub struct Decoder {
 #[derive(Default)]
 pub struct Workspace {
     bytes: Vec<u8>,
+    ids: Vec<u32>,
     denormalized: Rewritten,
 }
 
@@ -38,17 +42,21 @@ impl Decoder {
         normalizer: &NormalizerSpec,
         denormalizer: Option<NormalizerSpec>,
     ) -> Result<Self, String> {
-        let mut surfaces = Strings::default();
-        for (piece, piece_type) in pieces.vocabulary.tokens().zip(&pieces.types) {
-            match piece_type {
-                PieceType::Unknown => surfaces.push(trainer.unk_surface()),
-                _ => surfaces.push_with(|surface| pieces::push_unmarked(piece, surface)),
+        let (surfaces, mut unmarked) = (pieces.vocabulary.tokens().zip(&pieces.types), String::new());
+        let surfaces = Snippets::new(surfaces, |(piece, &piece_type), out| match piece_type {
+            PieceType::Unknown => out.extend(trainer.unk_surface().bytes()),
+            _ => {
+                unmarked.clear();
+                pieces::push_unmarked(piece, &mut unmarked);
+                out.extend(unmarked.bytes());
             }
-        }
+        });
+        let special = pieces.of_type(PieceType::Byte).chain(pieces.of_type(PieceType::Control));
         let bytes = pieces.of_type(PieceType::Byte);
         let denormalizer = denormalizer.filter(|spec| !spec.precompiled_charsmap.is_empty());
         Ok(Self {
             surfaces,
+            first_ordinary: special.max().map_or(0, |id| id + 1),
             bytes: bytes.filter_map(|id| Some((id, pieces::byte_of(pieces.vocabulary.token(id))?))).collect(),
             strip: match (normalizer.remove_extra_whitespaces(), normalizer.add_dummy_prefix()) {
                 (true, _) => Strip::All,
@@ -71,6 +79,7 @@ impl Decoder {
     ) {
         let start = text.len();
         work.bytes.clear();
+        work.ids.clear();
         let mut writer = Writer {
             decoder: self,
             pieces,
@@ -81,11 +90,18 @@ impl Decoder {
             text,
         };
         match encoded {
-            Encoded::Ids(ids) => ids.iter().for_each(|&id| writer.known(id)),
-            Encoded::Tokens(tokens) => tokens.iter().for_each(|piece| match pieces.vocabulary.id(piece) {
-                Some(id) => writer.known(id),
-                None => writer.unknown(piece),
-            }),
+            Encoded::Ids(ids) => writer.known(ids),
+            Encoded::Tokens(tokens) => {
+                for piece in tokens.iter() {
+                    if let Some(id) = pieces.vocabulary.id(piece) {
+                        work.ids.push(id);
+                    } else {
+                        writer.known(work.ids.drain(..).as_slice());
+                        writer.unknown(piece);
+                    }
+                }
+                writer.known(&work.ids);
+            }
         }
         writer.flush_bytes();
 
@@ -114,8 +130,32 @@ struct Writer<'a> {
 }
 
 impl Writer<'_> {
+    /// Past the start of the text, a run of ordinary pieces is just their surfaces.
+    fn known(&mut self, mut ids: &[u32]) {
+        while let Some((&first, rest)) = ids.split_first() {
+            self.one(first);
+            let may_hurry = self.text.len() > self.start && self.bytes.is_empty();
+            let ordinary = rest.iter().take_while(|&&id| may_hurry && self.is_ordinary(id)).count();
+            if ordinary > 0 {
+                self.surfaces(&rest[..ordinary], 0);
+            }
+            ids = &rest[ordinary..];
+        }
+    }
+
     #[inline]
-    fn known(&mut self, id: u32) {
+    fn is_ordinary(&self, id: u32) -> bool {
+        id >= self.decoder.first_ordinary || !matches!(self.pieces.type_of(id), PieceType::Byte | PieceType::Control)
+    }
+
+    /// Appends the surfaces of `ids`, less their first `skipped` bytes. No byte piece may be pending.
+    fn surfaces(&mut self, ids: &[u32], skipped: usize) {
+        self.decoder.surfaces.append(ids, self.bytes);
+        self.text.push_str(&simdutf8::basic::from_utf8(self.bytes).expect("each surface is text")[skipped..]);
+        self.bytes.clear();
+    }
+
+    fn one(&mut self, id: u32) {
         let piece_type = self.pieces.type_of(id);
         if piece_type == PieceType::Byte {
             let found = self.decoder.bytes.binary_search_by_key(&id, |&(id, _)| id);
@@ -124,8 +164,7 @@ impl Writer<'_> {
         self.flush_bytes();
         if piece_type != PieceType::Control || !self.skips_control {
             let stripped = self.strip != Strip::Nothing && self.strips(self.pieces.vocabulary.token(id));
-            let surface = &self.decoder.surfaces[id as usize];
-            self.text.push_str(if stripped && piece_type != PieceType::Unknown { &surface[1..] } else { surface });
+            self.surfaces(&[id], usize::from(stripped && piece_type != PieceType::Unknown));
         }
     }
 

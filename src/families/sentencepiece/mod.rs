@@ -158,6 +158,11 @@ impl Tokenizer for SentencePiece {
         self.encode_in(text, memo, work, tokens);
     }
 
+    fn foresee(&self, texts: &str, scratch: &mut Scratch) {
+        let (memo, work) = scratch.open::<Workspace>();
+        self.segmenter.foresee(texts, memo, &mut work.segmenter);
+    }
+
     fn decode(&self, encoded: Encoded, options: &DecodeOptions, scratch: &mut Scratch, text: &mut String) {
         let (_, work) = scratch.open::<Workspace>();
         self.decoder.decode(&self.pieces, encoded, options, &mut work.decoder, text);

@@ -52,7 +52,7 @@ impl Segmenter {
             }
         };
         let is_safe = |cut: &Cut| !matchable.iter().any(|(_, key)| cut.divides(key));
-        let cut = [Cut::BeforeSpaces, Cut::AfterSpaces].into_iter().find(is_safe);
+        let cut = [Cut::BeforeSpacesAndPunctuation, Cut::BeforeSpaces, Cut::AfterSpaces].into_iter().find(is_safe);
         Ok(Self { algorithm, cut, owner: Owner::unique() })
     }
 
@@ -72,7 +72,15 @@ impl Segmenter {
         }
     }
 
-    /// The same without words or a memo.
+    /// Prepares for the words of `text`. One that normalizing will change is learnt in vain.
+    pub fn foresee(&self, text: &str, memo: &mut Memo, work: &mut Workspace) {
+        if let (Algorithm::Unigram(model), Some(cut)) = (&self.algorithm, self.cut) {
+            work.words.cut(text, cut);
+            model.learn(text, &work.words, self.owner, memo, &mut work.unigram);
+        }
+    }
+
+    /// [`Self::segment`] without words or a memo.
     pub fn segment_whole(&self, text: &str, work: &mut Workspace, ids: &mut Vec<u32>) {
         match &self.algorithm {
             Algorithm::Unigram(model) => model.sentence(text, &mut work.unigram).encode(0..text.len(), ids),

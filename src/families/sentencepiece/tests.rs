@@ -71,6 +71,16 @@ proptest! {
     }
 
     #[test]
+    fn foreseen_words_equal_one_search_of_the_whole_text(text in testing::text()) {
+        let (mut memo, text) = (Memo::default(), text.repeat(3));
+        for (name, model) in MODELS.iter() {
+            model.segmenter.foresee(&text, &mut memo, &mut segmenter::Workspace::default());
+            let [fast, plain] = both_ways(model, &text, &mut memo);
+            prop_assert_eq!(fast, plain, "{}", name);
+        }
+    }
+
+    #[test]
     fn an_embedded_model_gives_the_pieces_of_the_served_one(texts in prop::collection::vec(testing::text(), 2)) {
         let name = "spm-unigram-gaps";
         let file = File { path: name.into(), contents: file(&format!("{name}.model")) };

@@ -48,6 +48,8 @@ pub fn build<V: Copy + Default>(mut entries: Vec<(&str, V)>) -> Trie<V> {
             slots[child.slot].parent = slot as u32;
         }
     }
+    slots.reserve_exact(1);
+    slots.push(vacant);
     slots.shrink_to_fit();
     Trie { codes, slots }
 }

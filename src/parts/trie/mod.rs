@@ -5,6 +5,7 @@
 //! than bytes takes a third of the dependent loads on CJK text, and half on Cyrillic.
 
 mod build;
+pub mod sweep;
 
 use crate::text::CharMap;
 
@@ -15,6 +16,11 @@ const NO_PARENT: u32 = u32::MAX;
 /// A character as one trie numbers it. Frequent characters have small codes, which packs well.
 #[derive(Clone, Copy)]
 pub struct Code(u32);
+
+impl Code {
+    /// No key has it.
+    pub const NONE: Self = Self(0);
+}
 
 /// A place in a trie: the prefix walked so far.
 #[derive(Clone, Copy)]
@@ -27,6 +33,14 @@ pub struct Node {
 struct Slot<V> {
     base: u32,
     parent: u32,
+    value: V,
+}
+
+/// Where a step leads. `node` means something only if it `exists`, and `value` only if it `is_key`.
+struct Probe<V> {
+    node: Node,
+    exists: bool,
+    is_key: bool,
     value: V,
 }
 
@@ -59,6 +73,20 @@ impl<V: Copy + Default> Trie<V> {
         let slot = self.slots.get(index as usize).filter(|slot| slot.parent == node.slot)?;
         let child = Node { slot: index, base: slot.base & !IS_KEY };
         Some((child, (slot.base & IS_KEY != 0).then_some(slot.value)))
+    }
+
+    /// The slot of the child of `node` by `code`, if it has one. The last slot is nobody's child.
+    #[inline]
+    fn child(&self, node: Node, code: Code) -> u32 {
+        (node.base + code.0).min(self.slots.len() as u32 - 1)
+    }
+
+    /// The rest of a step from the slot `from`, without a branch.
+    #[inline]
+    fn probe(&self, from: u32, slot: u32) -> Probe<V> {
+        let Slot { base, parent, value } = self.slots[slot as usize];
+        let exists = parent == from;
+        Probe { node: Node { slot, base: base & !IS_KEY }, exists, is_key: exists & (base & IS_KEY != 0), value }
     }
 
     /// The node after `prefix`, if a key starts with it, and the value if it is one.

@@ -9,29 +9,19 @@ mod strings;
 use std::ops::Range;
 
 use crate::model::{Batch, Encoding, Field, Fields, Model, Role, Run, Tokens};
-use crate::parts::Vocabulary;
-use crate::text::Span;
-use numbers::push_number;
-use strings::{COPY, push_part, push_string, push_strings};
+use crate::parts::{Snippets, Vocabulary};
+use numbers::{push_number, push_numbers, push_spans};
+use strings::{push_string, push_strings};
 
-/// One model's writer, with each token's JSON prepared.
+/// One model's writer.
 pub struct Writer {
-    /// `"token",` for each id, and [`COPY`] spare bytes.
-    tokens: Vec<u8>,
-    /// Token `id` is `bounds[id]..bounds[id + 1]`.
-    bounds: Vec<u32>,
+    /// `"token",` for each id.
+    tokens: Snippets,
 }
 
 impl Writer {
     pub fn new(vocabulary: Option<&Vocabulary>) -> Self {
-        let (mut tokens, mut bounds) = (Vec::new(), vec![0]);
-        for token in vocabulary.into_iter().flat_map(Vocabulary::tokens) {
-            push_string(token, &mut tokens);
-            bounds.push(tokens.len() as u32);
-        }
-        tokens.extend([0; COPY]);
-        tokens.shrink_to_fit();
-        Self { tokens, bounds }
+        Self { tokens: Snippets::new(vocabulary.into_iter().flat_map(Vocabulary::tokens), push_string) }
     }
 
     /// Appends `{…}`.
@@ -54,7 +44,7 @@ impl Writer {
 
     /// `{"tokens":[…]}` with the whole vocabulary.
     pub fn vocabulary(&self) -> Vec<u8> {
-        let mut out = [b"{", opening(Field::Tokens).as_bytes(), &self.tokens[..self.tokens.len() - COPY]].concat();
+        let mut out = [b"{", opening(Field::Tokens).as_bytes(), self.tokens.all()].concat();
         close(b']', &mut out);
         out.push(b'}');
         out
@@ -81,8 +71,8 @@ impl Writer {
         let count = run.len();
         let same: &[u8] = match (field, run) {
             (Field::Tokens, Run::Text { rows, .. }) => return self.spelled_tokens(tokens, rows, out),
-            (Field::Tokens, Run::Frame { ids, .. }) => return self.tokens(ids, out),
-            (Field::Tokens, Run::Padding { id, .. }) => &self.tokens[self.range(id)],
+            (Field::Tokens, Run::Frame { ids, .. }) => return self.tokens.append(ids, out),
+            (Field::Tokens, Run::Padding { id, .. }) => self.tokens.get(id),
             (Field::Ids, Run::Text { rows, .. }) => return push_numbers(&tokens.ids[rows], out),
             (Field::Ids, Run::Frame { ids, .. }) => return push_numbers(ids, out),
             (Field::Ids, Run::Padding { id, .. }) => return (0..count).for_each(|_| push_number(id, out)),
@@ -106,20 +96,11 @@ impl Writer {
         }
         let mut next = rows.start;
         for (row, text) in tokens.spelled(rows.clone()) {
-            self.tokens(&tokens.ids[next..row], out);
+            self.tokens.append(&tokens.ids[next..row], out);
             push_string(text, out);
             next = row + 1;
         }
-        self.tokens(&tokens.ids[next..rows.end], out);
-    }
-
-    fn tokens(&self, ids: &[u32], out: &mut Vec<u8>) {
-        ids.iter().for_each(|&id| push_part(&self.tokens, self.range(id), out));
-    }
-
-    #[inline]
-    fn range(&self, id: u32) -> Range<usize> {
-        self.bounds[id as usize] as usize..self.bounds[id as usize + 1] as usize
+        self.tokens.append(&tokens.ids[next..rows.end], out);
     }
 }
 
@@ -155,18 +136,4 @@ fn column<T>(column: &Option<Vec<T>>, rows: Range<usize>) -> &[T] {
 
 fn bit(set: bool) -> &'static [u8] {
     if set { b"1," } else { b"0," }
-}
-
-fn push_numbers(numbers: &[u32], out: &mut Vec<u8>) {
-    numbers.iter().for_each(|&number| push_number(number, out));
-}
-
-fn push_spans(spans: &[Span], out: &mut Vec<u8>) {
-    for span in spans {
-        out.push(b'[');
-        push_number(span.start, out);
-        push_number(span.end, out);
-        close(b']', out);
-        out.push(b',');
-    }
 }

@@ -3,37 +3,77 @@
 
 use std::io::Write;
 
-/// Seven digits and a comma fill a `u64`.
-const SHORT: u32 = 10_000_000;
+use crate::text::Span;
+
+/// Numbers below this have two groups of three digits.
+const SHORT: u32 = 1_000_000;
+/// The most that a number and its comma take.
+const WIDEST: usize = 11;
+/// Room is made for this many at a time, which keeps the position in a register.
+const AT_ONCE: usize = 64;
+
+/// One decimal digit a byte, the most significant first in memory.
+static THREE_DIGITS: [u32; 1000] = {
+    let (mut table, mut n) = ([0; 1000], 0);
+    while n < 1000 {
+        table[n as usize] = (n / 100) | (n / 10 % 10) << 8 | (n % 10) << 16;
+        n += 1;
+    }
+    table
+};
 
 /// Appends `number` and a comma.
 #[inline]
 pub fn push_number(number: u32, out: &mut Vec<u8>) {
-    if number >= SHORT {
-        return push_long_number(number, out);
+    push_numbers(&[number], out);
+}
+
+#[inline]
+pub fn push_numbers(numbers: &[u32], out: &mut Vec<u8>) {
+    push_each(numbers, WIDEST, out, |&number, room| write(number, room));
+}
+
+/// Appends `[start,end],` for each.
+pub fn push_spans(spans: &[Span], out: &mut Vec<u8>) {
+    push_each(spans, 2 * WIDEST + 2, out, |span, room| {
+        room[0] = b'[';
+        let len = 1 + write(span.start, &mut room[1..]);
+        let len = len + write(span.end, &mut room[len..]);
+        room[len - 1..=len].copy_from_slice(b"],");
+        len + 1
+    });
+}
+
+/// `write` puts an item of at most `widest` bytes at the start of its room, and returns its length.
+#[inline]
+fn push_each<T>(items: &[T], widest: usize, out: &mut Vec<u8>, write: impl Fn(&T, &mut [u8]) -> usize) {
+    for items in items.chunks(AT_ONCE) {
+        let start = out.len();
+        out.resize(start + items.len() * widest, 0);
+        let room = out.as_mut_slice();
+        let end = items.iter().fold(start, |at, item| at + write(item, &mut room[at..]));
+        out.truncate(end);
     }
-    let digits = eight_digits(number) >> 8;
-    let leading_zeros = (digits | 1 << 48).trailing_zeros() / 8;
-    let text = (digits | u64::from_le_bytes(*b"0000000,")) >> (8 * leading_zeros);
-    let len = out.len() + 8 - leading_zeros as usize;
-    out.extend_from_slice(&text.to_le_bytes());
-    out.truncate(len);
+}
+
+#[inline]
+fn write(number: u32, room: &mut [u8]) -> usize {
+    if number >= SHORT {
+        return write_long(number, room);
+    }
+    let group = |n: u32| u64::from(THREE_DIGITS[n as usize]);
+    let digits = group(number / 1000) | group(number % 1000) << 24;
+    let leading_zeros = (digits | 1 << 40).trailing_zeros() / 8;
+    let text = (digits | u64::from_le_bytes(*b"000000,\0")) >> (8 * leading_zeros);
+    room[..8].copy_from_slice(&text.to_le_bytes());
+    7 - leading_zeros as usize
 }
 
 #[cold]
-fn push_long_number(number: u32, out: &mut Vec<u8>) {
-    write!(out, "{number},").expect("a vector takes any bytes");
-}
-
-/// One decimal digit a byte, the most significant first in memory. Each round halves all the lanes
-/// at once, dividing by a multiplication and a shift.
-#[inline]
-fn eight_digits(number: u32) -> u64 {
-    let fours = u64::from(number / 10_000) | u64::from(number % 10_000) << 32;
-    let hundreds = ((fours * 10_486) >> 20) & 0x0000_007F_0000_007F;
-    let twos = hundreds | (fours - 100 * hundreds) << 16;
-    let tens = ((twos * 103) >> 10) & 0x000F_000F_000F_000F;
-    tens | (twos - 10 * tens) << 8
+fn write_long(number: u32, mut room: &mut [u8]) -> usize {
+    let before = room.len();
+    write!(room, "{number},").expect("there is room for the widest");
+    before - room.len()
 }
 
 #[cfg(test)]
@@ -42,13 +82,13 @@ mod tests {
 
     #[test]
     fn every_short_number_is_written_as_the_standard_library_writes_it() {
-        let (mut fast, mut plain) = (Vec::new(), Vec::new());
-        for number in (0..=SHORT).chain([u32::MAX]) {
-            fast.clear();
-            plain.clear();
-            push_number(number, &mut fast);
-            push_long_number(number, &mut plain);
-            assert_eq!(fast, plain);
-        }
+        let (numbers, mut fast) = ((0..=SHORT).chain([u32::MAX; AT_ONCE]).collect::<Vec<_>>(), Vec::new());
+        push_numbers(&numbers, &mut fast);
+        assert!(fast == numbers.iter().flat_map(|number| format!("{number},").into_bytes()).collect::<Vec<_>>());
+
+        fast.clear();
+        push_spans(&[Span { start: u32::MAX, end: u32::MAX }], &mut fast);
+        push_spans(&[Span { start: 0, end: 12 }], &mut fast);
+        assert_eq!(fast, b"[4294967295,4294967295],[0,12],");
     }
 }

@@ -5,7 +5,7 @@ use std::ops::Range;
 use crate::text::Strings;
 
 /// Most tokens' JSON fits in one copy of this size.
-pub const COPY: usize = 16;
+const COPY: usize = 16;
 
 pub fn push_string(text: &str, out: &mut Vec<u8>) {
     if needs_escapes(text) {
@@ -28,7 +28,7 @@ pub fn push_strings(strings: &Strings, indexes: Range<usize>, out: &mut Vec<u8>)
 
 /// Appends `bytes[part]`. A copy of fixed size, cut back afterwards, needs no call.
 #[inline]
-pub fn push_part(bytes: &[u8], part: Range<usize>, out: &mut Vec<u8>) {
+fn push_part(bytes: &[u8], part: Range<usize>, out: &mut Vec<u8>) {
     match bytes[part.start..].first_chunk::<COPY>() {
         Some(padded) if part.len() <= COPY => {
             let len = out.len() + part.len();

@@ -7,6 +7,7 @@
 
 mod lattice;
 
+use std::iter;
 use std::ops::Range;
 
 use serde::{Deserialize, Serialize};
@@ -14,8 +15,9 @@ use serde::{Deserialize, Serialize};
 use super::pieces::{Matchable, Pieces, UNKNOWN};
 use super::proto::PieceType;
 use crate::parts::Trie;
-use crate::parts::memo::WordEncoder;
-use lattice::Lattice;
+use crate::parts::memo::{Memo, Owner, WordEncoder};
+use crate::text::Words;
+use lattice::{Certainty, Lattice};
 
 /// An unknown character scores this much below the worst piece.
 const UNKNOWN_PENALTY: f32 = 10.0;
@@ -58,6 +60,8 @@ pub struct Unigram {
 #[derive(Default)]
 pub struct Workspace {
     lattice: Lattice,
+    unseen: Vec<Range<usize>>,
+    ids: Vec<u32>,
 }
 
 impl Unigram {
@@ -93,6 +97,28 @@ impl Unigram {
         Sentence { model: self, text, lattice: &mut work.lattice, total: 0.0, counted: 0, bound: 0.0 }
     }
 
+    /// Teaches `memo` those `words` of `text` that it lacks. One word's search waits for memory at
+    /// nearly every letter, and many words' searches can wait together.
+    pub fn learn(&self, text: &str, words: &Words, owner: Owner, memo: &mut Memo, work: &mut Workspace) {
+        let Workspace { lattice, unseen, ids } = work;
+        // Until it is learnt, a word has the limit zero, under which nothing is reused.
+        memo.reserve(owner, words, 0, unseen);
+        let mut rest = unseen.as_slice();
+        while !rest.is_empty() {
+            let surveyed;
+            (surveyed, rest) = rest.split_at(lattice.survey(self, rest.iter().map(|word| &text[word.clone()])));
+            for (index, word) in surveyed.iter().enumerate() {
+                ids.clear();
+                let limit = self.limit(lattice.search_surveyed(self, index, ids));
+                memo.remember(owner, words, word.clone(), ids, limit);
+            }
+        }
+    }
+
+    fn unknown(&self) -> Edge {
+        Edge { id: UNKNOWN, score: self.unknown_score }
+    }
+
     /// `total` with one more piece, rounded as the search rounds it.
     fn add(&self, total: f32, id: u32) -> f32 {
         if id == UNKNOWN { total + self.unknown_score } else { (f64::from(total) + self.scores[id as usize]) as f32 }
@@ -103,9 +129,10 @@ impl Unigram {
     /// A path through the word takes at most `chars` additions, each off by at most half an epsilon
     /// of the total's size. That error counts four times: for both rivals, in the search that found
     /// the margin and in the one that is skipped. Within the word the total must not be re-centred.
-    fn limit(&self, margin: f32, chars: usize) -> f32 {
+    fn limit(&self, Certainty { margin, chars }: Certainty) -> u16 {
         let chars = chars as f32;
-        (margin / (2.5 * f32::EPSILON * chars)).min(RECENTRE_AT) - chars * self.stride
+        let limit = (margin / (2.5 * f32::EPSILON * chars)).min(RECENTRE_AT) - chars * self.stride;
+        (limit / LIMIT_UNIT) as u16
     }
 }
 
@@ -137,14 +164,14 @@ impl Sentence<'_> {
 impl WordEncoder for Sentence<'_> {
     fn encode(&mut self, word: Range<usize>, ids: &mut Vec<u32>) {
         let total = ids[self.counted..].iter().fold(self.total, |total, &id| self.model.add(total, id));
-        self.total = self.lattice.search::<false>(self.model, &self.text[word], total, ids).total;
+        self.total = self.lattice.search(self.model, &self.text[word], total, ids);
         (self.counted, self.bound) = (ids.len(), self.total.abs());
     }
 
     fn learn(&mut self, word: Range<usize>, ids: &mut Vec<u32>) -> Option<u16> {
         let first = ids.len();
-        let found = self.lattice.search::<true>(self.model, &self.text[word.clone()], 0.0, ids);
-        let limit = (self.model.limit(found.margin, found.chars) / LIMIT_UNIT) as u16;
+        self.lattice.survey(self.model, iter::once(&self.text[word.clone()]));
+        let limit = self.model.limit(self.lattice.search_surveyed(self.model, 0, ids));
         if self.admit(ids.len() - first, limit) {
             return Some(limit);
         }

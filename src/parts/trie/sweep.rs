@@ -1,0 +1,144 @@
+//! Finds every key that starts in a stretch of text.
+//!
+//! Walking from one start after another, each step waits for its load and then mispredicts whether
+//! the walk goes on. Here all walks take one step in turn, with no branch on what they find, so that
+//! their cache misses overlap.
+
+use std::ops::Range;
+use std::{hint, iter, mem};
+
+use super::{Code, Node, Probe, Trie};
+
+/// How many starts one sweep takes. A `u8` indexes them without a check.
+pub const STARTS: usize = 255;
+
+/// A key, `chars` long, at the character `start`.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub struct Match<V> {
+    pub start: u32,
+    pub chars: u32,
+    pub value: V,
+}
+
+#[derive(Clone, Copy, Default)]
+struct Walk {
+    /// The slot that it has reached, and the one that it tries next.
+    parent: u32,
+    slot: u32,
+    start: u32,
+}
+
+pub struct Sweep<V> {
+    walks: [[Walk; STARTS + 1]; 2],
+    /// Match `i` is the single character at `i`, and after one spare place come the longer ones.
+    matches: Vec<Match<V>>,
+    /// The match that comes after each one in the order of their starts.
+    next: Vec<u32>,
+}
+
+impl<V> Default for Sweep<V> {
+    fn default() -> Self {
+        Self { walks: [[Walk::default(); STARTS + 1]; 2], matches: Vec::new(), next: Vec::new() }
+    }
+}
+
+impl<V: Copy + Default> Sweep<V> {
+    /// Finds the keys at the first [`STARTS`] characters of `codes`. A character that is no key
+    /// matches with the value `lone`, so there is always a way through the text.
+    pub fn run(&mut self, trie: &Trie<V>, codes: &[Code], lone: V) {
+        let (starts, found) = (codes.len().min(STARTS), self.walk(trie, codes, lone));
+        let next = make_room(&mut self.next, found);
+        next[..starts].iter_mut().zip(1..).for_each(|(next, after)| *next = after);
+        for (index, longer) in self.matches[..found].iter().enumerate().skip(starts + 1) {
+            next[index] = mem::replace(&mut next[longer.start as usize], index as u32);
+        }
+    }
+
+    /// The matches of the last run that begin at `starts`, by start.
+    #[inline]
+    pub fn matches(&self, starts: Range<usize>) -> impl Iterator<Item = Match<V>> {
+        let (matches, next, mut at) = (self.matches.as_slice(), self.next.as_slice(), starts.start);
+        iter::from_fn(move || {
+            (at != starts.end).then(|| {
+                let after = next[at] as usize;
+                matches[mem::replace(&mut at, after)]
+            })
+        })
+    }
+
+    /// Returns the number of matches. What a step finds is always written, and kept by counting it.
+    #[inline]
+    fn walk(&mut self, trie: &Trie<V>, codes: &[Code], lone: V) -> usize {
+        let [mut walks, mut survivors] = self.walks.each_mut();
+        let (mut alive, starts) = (0u8, codes.len().min(STARTS));
+        make_room(&mut self.matches, starts + 1);
+        let root = trie.root();
+        let aim = |node: Node, start: u32, chars: u32| {
+            let code = *codes.get((start + chars) as usize).unwrap_or(&Code::NONE);
+            Walk { parent: node.slot, slot: trie.child(node, code), start }
+        };
+        for ((start, &code), single) in (0..).zip(codes).zip(&mut self.matches[..starts]) {
+            let Probe { node, exists, is_key, value } = trie.probe(root.slot, trie.child(root, code));
+            *single = Match { start, chars: 1, value: hint::select_unpredictable(is_key, value, lone) };
+            walks[usize::from(alive)] = aim(node, start, 1);
+            alive += u8::from(exists);
+        }
+        let (mut found, mut chars) = (starts + 1, 1);
+        while alive > 0 {
+            let matches = make_room(&mut self.matches, found + usize::from(alive));
+            let walking = &walks[..usize::from(mem::take(&mut alive))];
+            // The processor looks far enough ahead only in a loop as short as this one.
+            hint::black_box(walking.iter().fold(0, |sum, walk| sum ^ trie.slots[walk.slot as usize].parent));
+            for &Walk { parent, slot, start } in walking {
+                let Probe { node, exists, is_key, value } = trie.probe(parent, slot);
+                matches[found] = Match { start, chars: chars + 1, value };
+                found += usize::from(is_key);
+                survivors[usize::from(alive)] = aim(node, start, chars + 1);
+                alive += u8::from(exists);
+            }
+            (walks, survivors, chars) = (survivors, walks, chars + 1);
+        }
+        found
+    }
+}
+
+#[inline]
+fn make_room<T: Copy + Default>(list: &mut Vec<T>, len: usize) -> &mut [T] {
+    if list.len() < len {
+        list.resize(len, T::default());
+    }
+    list
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+
+    use super::*;
+    use crate::testing;
+
+    proptest! {
+            #![proptest_config(testing::seeded(256))]
+
+            #[test]
+            fn a_sweep_finds_what_a_lookup_of_every_substring_finds(
+                keys in prop::collection::vec("[a-cé]{1,5}", 0..200),
+                texts in prop::collection::vec("[a-dé]{0,12}|[a-c]{250,270}", 3),
+            ) {
+                let (trie, mut sweep) = (Trie::new(keys.iter().map(String::as_str).zip(1u32..)), Sweep::default());
+                for text in texts.iter().map(|text| text.chars().collect::<Vec<_>>()) {
+                    let codes: Vec<_> = text.iter().map(|&c| trie.code(c)).collect();
+                    sweep.run(&trie, &codes, 0);
+    let mut fast: Vec<_> = sweep.matches(0..codes.len().min(STARTS)).collect();
+                    prop_assert!(fast.is_sorted_by_key(|found| found.start));
+                    fast.sort_by_key(|found| (found.start, found.chars));
+                    let places = (0..text.len().min(STARTS)).flat_map(|start| (1..=5).map(move |chars| (start, chars)));
+                    let plain = places.filter_map(|(start, chars)| {
+                        let value = trie.get(&String::from_iter(text.get(start..start + chars)?));
+                        Some(Match { start: start as u32, chars: chars as u32, value: value.or((chars == 1).then_some(0))? })
+                    });
+                    prop_assert_eq!(fast, plain.collect::<Vec<_>>());
+                }
+            }
+        }
+}
