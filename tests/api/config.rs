@@ -20,9 +20,10 @@ fn names(server: &Server) -> Vec<Value> {
 #[test]
 fn an_id_is_its_line_number_however_the_files_were_saved() {
     type Save = fn(&str) -> Vec<u8>;
-    let ways: [Save; 4] = [
+    let ways: [Save; 5] = [
         |text| text.into(),
         |text| format!("{text}\n").into(),
+        |text| text.replace('\n', "\r").into(),
         |text| format!("\u{feff}{}\r\n", text.replace('\n', " \r\n")).into(),
         |text| format!("\u{feff}{text}").encode_utf16().flat_map(u16::to_le_bytes).collect(),
     ];

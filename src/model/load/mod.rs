@@ -90,7 +90,8 @@ impl Loader<'_> {
     }
 }
 
-/// Reads UTF-8, or whichever encoding a byte order mark declares.
+/// Reads UTF-8, or whichever encoding a byte order mark declares. A file without any line feed has
+/// its lines ended by carriage returns.
 pub fn read_text(path: &Path) -> Result<String, LoadError> {
     let mut decoder = DecodeReaderBytesBuilder::new();
     decoder.utf8_passthru(true).strip_bom(true);
@@ -98,8 +99,9 @@ pub fn read_text(path: &Path) -> Result<String, LoadError> {
     fs::File::open(path)
         .and_then(|file| decoder.build(file).read_to_end(&mut bytes))
         .map_err(|error| LoadError::new(path.display(), error))?;
-    String::from_utf8(bytes).map_err(|error| {
+    let text = String::from_utf8(bytes).map_err(|error| {
         LoadError::new(path.display(), "this is not UTF-8 text; save the file as UTF-8")
             .at_byte(error.as_bytes(), error.utf8_error().valid_up_to())
-    })
+    })?;
+    Ok(if text.contains('\n') { text } else { text.replace('\r', "\n") })
 }
