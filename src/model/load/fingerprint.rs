@@ -20,11 +20,16 @@ impl fmt::Display for Fingerprint {
 
 /// The files and options of a model, each under the key that sets it.
 #[derive(Default)]
-pub struct Ingredients(BTreeMap<&'static str, [u8; 32]>);
+pub struct Ingredients(BTreeMap<String, [u8; 32]>);
 
 impl Ingredients {
-    pub fn add<'a>(&mut self, key: &'static str, parts: impl IntoIterator<Item = &'a [u8]>) {
-        self.0.insert(key, parts.into_iter().fold(Sha256::new(), Sha256::chain_update).finalize().into());
+    pub fn add<'a>(&mut self, key: &str, parts: impl IntoIterator<Item = &'a [u8]>) {
+        self.0.insert(key.into(), parts.into_iter().fold(Sha256::new(), Sha256::chain_update).finalize().into());
+    }
+
+    /// The digests under the keys that start with `prefix`.
+    pub fn digests(&self, prefix: &str) -> Vec<[u8; 32]> {
+        self.0.iter().filter(|(key, _)| key.starts_with(prefix)).map(|(_, digest)| *digest).collect()
     }
 
     pub fn fingerprint(&self, kind: &str, revision: u32) -> Fingerprint {

@@ -1,4 +1,4 @@
-//! Where a model's file is: on disk, or in a hub repository.
+//! Where a model's file or folder is: on disk, or in a hub repository.
 
 use std::fmt;
 use std::path::{Path, PathBuf};
@@ -16,6 +16,11 @@ pub enum Location {
     Path(PathBuf),
     Hub(HubFile),
 }
+
+/// Where files of known names are. On the hub it is a repository, or a folder in one.
+#[derive(Debug, PartialEq, Deserialize)]
+#[serde(try_from = "String")]
+pub struct Folder(Location);
 
 /// Each part is fit to be a path under the download folder: none climbs out of it.
 #[derive(Debug, PartialEq)]
@@ -36,27 +41,53 @@ impl Location {
     }
 }
 
-impl TryFrom<String> for Location {
-    type Error = String;
-
-    fn try_from(text: String) -> Result<Self, String> {
-        match text.split_at_checked(HUB_SCHEME.len()) {
-            Some((scheme, rest)) if scheme.eq_ignore_ascii_case(HUB_SCHEME) => HubFile::parse(rest)
-                .map(Self::Hub)
-                .ok_or_else(|| format!("`{text}` is not of the form hf://owner/repo[@revision]/file")),
-            _ if text.contains("://") => Err(format!("`{text}` is a URL; give a path, or hf://owner/repo/file")),
-            _ if text.is_empty() => Err("the path is empty".into()),
-            _ => Ok(Self::Path(text.into())),
+impl Folder {
+    pub fn file(&self, name: &'static str) -> Location {
+        match &self.0 {
+            Location::Path(path) => Location::Path(path.join(name)),
+            Location::Hub(HubFile { repo, revision, file: folder }) => {
+                let file = if folder.is_empty() { name.into() } else { format!("{folder}/{name}") };
+                Location::Hub(HubFile { repo: repo.clone(), revision: revision.clone(), file })
+            }
         }
     }
 }
 
+impl TryFrom<String> for Location {
+    type Error = String;
+
+    fn try_from(text: String) -> Result<Self, String> {
+        parse(&text, "/file", |rest| HubFile::parse(rest).filter(|parsed| !parsed.file.is_empty()))
+    }
+}
+
+impl TryFrom<String> for Folder {
+    type Error = String;
+
+    fn try_from(text: String) -> Result<Self, String> {
+        parse(&text, "[/folder]", |rest| HubFile::parse(rest.trim_end_matches('/'))).map(Self)
+    }
+}
+
+/// `on_hub` reads what follows the scheme, and `ending` shows the user how that ends.
+fn parse(text: &str, ending: &str, on_hub: impl Fn(&str) -> Option<HubFile>) -> Result<Location, String> {
+    match text.split_at_checked(HUB_SCHEME.len()) {
+        Some((scheme, rest)) if scheme.eq_ignore_ascii_case(HUB_SCHEME) => on_hub(rest)
+            .map(Location::Hub)
+            .ok_or_else(|| format!("`{text}` is not of the form hf://owner/repo[@revision]{ending}")),
+        _ if text.contains("://") => Err(format!("`{text}` is a URL; give a path, or hf://owner/repo{ending}")),
+        _ if text.is_empty() => Err("the path is empty".into()),
+        _ => Ok(Location::Path(text.into())),
+    }
+}
+
 impl HubFile {
+    /// `file` is left empty for a repository itself.
     fn parse(text: &str) -> Option<Self> {
         let (owner, rest) = text.split_once('/')?;
-        let (name, file) = rest.split_once('/')?;
+        let (name, file) = rest.split_once('/').unwrap_or((rest, ""));
         let (name, revision) = name.split_once('@').unwrap_or((name, "main"));
-        let mut parts = [owner, name, revision].into_iter().chain(file.split('/'));
+        let mut parts = [owner, name, revision].into_iter().chain(rest.split('/').skip(1));
         let sound = parts.all(|part| !matches!(part, "" | "." | "..") && !part.contains(['\\', ':']));
         sound.then(|| Self { repo: format!("{owner}/{name}"), revision: revision.into(), file: file.into() })
     }
@@ -80,6 +111,15 @@ mod tests {
         let parsed = Location::try_from("hf://org/model@v1.0/spm/source.spm".to_owned());
         let file = HubFile { repo: "org/model".into(), revision: "v1.0".into(), file: "spm/source.spm".into() };
         assert_eq!(parsed, Ok(Location::Hub(file)));
+    }
+
+    #[test]
+    fn a_folder_is_a_path_a_repository_or_a_part_of_one() {
+        for folder in ["dicdir", "/dicdir/", "hf://org/model", "hf://org/model@v1/", "hf://org/model/a/b"] {
+            let file = Location::try_from(format!("{}/sys.dic", folder.trim_end_matches('/')));
+            assert_eq!(Folder::try_from(folder.to_owned()).unwrap().file("sys.dic"), file.unwrap());
+        }
+        assert!(Folder::try_from("hf://org".to_owned()).unwrap_err().contains("hf://owner/repo[@revision][/folder]"));
     }
 
     #[test]

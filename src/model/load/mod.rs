@@ -7,9 +7,11 @@ mod hub;
 mod location;
 mod vocab;
 
+use std::any::Any;
 use std::fs;
 use std::io::Read;
 use std::path::{Path, PathBuf};
+use std::sync::{Arc, Mutex, PoisonError, Weak};
 
 use encoding_rs_io::DecodeReaderBytesBuilder;
 use serde::Serialize;
@@ -17,7 +19,7 @@ use serde::Serialize;
 pub use error::LoadError;
 pub use fingerprint::Fingerprint;
 pub use hub::Hub;
-pub use location::Location;
+pub use location::{Folder, Location};
 
 use super::{Model, Tokenizer};
 use fingerprint::Ingredients;
@@ -36,7 +38,6 @@ pub trait Recipe: Send + Sync {
 }
 
 pub struct Loader<'a> {
-    /// What relative paths start from.
     folder: &'a Path,
     hub: &'a Hub,
     ingredients: Ingredients,
@@ -64,7 +65,7 @@ impl Model {
 
 impl Loader<'_> {
     /// Reads the binary file that the setting `key` names.
-    pub fn bytes(&mut self, key: &'static str, location: &Location) -> Result<File<Vec<u8>>, LoadError> {
+    pub fn bytes(&mut self, key: &str, location: &Location) -> Result<File<Vec<u8>>, LoadError> {
         let path = location.resolve(self.folder, self.hub)?;
         let contents = fs::read(&path).map_err(|error| LoadError::new(path.display(), error))?;
         self.ingredients.add(key, [contents.as_slice()]);
@@ -78,6 +79,34 @@ impl Loader<'_> {
         let contents = read_text(&path)?;
         self.ingredients.add(key, contents.lines().flat_map(|line| [line.as_bytes(), b"\n"]));
         Ok(File { path, contents })
+    }
+
+    /// What `build` makes of the files read so far under the keys that start with `prefix`. It is in
+    /// memory once, however many models have files of the same contents.
+    pub fn shared<T: Any + Send + Sync>(
+        &self,
+        prefix: &str,
+        build: impl FnOnce() -> Result<T, LoadError>,
+    ) -> Result<Arc<T>, LoadError> {
+        type Built = (Vec<[u8; 32]>, Weak<dyn Any + Send + Sync>);
+        static BUILT: Mutex<Vec<Built>> = Mutex::new(Vec::new());
+
+        // Held while building, since models load side by side.
+        let mut built = BUILT.lock().unwrap_or_else(PoisonError::into_inner);
+        built.retain(|(_, value)| value.strong_count() > 0);
+        let digests = self.ingredients.digests(prefix);
+        let mut alike = built.iter().filter(|(known, _)| *known == digests);
+        if let Some(value) = alike.find_map(|(_, value)| value.upgrade()?.downcast().ok()) {
+            return Ok(value);
+        }
+        let value = Arc::new(build()?);
+        built.push((digests, Arc::downgrade(&value) as _));
+        Ok(value)
+    }
+
+    /// What relative paths start from.
+    pub fn folder(&self) -> &Path {
+        self.folder
     }
 
     /// The value of a setting that bears on the tokens. One at its default stays out of the
