@@ -19,7 +19,7 @@ pub type Handler = fn(&mut Call, &[u8]) -> Result<Answer, Stop>;
 /// Why a handler gave no answer.
 pub enum Stop {
     Failed(ApiError),
-    /// A small body asks for much work. The handler is run again on the pool.
+    /// A small body asks for much work, or for a wait. The handler is run again on the pool.
     NeedsPool,
 }
 
@@ -76,6 +76,11 @@ impl<'s> Call<'s> {
         let found = self.service.cache.get(&key);
         self.trace.cache_hit.get_or_init(|| found.is_some());
         found.map_or_else(|| compute(self).inspect(|answer| self.service.cache.insert(key, answer)), Ok)
+    }
+
+    /// Checks that this model may encode on this thread.
+    pub fn admit_encoding(&self, ready: &Ready) -> Result<(), Stop> {
+        if ready.model.blocks() && !pool::is_current() { Err(Stop::NeedsPool) } else { Ok(()) }
     }
 
     /// Checks that this many bytes of padding may be written, and on this thread.

@@ -92,10 +92,11 @@ impl<'m> Chunk<'m> {
     }
 }
 
-fn prepare<'s>(call: &mut Call<'s>, request: &EncodeRequest) -> Result<(&'s Ready, EncodeOptions), ApiError> {
+fn prepare<'s>(call: &mut Call<'s>, request: &EncodeRequest) -> Result<(&'s Ready, EncodeOptions), Stop> {
     let ready = call.model(&request.model, request.fingerprint.as_deref())?;
+    call.admit_encoding(ready)?;
     if request.padding == Some(Padding::MaxLength) && request.max_length.is_none() {
-        return Err(ApiError::invalid_request("padding to `max_length` needs `max_length`"));
+        return Err(ApiError::invalid_request("padding to `max_length` needs `max_length`").into());
     }
     let default = EncodeOptions::new(ready.model.default_fields());
     let options = EncodeOptions {

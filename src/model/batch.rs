@@ -47,7 +47,7 @@ impl<'m> Batch<'m> {
         self.model.tokenizer.foresee(&joined, scratch);
     }
 
-    /// Encodes one more input. A refused one leaves the batch as it was.
+    /// Encodes one more input. A refused one adds no encoding.
     pub fn push(&mut self, input: Input, scratch: &mut Scratch) -> Result<(), Refusal> {
         let [frame, pair_frame] = self.model.frames(&self.options);
         let room = self.options.room(frame.len() + input.pair.map_or(0, |_| pair_frame.len()))?;
@@ -57,6 +57,7 @@ impl<'m> Batch<'m> {
             first..self.tokens.len()
         };
         let (text, pair) = (tokenize(input.text), input.pair.map(tokenize));
+        self.tokens.take_failure()?;
         let lens = [text.len(), pair.as_ref().map_or(0, Range::len)];
         let kept = fit(lens, room);
         self.input_bytes += input.bytes();

@@ -43,6 +43,11 @@ impl Model {
         self.tokenizer.languages()
     }
 
+    /// Whether encoding waits for something, and so has no place on a thread that serves sockets.
+    pub fn blocks(&self) -> bool {
+        self.tokenizer.blocks()
+    }
+
     pub fn language(&self, code: Option<&str>) -> Result<Option<Language>, Refusal> {
         code.map(|code| self.tokenizer.language(code)).transpose()
     }

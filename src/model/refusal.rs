@@ -13,6 +13,9 @@ pub enum Refusal {
          raise it, or set `add_special_tokens` to false"
     )]
     FrameTooLong { max_length: usize, frame: usize },
+    /// Not the request's fault: the same one may succeed later.
+    #[error("{0}")]
+    TokenizerFailed(String),
 }
 
 impl Refusal {
@@ -23,6 +26,7 @@ impl Refusal {
             Self::NoVocabulary => "no_vocabulary",
             Self::NoPadToken => "no_pad_token",
             Self::FrameTooLong { .. } => "max_length_too_small",
+            Self::TokenizerFailed(_) => "tokenizer_failed",
         }
     }
 }

@@ -4,7 +4,8 @@ use super::{DecodeOptions, Language, Refusal, Scratch, Specials, Tokens};
 use crate::parts::Vocabulary;
 use crate::text::Strings;
 
-/// One family's way from text to tokens and back. Once it is loaded, any text will do.
+/// One family's way from text to tokens and back. Once it is loaded, any text will do, unless it
+/// depends on something that can [fail](Tokens::fail).
 pub trait Tokenizer: Send + Sync {
     /// `None` for a kind without ids, which spells every token.
     fn vocabulary(&self) -> Option<&Vocabulary> {
@@ -23,6 +24,11 @@ pub trait Tokenizer: Send + Sync {
     /// Looks up a request's language, once for all its texts.
     fn language(&self, _code: &str) -> Result<Language, Refusal> {
         Ok(Language(0))
+    }
+
+    /// Whether encoding waits for something, such as another process.
+    fn blocks(&self) -> bool {
+        false
     }
 
     /// Appends the tokens of `text`, without a frame, to each column that `tokens` has. Offsets are

@@ -3,7 +3,7 @@
 use std::mem;
 use std::ops::Range;
 
-use super::{Field, Fields};
+use super::{Field, Fields, Refusal};
 use crate::text::{Span, Strings};
 
 /// The tokens of many texts, end to end. Token `i` is row `i` of each column, and a column that
@@ -16,6 +16,7 @@ pub struct Tokens {
     pub ids: Vec<u32>,
     pub places: Places,
     spellings: Option<Spellings>,
+    failure: Option<Refusal>,
 }
 
 /// Where tokens stand in their text.
@@ -44,6 +45,7 @@ impl Tokens {
                 word_ids: fields.contains(Field::WordIds).then(Vec::new),
             },
             spellings: fields.contains(Field::Tokens).then(Spellings::default),
+            failure: None,
         }
     }
 
@@ -108,6 +110,19 @@ impl Tokens {
     /// The text of each row, if every row is spelled.
     pub fn all_spelled(&self) -> Option<&Strings> {
         self.spellings.as_ref().map(|spellings| &spellings.texts).filter(|texts| texts.len() == self.len())
+    }
+
+    /// Gives up on the text being encoded. Its item gets an error with `cause`, whatever rows it has.
+    pub fn fail(&mut self, cause: String) {
+        self.failure = Some(Refusal::TokenizerFailed(cause));
+    }
+
+    pub fn has_failed(&self) -> bool {
+        self.failure.is_some()
+    }
+
+    pub(super) fn take_failure(&mut self) -> Result<(), Refusal> {
+        self.failure.take().map_or(Ok(()), Err)
     }
 
     /// The spelled tokens among `rows`: each one's row and text.
