@@ -59,7 +59,7 @@ impl<'m> Batch<'m> {
         let (text, pair) = (tokenize(input.text), input.pair.map(tokenize));
         self.tokens.take_failure()?;
         let lens = [text.len(), pair.as_ref().map_or(0, Range::len)];
-        let kept = fit(lens, room);
+        let kept = self.model.tokenizer.truncation().fit(lens, room);
         self.input_bytes += input.bytes();
         self.items.push(Item {
             text: text.start..text.start + kept[0],
@@ -89,14 +89,6 @@ impl<'m> Batch<'m> {
         let unknown = self.model.specials().id(Role::Unk);
         unknown.map_or(0, |unknown| self.tokens.ids.iter().filter(|&&id| id == unknown).count())
     }
-}
-
-/// How many tokens of a text and its pair stay within `room`. The longer one is cut first, and
-/// keeps the odd token; between equals the pair does.
-fn fit([text, pair]: [usize; 2], room: usize) -> [usize; 2] {
-    let shorter = text.min(pair).min(room / 2);
-    let longer = text.max(pair).min(room - shorter);
-    if text > pair { [longer, shorter] } else { [shorter, longer] }
 }
 
 /// The tokens of one input, with frame and padding.

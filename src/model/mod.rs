@@ -10,6 +10,7 @@ mod scratch;
 mod specials;
 mod tokenizer;
 mod tokens;
+mod truncation;
 
 pub use batch::{Batch, Encoding, Run};
 pub use numbered::Numbering;
@@ -19,6 +20,7 @@ pub use scratch::Scratch;
 pub use specials::{Frame, Role, Specials};
 pub use tokenizer::{Encoded, Tokenizer};
 pub use tokens::{Places, Tokens};
+pub use truncation::Truncation;
 
 use crate::parts::Vocabulary;
 use crate::text::Span;

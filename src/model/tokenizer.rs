@@ -1,6 +1,6 @@
 //! The contract between a family and everything above it.
 
-use super::{DecodeOptions, Language, Refusal, Scratch, Specials, Tokens};
+use super::{DecodeOptions, Language, Refusal, Scratch, Specials, Tokens, Truncation};
 use crate::parts::Vocabulary;
 use crate::text::Strings;
 
@@ -24,6 +24,10 @@ pub trait Tokenizer: Send + Sync {
     /// Looks up a request's language, once for all its texts.
     fn language(&self, _code: &str) -> Result<Language, Refusal> {
         Ok(Language(0))
+    }
+
+    fn truncation(&self) -> Truncation {
+        Truncation::FavourLonger
     }
 
     /// Whether encoding waits for something, such as another process.

@@ -1,0 +1,23 @@
+//! How a text and its pair share a limited length.
+
+/// The longer of the two is cut first. The references differ in which one keeps the odd token when
+/// both are cut.
+#[derive(Clone, Copy)]
+pub enum Truncation {
+    /// As in tokenizers: the one that was longer, and between equals the pair.
+    FavourLonger,
+    /// As in the Python tokenizers of Transformers.
+    FavourText,
+}
+
+impl Truncation {
+    /// How many tokens of a text and of its pair stay within `room`.
+    pub fn fit(self, [text, pair]: [usize; 2], room: usize) -> [usize; 2] {
+        let text_share = match self {
+            Self::FavourLonger if text <= pair => room / 2,
+            _ => room.div_ceil(2),
+        };
+        let text = text.min(text_share.max(room.saturating_sub(pair)));
+        [text, pair.min(room - text)]
+    }
+}
