@@ -6,6 +6,7 @@ mod snippets;
 mod trie;
 mod vocabulary;
 pub mod word_breaks;
+pub mod wordpiece;
 
 pub use snippets::Snippets;
 pub use trie::{Code, Node, Trie, sweep};

@@ -1,6 +1,6 @@
 //! Joins WordPiece tokens into text, tidying each one as the reference does.
 
-use super::wordpiece::CONTINUATION;
+use crate::parts::wordpiece::CONTINUATION;
 
 /// Applied in this order to each token with its leading space, never across tokens.
 const TIDYING: [(&str, &str); 11] = [

@@ -10,7 +10,6 @@ mod sentence;
 mod tables;
 #[cfg(test)]
 mod tests;
-mod wordpiece;
 mod words;
 
 use std::collections::BTreeSet;
@@ -21,9 +20,9 @@ use crate::model::load::{LoadError, Loader, Location, Recipe};
 use crate::model::{DecodeOptions, Encoded, Frame, Language, Role, Scratch, Specials, Tokenizer, Tokens};
 use crate::parts::Vocabulary;
 use crate::parts::memo::Owner;
+use crate::parts::wordpiece::WordPiece;
 use crate::text::Words;
 use sentence::Sentence;
-use wordpiece::WordPiece;
 use words::Splitter;
 
 pub const KIND: &str = "bert";
@@ -98,7 +97,7 @@ impl Recipe for Settings {
         let frames = [Frame { before: vec![cls], after: vec![sep] }, Frame { before: Vec::new(), after: vec![sep] }];
         Ok(Box::new(Bert {
             specials: Specials::new(&vocabulary, roles, [], frames).map_err(|cause| file.fault(cause))?,
-            wordpiece: WordPiece::new(&vocabulary, unknown, max_chars),
+            wordpiece: WordPiece::new(vocabulary.tokens(), unknown, max_chars),
             vocabulary,
             splitter,
             owner: Owner::unique(),

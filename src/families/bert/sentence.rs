@@ -2,10 +2,10 @@
 
 use std::ops::Range;
 
-use super::wordpiece::Shape;
 use super::{Bert, words};
 use crate::model::Places;
 use crate::parts::memo::WordEncoder;
+use crate::parts::wordpiece::Shape;
 use crate::text::Span;
 
 /// The note on a chunk whose tokens follow each other in their usual shapes, so that the ids alone

@@ -23,7 +23,7 @@ proptest! {
         let vocabulary = Vocabulary::new(file.lines().collect());
         let model = Bert {
             specials: Specials::new(&vocabulary, Vec::new(), [], Frame::NONE.clone()).unwrap(),
-            wordpiece: WordPiece::new(&vocabulary, 1, 20),
+            wordpiece: WordPiece::new(vocabulary.tokens(), 1, 20),
             vocabulary,
             splitter: splitter(lowercases, strips_accents),
             owner: Owner::unique(),

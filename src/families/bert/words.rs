@@ -6,6 +6,7 @@ use std::mem;
 use icu_normalizer::properties::{CanonicalCombiningClassMap, CanonicalDecomposition, Decomposed};
 
 use super::classes::{ACCENT, CHINESE, CLASSES, COMBINES, Class, DECOMPOSES, PUNCTUATION, REMOVED, SPACE, UPPER};
+use crate::parts::wordpiece;
 use crate::text::{Cut, Span};
 
 pub struct Splitter {
@@ -23,6 +24,16 @@ pub struct Letter {
     class: Class,
     /// Whether it is the first letter that its character decomposed into.
     leads: bool,
+}
+
+impl wordpiece::Letter for Letter {
+    fn char(&self) -> char {
+        self.c
+    }
+
+    fn span(&self) -> Span {
+        self.span
+    }
 }
 
 #[derive(Default)]

@@ -1,11 +1,16 @@
 //! Cuts a word into the longest pieces of a vocabulary, from the left.
 
-use super::words::Letter;
-use crate::parts::{Node, Trie, Vocabulary};
+use super::{Node, Trie};
 use crate::text::Span;
 
 /// Starts a piece that continues a word.
 pub const CONTINUATION: &str = "##";
+
+/// A character of a word, and where in the text it came from.
+pub trait Letter {
+    fn char(&self) -> char;
+    fn span(&self) -> Span;
+}
 
 /// How a token usually stands in a text.
 #[derive(Clone, Copy, PartialEq)]
@@ -24,14 +29,15 @@ pub struct WordPiece {
 }
 
 impl WordPiece {
-    pub fn new(vocabulary: &Vocabulary, unknown: u32, max_chars: usize) -> Self {
-        let trie = Trie::new(vocabulary.tokens().zip(0..));
+    /// `tokens` come in the order of their ids. An empty one is never found.
+    pub fn new<'t>(tokens: impl Iterator<Item = &'t str> + Clone, unknown: u32, max_chars: usize) -> Self {
+        let trie = Trie::new(tokens.clone().zip(0..));
         let shape = |token: &str| {
             let rest = token.strip_prefix(CONTINUATION);
             Shape { bytes: rest.unwrap_or(token).len() as u32, starts_word: rest.is_none() }
         };
         let continuation = trie.walk(CONTINUATION).map(|(node, _)| node);
-        Self { trie, continuation, shapes: vocabulary.tokens().map(shape).collect(), unknown, max_chars }
+        Self { trie, continuation, shapes: tokens.map(shape).collect(), unknown, max_chars }
     }
 
     #[inline]
@@ -42,7 +48,7 @@ impl WordPiece {
     /// Replaces `pieces` by the ids and spans of `word`. One that is too long, or that pieces do not
     /// cover, is the unknown token as a whole.
     #[inline]
-    pub fn cut(&self, word: &[Letter], pieces: &mut Vec<(u32, Span)>) {
+    pub fn cut(&self, word: &[impl Letter], pieces: &mut Vec<(u32, Span)>) {
         pieces.clear();
         if word.len() > self.max_chars || self.cover(word, pieces).is_none() {
             pieces.clear();
@@ -51,10 +57,10 @@ impl WordPiece {
     }
 
     #[inline]
-    fn cover(&self, mut rest: &[Letter], pieces: &mut Vec<(u32, Span)>) -> Option<()> {
+    fn cover(&self, mut rest: &[impl Letter], pieces: &mut Vec<(u32, Span)>) -> Option<()> {
         let mut from = Some(self.trie.root());
         while !rest.is_empty() {
-            let (len, id) = self.trie.longest_from(from?, rest.iter().map(|letter| letter.c))?;
+            let (len, id) = self.trie.longest_from(from?, rest.iter().map(Letter::char))?;
             pieces.push((id, span(&rest[..len])));
             (from, rest) = (self.continuation, &rest[len..]);
         }
@@ -62,6 +68,6 @@ impl WordPiece {
     }
 }
 
-fn span(letters: &[Letter]) -> Span {
-    Span { start: letters[0].span.start, end: letters[letters.len() - 1].span.end }
+fn span(letters: &[impl Letter]) -> Span {
+    Span { start: letters[0].span().start, end: letters[letters.len() - 1].span().end }
 }
