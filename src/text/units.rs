@@ -16,23 +16,36 @@ pub enum OffsetUnit {
     Utf16,
 }
 
+#[derive(Clone, Copy, Default)]
+struct Position {
+    bytes: u32,
+    units: u32,
+}
+
 impl OffsetUnit {
-    /// Converts byte `spans` of `text` to this unit, in linear time if they are roughly in order.
+    /// Converts byte `spans` of `text` to this unit, in linear time if their starts are roughly in
+    /// order and their ends are too.
     pub fn convert(self, text: &str, spans: &mut [Span]) {
         if self == Self::Byte || text.is_ascii() {
             return;
         }
-        let (mut bytes, mut units) = (0, 0);
-        for position in spans.iter_mut().flat_map(|span| [&mut span.start, &mut span.end]) {
-            let target = *position as usize;
-            if target >= bytes {
-                units += self.count(&text.as_bytes()[bytes..target]);
-            } else {
-                units -= self.count(&text.as_bytes()[target..bytes]);
-            }
-            bytes = target;
-            *position = units;
+        let [mut start, mut end] = [Position::default(); 2];
+        for span in spans {
+            // Many tokens may share one long span, which must not be crossed for each of them.
+            start = self.seek(text, if span.start >= end.bytes { end } else { start }, span.start);
+            end = self.seek(text, if start.bytes >= end.bytes { start } else { end }, span.end);
+            *span = Span { start: start.units, end: end.units };
         }
+    }
+
+    #[inline]
+    fn seek(self, text: &str, from: Position, bytes: u32) -> Position {
+        let between = |start: u32, end: u32| self.count(&text.as_bytes()[start as usize..end as usize]);
+        let units = match bytes >= from.bytes {
+            true => from.units + between(from.bytes, bytes),
+            false => from.units - between(bytes, from.bytes),
+        };
+        Position { bytes, units }
     }
 
     fn count(self, utf8: &[u8]) -> u32 {
