@@ -11,7 +11,7 @@ def toml(table: Row, prefix: str = "") -> str:
     """JSON's strings, numbers, booleans and lists are TOML's too."""
 
     def path(value: Path) -> str:
-        return f"../files/{value.relative_to(FILES)}"
+        return f"../files/{value.relative_to(FILES)}" if value.is_relative_to(FILES) else str(value)
 
     values = {key: value for key, value in table.items() if value is not None and not isinstance(value, dict)}
     text = "".join(f"{key} = {json.dumps(value, default=path, ensure_ascii=False)}\n" for key, value in values.items())

@@ -3,6 +3,7 @@
 mod bert;
 mod bpe;
 mod icu;
+mod japanese;
 mod sentencepiece;
 #[cfg(test)]
 mod tests;
@@ -25,6 +26,7 @@ pub const KINDS: &[(&str, Parser)] = &[
     (bert::KIND, parse::<bert::Settings>),
     (bpe::KIND, parse_with_vocab::<bpe::Settings>),
     (icu::KIND, parse_with_vocab::<icu::Settings>),
+    (japanese::KIND, parse::<japanese::Settings>),
 ];
 
 fn parse<R: Recipe + DeserializeOwned + 'static>(keys: Spanned<DeTable>) -> Result<Box<dyn Recipe>, Error> {

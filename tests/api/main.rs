@@ -9,6 +9,7 @@ mod decode;
 mod encode;
 mod errors;
 mod hub;
+mod jumanpp;
 mod lifecycle;
 mod mock_hub;
 mod models;

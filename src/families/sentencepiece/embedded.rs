@@ -47,6 +47,11 @@ impl Embedded {
         &self.0.pieces.vocabulary
     }
 
+    /// The id of the unknown piece, which a model with byte fallback may lack.
+    pub fn unknown(&self) -> Option<u32> {
+        self.0.pieces.unknown
+    }
+
     /// The pieces of a word or a line.
     pub fn encode<'a>(
         &'a self,
