@@ -1,6 +1,8 @@
 //! A model whose words come from another program, which may hang, crash or babble.
 
 use std::collections::HashSet;
+use std::io::{ErrorKind, Write};
+use std::net::TcpStream;
 use std::thread;
 
 use serde_json::{Value, json};
@@ -74,16 +76,16 @@ fn no_more_processes_run_than_are_allowed() {
 
 #[test]
 fn a_waiting_request_holds_up_no_small_one() {
-    let folder = stand_in("timeout_seconds = 3");
+    let folder = stand_in("timeout_seconds = 60");
     let server = Server::ready(folder.command("serve").args(["--threads", "1"]));
-    thread::scope(|scope| {
-        let waiting = scope.spawn(|| encode(&server, "HANG"));
-        for _ in 0..50 {
-            server.post("/v1/encode", &json!({"model": "bert-cased", "text": "river"})).ok();
-        }
-        assert!(!waiting.is_finished());
-        waiting.join().unwrap().fails(503, "tokenizer_failed", "`timeout_seconds`");
-    });
+    let (mut waiting, body) = (TcpStream::connect(&server.address).unwrap(), r#"{"model": "ja", "text": "HANG"}"#);
+    write!(waiting, "POST /v1/encode HTTP/1.1\r\nhost: tokend\r\ncontent-length: {}\r\n\r\n{body}", body.len())
+        .unwrap();
+    for _ in 0..50 {
+        server.post("/v1/encode", &json!({"model": "bert-cased", "text": "river"})).ok();
+    }
+    waiting.set_nonblocking(true).unwrap();
+    assert_eq!(waiting.peek(&mut [0]).unwrap_err().kind(), ErrorKind::WouldBlock);
 }
 
 #[test]

@@ -138,7 +138,9 @@ impl Settings {
         } else {
             let (file, unknown) = (loader.text("vocab", &self.file)?, names[0]);
             if !file.contents.lines().any(|line| line == unknown) {
-                let cause = format!("no line is `{unknown}`; give a file with one token a line, or set `unk_token`");
+                let cause = format!(
+                    "no line is just `{unknown}`; give one token a line with no space after it, or set `unk_token`"
+                );
                 return Err(file.fault(cause));
             }
             (file.path, None, with_tokens(file.contents.lines().collect(), &names))
