@@ -12,6 +12,11 @@ fn options(fields: Fields) -> EncodeOptions {
     EncodeOptions { offset_unit: OffsetUnit::Byte, add_special_tokens: false, ..EncodeOptions::new(fields) }
 }
 
+/// Entities need mentions, and have tests of their own.
+fn token_fields(model: &Model) -> Fields {
+    model.fields().filter(|&field| field != Field::Entities).collect()
+}
+
 fn encode<'m>(model: &'m Model, text: &str, fields: Fields, scratch: &mut Scratch) -> Batch<'m> {
     let mut batch = model.batch(&options(fields));
     batch.push(Input { text, pair: None }, scratch).unwrap();
@@ -33,7 +38,7 @@ proptest! {
     fn tokens_are_the_same_with_and_without_offsets(text in testing::text()) {
         for (name, model) in MODELS.iter() {
             let encode = |fields| Scratch::with(|scratch| encode(model, &text, fields, scratch));
-            let (all, usual, none) = (encode(model.fields().collect()), encode(model.default_fields()), encode(Fields::from_iter([])));
+            let (all, usual, none) = (encode(token_fields(model)), encode(model.default_fields()), encode(Fields::from_iter([])));
             prop_assert_eq!(listed(&all), listed(&usual), "{}", name);
             prop_assert_eq!(&columns(&all).ids, &columns(&none).ids, "{}", name);
         }
@@ -42,7 +47,7 @@ proptest! {
     #[test]
     fn every_token_has_a_span_of_the_text_and_a_word(text in testing::text()) {
         for (name, model) in MODELS.iter() {
-            let batch = Scratch::with(|scratch| encode(model, &text, model.fields().collect(), scratch));
+            let batch = Scratch::with(|scratch| encode(model, &text, token_fields(model), scratch));
             let tokens = columns(&batch);
             let (offsets, words) = (tokens.places.offsets.as_ref().unwrap(), tokens.places.word_ids.as_ref().unwrap());
             prop_assert_eq!([offsets.len(), words.len()], [tokens.len(); 2], "{}", name);
@@ -72,7 +77,7 @@ fn a_used_scratch_gives_what_a_fresh_one_gives() {
     proptest!(testing::seeded(200), |(text in testing::text())| {
         for (name, model) in MODELS.iter() {
             // The second round finds each word as the first one left it.
-            for fields in [model.default_fields(), model.fields().collect()] {
+            for fields in [model.default_fields(), token_fields(model)] {
                 let fresh = encode(model, &text, fields, &mut Scratch::default());
                 let again = encode(model, &text, fields, &mut used.borrow_mut());
                 prop_assert_eq!(columns(&fresh), columns(&again), "{}", name);
@@ -88,7 +93,7 @@ fn no_token_costs_an_allocation() {
     let text = CORPUS.repeat(10);
     for (name, model) in MODELS.iter() {
         let (mut scratch, mut decoded) = (Scratch::default(), String::new());
-        let fields = model.fields().collect();
+        let fields = token_fields(model);
         let warm = encode(model, &text, fields, &mut scratch);
         let tokens: Strings = listed(&warm).iter().map(|&(_, token)| token).collect();
         let encoding = allocation_counter::measure(|| drop(encode(model, &text, fields, &mut scratch)));

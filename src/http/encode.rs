@@ -5,6 +5,7 @@ use serde_json::value::RawValue;
 use super::batch::{self, Results};
 use super::call::{Call, Stop};
 use super::error::ApiError;
+use super::padding::{Padded, admit_padding, multiplies};
 use super::wire::{self, EncodeRequest, Item};
 use crate::model::{Batch, EncodeOptions, Input, Padding, Scratch};
 use crate::service::cache::{Answer, Key};
@@ -13,43 +14,44 @@ use crate::service::pool;
 use crate::service::registry::Ready;
 
 pub fn one(call: &mut Call, body: &[u8]) -> Result<Answer, Stop> {
-    let request: EncodeRequest = wire::parse_body(body)?;
-    let (Some(text), None) = (&request.text, &request.texts) else {
+    let mut request: EncodeRequest = wire::parse_body(body)?;
+    let ((item, true), None) = (request.take_item(), &request.texts) else {
         return Err(ApiError::invalid_request("give `text`; a list of `texts` goes to /v1/batch/encode").into());
     };
     let (ready, options) = prepare(call, &request)?;
-    let input = within_limit(call, Input { text, pair: request.pair.as_deref() })?;
+    let mentions = item.raw_mentions().map(|raw| raw.map(RawValue::get));
+    let parts = [Some(&*item.text), item.pair.as_deref()].into_iter().chain(mentions);
     call.cached(
-        || Key::encode(ready.model.fingerprint(), options, input),
+        || Key::encode(ready.model.fingerprint(), options, parts),
         |call| {
             let mut batch = ready.model.batch(&options);
-            batch.reserve(1, input.bytes());
-            Scratch::with(|scratch| batch.push(input, scratch))?;
-            let padded_len = admit_padding(call, ready, &options, [&batch].into_iter())?;
+            batch.reserve(1, item.text.len());
+            Scratch::with(|scratch| push(call, &item, &mut batch, scratch))?;
+            let padded = admit_padding(call, ready, &options, [&batch].into_iter())?;
             let mut json = Vec::with_capacity(ready.writer.size_hint(&batch));
-            batch.encodings(padded_len).for_each(|encoding| ready.writer.encoding(&encoding, &mut json));
+            padded.encodings(&batch).for_each(|encoding| ready.writer.encoding(&encoding, &mut json));
             Ok(Answer { json: json.into(), work: Work::of(&batch) })
         },
     )
 }
 
 pub fn many(call: &mut Call, body: &[u8]) -> Result<Answer, Stop> {
-    let request: EncodeRequest = wire::parse_body(body)?;
-    let (Some(texts), None, None) = (&request.texts, &request.text, &request.pair) else {
-        return Err(
-            ApiError::invalid_request("give `texts`, a list of strings or of objects with `text` and `pair`").into()
-        );
+    let mut request: EncodeRequest = wire::parse_body(body)?;
+    let (stray, has_text) = request.take_item();
+    let Some(texts) = request.texts.as_ref().filter(|_| !has_text && stray.is_plain()) else {
+        let message = "give `texts`, a list of strings or of objects with `text`, `pair` and their entities";
+        return Err(ApiError::invalid_request(message).into());
     };
     let (ready, options) = prepare(call, &request)?;
     let (chunks, encode) = (batch::chunks(call, texts)?, |items| Chunk::encode(call, ready, &options, items));
-    if options.padding.is_none() {
+    if !multiplies(&options) {
         // Each chunk's tokens are written and dropped while they are still in the processor's cache.
-        return Ok(batch::answer(call, &chunks, |items, results| encode(items).write(ready, 0, results))?);
+        return Ok(batch::answer(call, &chunks, |items, results| encode(items).write(ready, Padded::NOT, results))?);
     }
     let chunks = pool::map(&chunks, |items| call.check_client().map(|()| encode(items)));
     let chunks = chunks.into_iter().collect::<Result<Vec<_>, _>>()?;
-    let padded_len = admit_padding(call, ready, &options, chunks.iter().map(|chunk| &chunk.batch))?;
-    Ok(batch::answer(call, &chunks, |chunk, results| chunk.write(ready, padded_len, results))?)
+    let padded = admit_padding(call, ready, &options, chunks.iter().map(|chunk| &chunk.batch))?;
+    Ok(batch::answer(call, &chunks, |chunk, results| chunk.write(ready, padded, results))?)
 }
 
 /// Neighbouring items of a batch, encoded.
@@ -66,20 +68,20 @@ impl<'m> Chunk<'m> {
         let items: Vec<_> = items.iter().map(|raw| Item::parse(raw)).collect();
         let errors = Scratch::with(|scratch| {
             batch.foresee(items.iter().flatten().map(|item| &*item.text), scratch);
-            let mut push = |item: Result<Item, ApiError>| {
-                let item = item?;
-                let input = within_limit(call, Input { text: &item.text, pair: item.pair.as_deref() })?;
-                Ok(batch.push(input, scratch)?)
-            };
-            items.into_iter().map(|item| push(item).err().map(Box::<ApiError>::new)).collect()
+            items
+                .into_iter()
+                .map(|item| {
+                    item.and_then(|item| push(call, &item, &mut batch, scratch)).err().map(Box::<ApiError>::new)
+                })
+                .collect()
         });
         Self { batch, errors }
     }
 
-    fn write(&self, ready: &Ready, padded_len: usize, results: &mut Results) -> Result<(), ApiError> {
+    fn write(&self, ready: &Ready, padded: Padded, results: &mut Results) -> Result<(), ApiError> {
         results.work = Work::of(&self.batch);
         results.reserve(ready.writer.size_hint(&self.batch));
-        let mut encodings = self.batch.encodings(padded_len);
+        let mut encodings = padded.encodings(&self.batch);
         self.errors.iter().try_for_each(|error| {
             results.push(|json| match error {
                 Some(error) => Err(ApiError::clone(error)),
@@ -113,26 +115,15 @@ fn prepare<'s>(call: &mut Call<'s>, request: &EncodeRequest) -> Result<(&'s Read
     Ok((ready, options))
 }
 
-fn within_limit<'a>(call: &Call, input: Input<'a>) -> Result<Input<'a>, ApiError> {
+#[inline]
+fn push(call: &Call, item: &Item, batch: &mut Batch, scratch: &mut Scratch) -> Result<(), ApiError> {
+    let input = Input { text: &item.text, pair: item.pair.as_deref() };
     let (longest, limit) = (input.text.len().max(input.pair.map_or(0, str::len)), call.limits().text_bytes);
-    if longest > limit { Err(ApiError::text_too_large(longest, limit)) } else { Ok(input) }
-}
-
-/// The length to pad to. Padding is the one thing that a few bytes of request can multiply at
-/// will, so its size is checked before any of it is written.
-fn admit_padding<'b>(
-    call: &Call,
-    ready: &Ready,
-    options: &EncodeOptions,
-    batches: impl Iterator<Item = &'b Batch<'b>> + Clone,
-) -> Result<usize, Stop> {
-    let lens = batches.flat_map(|batch| batch.encodings(0)).map(|encoding| encoding.len());
-    let padded_len = match options.padding {
-        None => return Ok(0),
-        Some(Padding::Longest) => lens.clone().max().unwrap_or(0),
-        Some(Padding::MaxLength) => options.max_length.unwrap_or(0),
-    };
-    let padding = lens.fold(0, |sum: usize, len| sum.saturating_add(padded_len - len));
-    call.admit_padding(padding.saturating_mul(ready.writer.padding_bytes(&ready.model, options.fields)))?;
-    Ok(padded_len)
+    if longest > limit {
+        return Err(ApiError::text_too_large(longest, limit));
+    }
+    match item.mentions(limit)? {
+        Some(mentions) => Ok(batch.push_with_mentions(input, &mentions, scratch)?),
+        None => Ok(batch.push(input, scratch)?),
+    }
 }

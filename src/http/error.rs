@@ -97,6 +97,11 @@ impl ApiError {
         Self::too_large("text_too_large", cause, "max_text_bytes")
     }
 
+    pub fn entities_too_large(bytes: usize, limit: usize) -> Self {
+        let cause = format!("a list of entities or spans has {bytes} bytes, and the limit is {limit}; send fewer");
+        Self::too_large("entities_too_large", cause, "max_text_bytes")
+    }
+
     pub fn batch_too_large(items: usize, limit: usize) -> Self {
         let cause = format!("the batch has {items} items, and the limit is {limit}; split it");
         Self::too_large("batch_too_large", cause, "max_batch_items")

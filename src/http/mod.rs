@@ -14,8 +14,10 @@ mod front;
 mod headers;
 mod ids;
 mod listener;
+mod mentions;
 mod models;
 mod pace;
+mod padding;
 mod probes;
 mod wire;
 

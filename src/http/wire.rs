@@ -30,6 +30,14 @@ pub struct EncodeRequest<'a> {
     #[serde(borrow)]
     pub pair: Option<Text<'a>>,
     #[serde(borrow)]
+    pub entity_spans: Option<&'a RawValue>,
+    #[serde(borrow)]
+    pub entities: Option<&'a RawValue>,
+    #[serde(borrow)]
+    pub entity_spans_pair: Option<&'a RawValue>,
+    #[serde(borrow)]
+    pub entities_pair: Option<&'a RawValue>,
+    #[serde(borrow)]
     pub texts: Option<Items<'a>>,
     pub fields: Option<Vec<Field>>,
     #[serde(borrow)]
@@ -77,13 +85,21 @@ impl<'de: 'a, 'a> Visitor<'de> for Items<'a> {
 }
 
 /// An item of `texts`, in its long form.
-#[derive(Deserialize)]
+#[derive(Default, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Item<'a> {
     #[serde(borrow)]
     pub text: Text<'a>,
     #[serde(borrow)]
     pub pair: Option<Text<'a>>,
+    #[serde(borrow)]
+    pub entity_spans: Option<&'a RawValue>,
+    #[serde(borrow)]
+    pub entities: Option<&'a RawValue>,
+    #[serde(borrow)]
+    pub entity_spans_pair: Option<&'a RawValue>,
+    #[serde(borrow)]
+    pub entities_pair: Option<&'a RawValue>,
 }
 
 /// The body of both routes that decode. `L` holds one raw list, or many.
@@ -104,7 +120,7 @@ pub struct DecodeRequest<'a, L> {
 }
 
 /// serde borrows a `Cow` only as a field of its own, not inside an `Option`.
-#[derive(Deserialize)]
+#[derive(Default, Deserialize)]
 #[serde(transparent)]
 pub struct Text<'a>(#[serde(borrow)] Cow<'a, str>);
 
@@ -116,7 +132,21 @@ impl std::ops::Deref for Text<'_> {
     }
 }
 
+impl<'a> EncodeRequest<'a> {
+    /// Takes out the keys that describe one input. Returns whether `text` was among them.
+    pub fn take_item(&mut self) -> (Item<'a>, bool) {
+        let Self { entity_spans, entities, entity_spans_pair, entities_pair, .. } = *self;
+        let (has_text, text, pair) = (self.text.is_some(), self.text.take().unwrap_or_default(), self.pair.take());
+        (Item { text, pair, entity_spans, entities, entity_spans_pair, entities_pair }, has_text)
+    }
+}
+
 impl<'a> Item<'a> {
+    /// Whether it has nothing beside its text.
+    pub fn is_plain(&self) -> bool {
+        self.pair.is_none() && self.raw_mentions().iter().all(Option::is_none)
+    }
+
     pub fn parse(raw: &'a RawValue) -> Result<Self, ApiError> {
         let json = raw.get();
         let text = match json.as_bytes().first() {
@@ -125,7 +155,7 @@ impl<'a> Item<'a> {
             Some(b'{') => return parse(json),
             _ => return Err(ApiError::invalid_request("an item of `texts` is a string, or an object with `text`")),
         };
-        Ok(Self { text, pair: None })
+        Ok(Self { text, ..Self::default() })
     }
 }
 

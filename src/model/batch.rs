@@ -3,7 +3,8 @@
 use std::iter;
 use std::ops::Range;
 
-use super::{EncodeOptions, Frame, Input, Model, Refusal, Role, Scratch, Tokens};
+use super::entities::{Entities, Entity, Mentions};
+use super::{EncodeOptions, Field, Frame, Input, Model, Refusal, Role, Scratch, Tokens};
 
 /// What is learnt from more would have left the processor's cache before it is used.
 const FORESEEN_BYTES: usize = 48 << 10;
@@ -22,6 +23,13 @@ struct Item {
     text: Range<usize>,
     pair: Option<Range<usize>>,
     truncated: usize,
+    mentioned: Option<Box<Mentioned>>,
+}
+
+/// The entities of an input, with their positions in its encoding.
+pub struct Mentioned {
+    pub entities: Vec<Entity>,
+    pub truncated: usize,
 }
 
 impl<'m> Batch<'m> {
@@ -49,31 +57,80 @@ impl<'m> Batch<'m> {
 
     /// Encodes one more input. A refused one adds no encoding.
     pub fn push(&mut self, input: Input, scratch: &mut Scratch) -> Result<(), Refusal> {
-        let [frame, pair_frame] = self.model.frames(&self.options);
-        let room = self.options.room(frame.len() + input.pair.map_or(0, |_| pair_frame.len()))?;
+        if self.options.fields.contains(Field::Entities) {
+            return self.push_with_mentions(input, &Default::default(), scratch);
+        }
         let mut tokenize = |text| {
             let first = self.tokens.len();
             self.model.tokenize(text, &self.options, scratch, &mut self.tokens);
             first..self.tokens.len()
         };
         let (text, pair) = (tokenize(input.text), input.pair.map(tokenize));
+        let item = self.fit(input, text, pair)?;
+        self.items.push(item);
+        Ok(())
+    }
+
+    /// The same, with the mentions in the text and those in its pair.
+    pub fn push_with_mentions(
+        &mut self,
+        input: Input,
+        mentions: &[Mentions; 2],
+        scratch: &mut Scratch,
+    ) -> Result<(), Refusal> {
+        let model = self.model.entities().ok_or(Refusal::NoEntities)?;
+        model.check(mentions, input.pair.is_some())?;
+        let mut sides = [Vec::new(), Vec::new()];
+        let mut tokenize = |text, side: usize| {
+            let first = self.tokens.len();
+            let entities =
+                self.model.tokenize_mentions(text, &mentions[side], &self.options, scratch, &mut self.tokens);
+            self.tokens.take_failure()?;
+            sides[side] = entities?;
+            Ok(first..self.tokens.len())
+        };
+        let (text, pair) = (tokenize(input.text, 0)?, input.pair.map(|pair| tokenize(pair, 1)).transpose()?);
+        let item = self.fit(input, text, pair)?;
+
+        let given: usize = sides.iter().map(Vec::len).sum();
+        if self.options.max_length.is_some() {
+            model.truncate(&mut sides, [item.text.len(), item.pair.as_ref().map_or(0, Range::len)]);
+        }
+        let [frame, pair_frame] = self.model.frames(&self.options);
+        let starts = [frame.before.len(), frame.len() + item.text.len() + pair_frame.before.len()];
+        let moved = sides.into_iter().zip(starts).flat_map(|(entities, by)| {
+            entities
+                .into_iter()
+                .map(move |Entity { id, tokens }| Entity { id, tokens: tokens.start + by..tokens.end + by })
+        });
+        let entities: Vec<_> = moved.collect();
+        let mentioned = Mentioned { truncated: given - entities.len(), entities };
+        self.items.push(Item { mentioned: Some(mentioned.into()), ..item });
+        Ok(())
+    }
+
+    /// The item that keeps as many of these rows as `max_length` has room for.
+    #[inline]
+    fn fit(&mut self, input: Input, text: Range<usize>, pair: Option<Range<usize>>) -> Result<Item, Refusal> {
         self.tokens.take_failure()?;
+        let [frame, pair_frame] = self.model.frames(&self.options);
+        let room = self.options.room(frame.len() + input.pair.map_or(0, |_| pair_frame.len()))?;
         let lens = [text.len(), pair.as_ref().map_or(0, Range::len)];
         let kept = self.model.tokenizer.truncation().fit(lens, room);
         self.input_bytes += input.bytes();
-        self.items.push(Item {
+        Ok(Item {
             text: text.start..text.start + kept[0],
             pair: pair.map(|rows| rows.start..rows.start + kept[1]),
             truncated: lens[0] + lens[1] - kept[0] - kept[1],
-        });
-        Ok(())
+            mentioned: None,
+        })
     }
 
     /// The encodings in the order of their inputs, each padded to at least `padded_len` tokens.
     pub fn encodings(&self, padded_len: usize) -> impl Iterator<Item = Encoding<'_>> + Clone {
         let frames = self.model.frames(&self.options);
         let pad = self.model.specials().id(Role::Pad).map(|id| (id, padded_len));
-        self.items.iter().map(move |item| Encoding { batch: self, item, frames, pad })
+        self.items.iter().map(move |item| Encoding { batch: self, item, frames, pad, padded_entities: 0 })
     }
 
     pub fn options(&self) -> &EncodeOptions {
@@ -99,6 +156,8 @@ pub struct Encoding<'b> {
     frames: &'b [Frame; 2],
     /// The padding token, and the length to reach.
     pad: Option<(u32, usize)>,
+    /// How many entities it is padded to.
+    pub padded_entities: usize,
 }
 
 /// Neighbouring tokens of one origin.
@@ -126,6 +185,12 @@ impl<'b> Encoding<'b> {
 
     pub fn options(&self) -> &'b EncodeOptions {
         &self.batch.options
+    }
+
+    /// Its entities and their model, if they were asked for.
+    pub fn entities(&self) -> Option<(&'b Mentioned, &'b Entities)> {
+        let mentioned = self.item.mentioned.as_deref().filter(|_| self.options().fields.contains(Field::Entities))?;
+        Some((mentioned, self.batch.model.entities()?))
     }
 
     /// The number of tokens dropped, if a limit was given.

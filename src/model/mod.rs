@@ -2,6 +2,7 @@
 //! padding and offset units, written once.
 
 mod batch;
+pub mod entities;
 pub mod load;
 mod numbered;
 mod options;
@@ -24,6 +25,7 @@ pub use truncation::Truncation;
 
 use crate::parts::Vocabulary;
 use crate::text::Span;
+use entities::{Edges, Entities, Entity, Mentions};
 use load::Fingerprint;
 
 /// A loaded model. It never changes, so threads share it freely.
@@ -41,6 +43,10 @@ impl Model {
         self.tokenizer.vocabulary()
     }
 
+    pub fn entities(&self) -> Option<&Entities> {
+        self.tokenizer.entities()
+    }
+
     pub fn languages(&self) -> Vec<&str> {
         self.tokenizer.languages()
     }
@@ -56,7 +62,11 @@ impl Model {
 
     /// The fields that it can give.
     pub fn fields(&self) -> impl Iterator<Item = Field> {
-        Field::ALL.into_iter().filter(|&field| field != Field::Ids || self.vocabulary().is_some())
+        Field::ALL.into_iter().filter(|field| match field {
+            Field::Ids => self.vocabulary().is_some(),
+            Field::Entities => self.entities().is_some(),
+            _ => true,
+        })
     }
 
     /// The fields that it gives unasked.
@@ -78,6 +88,9 @@ impl Model {
     pub fn check(&self, options: &EncodeOptions) -> Result<(), Refusal> {
         if options.fields.contains(Field::Ids) && self.vocabulary().is_none() {
             return Err(Refusal::NoVocabulary);
+        }
+        if options.fields.contains(Field::Entities) && self.entities().is_none() {
+            return Err(Refusal::NoEntities);
         }
         if options.padding.is_some() && self.specials().id(Role::Pad).is_none() {
             return Err(Refusal::NoPadToken);
@@ -115,13 +128,38 @@ impl Model {
     /// Appends the tokens of one text, with offsets in the unit asked for.
     fn tokenize(&self, text: &str, options: &EncodeOptions, scratch: &mut Scratch, tokens: &mut Tokens) {
         let first = tokens.len();
+        self.tokenize_part(text, options, scratch, tokens);
+        tokens.places.convert(first, text, options.offset_unit);
+    }
+
+    /// The same for a text with mentions. Returns their entities, with positions from its first token.
+    fn tokenize_mentions(
+        &self,
+        text: &str,
+        mentions: &Mentions,
+        options: &EncodeOptions,
+        scratch: &mut Scratch,
+        tokens: &mut Tokens,
+    ) -> Result<Vec<Entity>, Refusal> {
+        let entities = self.entities().ok_or(Refusal::NoEntities)?;
+        let edges = Edges::new(text, &mentions.spans, options.offset_unit)?;
+        let (first, mut start, mut words) = (tokens.len(), 0, 0);
+        let tokenize_up_to = |end: usize| {
+            let row = tokens.len();
+            self.tokenize_part(&text[start..end], options, scratch, tokens);
+            (words, start) = (tokens.places.relocate(row, start, words), end);
+            tokens.len() - first
+        };
+        let tokens_before: Vec<_> = edges.cuts.iter().copied().chain([text.len()]).map(tokenize_up_to).collect();
+        tokens.places.convert(first, text, options.offset_unit);
+        Ok(entities.place(mentions, edges.runs(&tokens_before), |at, marker| tokens.insert(first + at, marker)))
+    }
+
+    fn tokenize_part(&self, text: &str, options: &EncodeOptions, scratch: &mut Scratch, tokens: &mut Tokens) {
         if options.parse_special_tokens {
             self.tokenize_around_specials(text, options.lang, scratch, tokens);
         } else {
             self.tokenizer.encode(text, options.lang, scratch, tokens);
-        }
-        if let Some(offsets) = &mut tokens.places.offsets {
-            options.offset_unit.convert(text, &mut offsets[first..]);
         }
         scratch.shrink_after(text.len());
     }

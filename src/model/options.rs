@@ -29,11 +29,13 @@ pub enum Field {
     TypeIds,
     AttentionMask,
     SpecialTokensMask,
+    /// Several columns, with a row for each entity.
+    Entities,
 }
 
 impl Field {
     /// In the order in which answers give them.
-    pub const ALL: [Self; 7] = [
+    pub const ALL: [Self; 8] = [
         Self::Tokens,
         Self::Ids,
         Self::Offsets,
@@ -41,6 +43,7 @@ impl Field {
         Self::TypeIds,
         Self::AttentionMask,
         Self::SpecialTokensMask,
+        Self::Entities,
     ];
 }
 
@@ -57,8 +60,9 @@ impl Fields {
         Self(self.0 | 1 << field as u8)
     }
 
+    /// Those with a row for each token.
     pub fn iter(self) -> impl Iterator<Item = Field> {
-        Field::ALL.into_iter().filter(move |&field| self.contains(field))
+        Field::ALL.into_iter().filter(move |&field| self.contains(field) && field != Field::Entities)
     }
 }
 

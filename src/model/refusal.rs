@@ -13,6 +13,10 @@ pub enum Refusal {
          raise it, or set `add_special_tokens` to false"
     )]
     FrameTooLong { max_length: usize, frame: usize },
+    #[error("this model has no entity vocabulary; leave out the entities, or give its TOML an `[entities]` table")]
+    NoEntities,
+    #[error("{0}")]
+    Entities(String),
     /// Not the request's fault: the same one may succeed later.
     #[error("{0}")]
     TokenizerFailed(String),
@@ -26,6 +30,8 @@ impl Refusal {
             Self::NoVocabulary => "no_vocabulary",
             Self::NoPadToken => "no_pad_token",
             Self::FrameTooLong { .. } => "max_length_too_small",
+            Self::NoEntities => "no_entities",
+            Self::Entities(_) => "invalid_entities",
             Self::TokenizerFailed(_) => "tokenizer_failed",
         }
     }

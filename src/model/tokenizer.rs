@@ -1,5 +1,6 @@
 //! The contract between a family and everything above it.
 
+use super::entities::Entities;
 use super::{DecodeOptions, Language, Refusal, Scratch, Specials, Tokens, Truncation};
 use crate::parts::Vocabulary;
 use crate::text::Strings;
@@ -24,6 +25,11 @@ pub trait Tokenizer: Send + Sync {
     /// Looks up a request's language, once for all its texts.
     fn language(&self, _code: &str) -> Result<Language, Refusal> {
         Ok(Language(0))
+    }
+
+    /// For a model that takes entities beside its tokens.
+    fn entities(&self) -> Option<&Entities> {
+        None
     }
 
     fn truncation(&self) -> Truncation {

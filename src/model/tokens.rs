@@ -4,7 +4,7 @@ use std::mem;
 use std::ops::Range;
 
 use super::{Field, Fields, Refusal};
-use crate::text::{Span, Strings};
+use crate::text::{OffsetUnit, Span, Strings};
 
 /// The tokens of many texts, end to end. Token `i` is row `i` of each column, and a column that
 /// nobody wants does not exist.
@@ -36,6 +36,8 @@ pub(super) struct Spellings {
 impl Tokens {
     /// The id of each token of a kind without a vocabulary.
     pub const NO_ID: u32 = u32::MAX;
+    /// The word id of a marker.
+    pub const NO_WORD: u32 = u32::MAX;
 
     pub fn new(fields: Fields) -> Self {
         Self {
@@ -75,6 +77,15 @@ impl Tokens {
     pub fn push_spelled(&mut self, span: Span, word: u32, write: impl FnOnce(&mut String)) {
         self.push(Self::NO_ID, span, word);
         self.spell_last(write);
+    }
+
+    /// Puts a marker, which stands for no text, before the token at `row`.
+    pub(super) fn insert(&mut self, row: usize, id: u32) {
+        self.ids.insert(row, id);
+        self.places.offsets.iter_mut().for_each(|offsets| offsets.insert(row, Span::default()));
+        self.places.word_ids.iter_mut().for_each(|words| words.insert(row, Self::NO_WORD));
+        let spelled = self.spellings.iter_mut().flat_map(|spellings| spellings.rows.iter_mut().rev());
+        spelled.take_while(|spelled| **spelled as usize >= row).for_each(|spelled| *spelled += 1);
     }
 
     /// Gives the last token the text that `write` appends.
@@ -152,6 +163,13 @@ impl Places {
         }
         if let Some(word_ids) = &mut self.word_ids {
             word_ids.push(word);
+        }
+    }
+
+    /// Converts the offsets from the row `first` on, which are bytes of `text`.
+    pub(super) fn convert(&mut self, first: usize, text: &str, unit: OffsetUnit) {
+        if let Some(offsets) = &mut self.offsets {
+            unit.convert(text, &mut offsets[first..]);
         }
     }
 

@@ -7,7 +7,7 @@ use bytes::Bytes;
 
 use super::metrics::Work;
 use crate::model::load::Fingerprint;
-use crate::model::{DecodeOptions, EncodeOptions, Input};
+use crate::model::{DecodeOptions, EncodeOptions};
 
 /// An entry's cost beside its own bytes: the key, the value, and moka's tables and queues.
 const ENTRY_OVERHEAD: usize = 400;
@@ -30,10 +30,18 @@ enum Operation {
 }
 
 impl Key {
-    pub fn encode(model: Fingerprint, options: EncodeOptions, Input { text, pair }: Input) -> Self {
-        // UTF-8 never holds this byte.
-        let separator: &[u8] = if pair.is_some() { &[0xFF] } else { &[] };
-        let input = [text.as_bytes(), separator, pair.unwrap_or_default().as_bytes()].concat();
+    /// `parts` are all that was given to encode, each in its own place.
+    pub fn encode<'a>(
+        model: Fingerprint,
+        options: EncodeOptions,
+        parts: impl Iterator<Item = Option<&'a str>> + Clone,
+    ) -> Self {
+        let mut input = Vec::with_capacity(parts.clone().map(|part| part.map_or(0, str::len) + 1).sum());
+        for part in parts {
+            input.extend_from_slice(part.unwrap_or_default().as_bytes());
+            // UTF-8 holds neither byte.
+            input.push(if part.is_some() { 0xFF } else { 0xFE });
+        }
         Self { model, operation: Operation::Encode(options), input: input.into() }
     }
 

@@ -38,6 +38,20 @@ impl OffsetUnit {
         }
     }
 
+    /// Each place between characters, the start and the end included: in this unit, and in bytes.
+    pub fn boundaries(self, text: &str) -> impl Iterator<Item = (usize, usize)> {
+        let ends = text.chars().scan((0, 0), move |(units, bytes), c| {
+            *bytes += c.len_utf8();
+            *units += match self {
+                Self::Char => 1,
+                Self::Byte => c.len_utf8(),
+                Self::Utf16 => c.len_utf16(),
+            };
+            Some((*units, *bytes))
+        });
+        [(0, 0)].into_iter().chain(ends)
+    }
+
     #[inline]
     fn seek(self, text: &str, from: Position, bytes: u32) -> Position {
         let between = |start: u32, end: u32| self.count(&text.as_bytes()[start as usize..end as usize]);

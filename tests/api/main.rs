@@ -7,6 +7,7 @@ mod config;
 mod connections;
 mod decode;
 mod encode;
+mod entities;
 mod errors;
 mod hub;
 mod jumanpp;

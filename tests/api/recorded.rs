@@ -50,8 +50,10 @@ fn single_requests_get_the_references_answers() {
     each_model(|server, model, rows| {
         for row in rows {
             let fields: Vec<_> = row.answer.keys().collect();
+            let asked: Vec<_> =
+                fields.iter().map(|key| if key.starts_with("entity_") { "entities" } else { key }).collect();
             let reply = match row.request.contains_key("text") {
-                true => server.post("/v1/encode", &body(&row.request, json!({"model": model, "fields": fields}))),
+                true => server.post("/v1/encode", &body(&row.request, json!({"model": model, "fields": asked}))),
                 false => server.post("/v1/decode", &body(&row.request, json!({"model": model}))),
             };
             assert_agrees(model, &row, &fields, &reply.ok());

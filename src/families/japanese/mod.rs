@@ -16,6 +16,7 @@ mod words;
 
 pub use settings::Settings;
 
+use crate::model::entities::Entities;
 use crate::model::{DecodeOptions, Encoded, Language, Scratch, Specials, Tokenizer, Tokens, Truncation};
 use crate::parts::Vocabulary;
 use crate::text::Strings;
@@ -29,6 +30,7 @@ struct Japanese {
     specials: Specials,
     splitter: Splitter,
     subwords: Subwords,
+    entities: Option<Entities>,
 }
 
 #[derive(Default)]
@@ -47,6 +49,10 @@ impl Tokenizer for Japanese {
 
     fn specials(&self) -> &Specials {
         &self.specials
+    }
+
+    fn entities(&self) -> Option<&Entities> {
+        self.entities.as_ref()
     }
 
     fn truncation(&self) -> Truncation {

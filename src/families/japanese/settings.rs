@@ -10,7 +10,7 @@ use super::{Japanese, KIND};
 use crate::families::sentencepiece::Ties;
 use crate::families::sentencepiece::embedded::Embedded;
 use crate::model::load::{LoadError, Loader, Location, Recipe};
-use crate::model::{Frame, Role, Specials, Tokenizer};
+use crate::model::{Frame, Role, Specials, Tokenizer, entities};
 use crate::parts::Vocabulary;
 use crate::parts::wordpiece::WordPiece;
 use crate::text::Strings;
@@ -49,6 +49,7 @@ struct Keys {
     mecab: Option<mecab::Settings>,
     sudachi: Option<sudachi::Settings>,
     jumanpp: Option<jumanpp::Settings>,
+    entities: Option<entities::Settings>,
 }
 
 #[derive(Clone, Copy, Default, PartialEq, Deserialize, Serialize)]
@@ -115,12 +116,14 @@ impl Recipe for Settings {
     fn files(&self) -> Vec<&Location> {
         let mecab = self.keys.mecab.iter().flat_map(mecab::Settings::files);
         let sudachi = self.keys.sudachi.iter().map(|sudachi| &sudachi.dictionary);
-        [&self.file].into_iter().chain(mecab).chain(sudachi).collect()
+        let entities = self.keys.entities.iter().map(|entities| &entities.vocab);
+        [&self.file].into_iter().chain(mecab).chain(sudachi).chain(entities).collect()
     }
 
     fn load(&self, loader: &mut Loader) -> Result<Box<dyn Tokenizer>, LoadError> {
         let (subwords, specials) = self.subwords(loader)?;
-        Ok(Box::new(Japanese { specials, subwords, splitter: self.keys.splitter(loader)? }))
+        let entities = self.keys.entities.as_ref().map(|keys| keys.load(&subwords.vocabulary, loader)).transpose()?;
+        Ok(Box::new(Japanese { specials, subwords, entities, splitter: self.keys.splitter(loader)? }))
     }
 }
 
@@ -129,7 +132,8 @@ impl Settings {
         let keys = &self.keys;
         let subword_type =
             loader.option("subword_tokenizer_type", Some(keys.subword_tokenizer_type), SubwordType::default());
-        let names = keys.special_tokens(loader);
+        let mut names = keys.special_tokens(loader).to_vec();
+        names.extend(keys.entities.iter().flat_map(|entities| entities.markers(loader)));
         let (path, model, vocabulary) = if subword_type == SubwordType::SentencePiece {
             let file = loader.bytes("spm_file", &self.file)?;
             let model = Embedded::new(&file, Ties::default())?;
@@ -146,13 +150,13 @@ impl Settings {
             (file.path, None, with_tokens(file.contents.lines().collect(), &names))
         };
 
-        let ids = names.map(|name| vocabulary.id(name).expect("it was added"));
-        let [unk, sep, pad, cls, mask] = ids;
+        let ids: Vec<_> = names.iter().map(|name| vocabulary.id(name).expect("it was added")).collect();
+        let [unk, sep, pad, cls, mask] = std::array::from_fn(|index| ids[index]);
         let unknown = model.as_ref().and_then(Embedded::unknown).unwrap_or(unk);
         let roles =
             vec![(Role::Unk, unknown), (Role::Cls, cls), (Role::Sep, sep), (Role::Pad, pad), (Role::Mask, mask)];
         let frames = [Frame { before: vec![cls], after: vec![sep] }, Frame { before: Vec::new(), after: vec![sep] }];
-        let specials = Specials::new(&vocabulary, roles, [unk], frames);
+        let specials = Specials::new(&vocabulary, roles, ids.iter().copied(), frames);
         let method = match model {
             Some(model) => subwords::Method::SentencePiece(model.into()),
             None if subword_type == SubwordType::Character => subwords::Method::Character,

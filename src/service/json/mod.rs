@@ -3,6 +3,7 @@
 //! Every value is written with a comma after it, and closing a list overwrites the last one, so the
 //! loops have no first or last case.
 
+mod entities;
 mod numbers;
 mod strings;
 
@@ -10,7 +11,7 @@ use std::ops::Range;
 
 use crate::model::{Batch, Encoding, Field, Fields, Model, Role, Run, Tokens};
 use crate::parts::{Snippets, Vocabulary};
-use numbers::{push_number, push_numbers, push_spans};
+use numbers::{push_number, push_numbers, push_spans, push_word_ids};
 use strings::{push_string, push_strings};
 
 /// One model's writer.
@@ -32,6 +33,13 @@ impl Writer {
             encoding.for_each_run(|run| self.run(field, run, encoding.tokens(), out));
             close(b']', out);
             out.push(b',');
+        }
+        if let Some((mentioned, model)) = encoding.entities() {
+            entities::push(model, &mentioned.entities, encoding.padded_entities, out);
+            if encoding.truncated().is_some() {
+                out.extend_from_slice(b"\"truncated_entities\":");
+                push_number(mentioned.truncated as u32, out);
+            }
         }
         out.extend_from_slice(b"\"count\":");
         push_number(encoding.len() as u32, out);
@@ -66,6 +74,11 @@ impl Writer {
         out.len().max(1)
     }
 
+    /// The fewest bytes that one entity adds to an encoding.
+    pub fn entity_bytes(&self, model: &Model, fields: Fields) -> usize {
+        model.entities().filter(|_| fields.contains(Field::Entities)).map_or(0, entities::least_bytes)
+    }
+
     #[inline]
     fn run(&self, field: Field, run: Run, tokens: &Tokens, out: &mut Vec<u8>) {
         let count = run.len();
@@ -79,13 +92,14 @@ impl Writer {
             (Field::Offsets, Run::Text { rows, .. }) => return push_spans(column(&tokens.places.offsets, rows), out),
             (Field::Offsets, _) => b"[0,0],",
             (Field::WordIds, Run::Text { rows, .. }) => {
-                return push_numbers(column(&tokens.places.word_ids, rows), out);
+                return push_word_ids(column(&tokens.places.word_ids, rows), out);
             }
             (Field::WordIds, _) => b"null,",
             (Field::TypeIds, Run::Text { type_id, .. } | Run::Frame { type_id, .. }) => bit(type_id == 1),
             (Field::TypeIds, Run::Padding { .. }) => bit(false),
             (Field::AttentionMask, run) => bit(!matches!(run, Run::Padding { .. })),
             (Field::SpecialTokensMask, run) => bit(!matches!(run, Run::Text { .. })),
+            (Field::Entities, _) => return,
         };
         (0..count).for_each(|_| out.extend_from_slice(same));
     }
@@ -127,6 +141,7 @@ fn opening(field: Field) -> &'static str {
         Field::TypeIds => r#""type_ids":["#,
         Field::AttentionMask => r#""attention_mask":["#,
         Field::SpecialTokensMask => r#""special_tokens_mask":["#,
+        Field::Entities => "",
     }
 }
 

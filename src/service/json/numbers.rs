@@ -3,6 +3,7 @@
 
 use std::io::Write;
 
+use crate::model::Tokens;
 use crate::text::Span;
 
 /// Numbers below this have two groups of three digits.
@@ -31,6 +32,13 @@ pub fn push_number(number: u32, out: &mut Vec<u8>) {
 #[inline]
 pub fn push_numbers(numbers: &[u32], out: &mut Vec<u8>) {
     push_each(numbers, WIDEST, out, |&number, room| write(number, room));
+}
+
+pub fn push_word_ids(words: &[u32], out: &mut Vec<u8>) {
+    push_each(words, WIDEST, out, |&word, mut room| match word {
+        Tokens::NO_WORD => room.write(b"null,").expect("there is room for the widest"),
+        _ => write(word, room),
+    });
 }
 
 /// Appends `[start,end],` for each.
