@@ -49,6 +49,7 @@ async fn serve(settings: &Settings, service: Arc<Service>, hub: Hub, watch: Opti
     let (stop, stopped) = oneshot::channel::<()>();
     let router = http::router(service.clone(), settings.cors_origins());
     let server = tokio::spawn(http::serve(listener, router, service.limits, async { drop(stopped.await) }));
+    tokio::spawn(service.clone().return_memory());
 
     let running = async {
         load(service.clone(), hub, address).await?;

@@ -9,6 +9,7 @@ use super::wire;
 use crate::model::Refusal;
 use crate::model::load::LoadError;
 use crate::service::budget::Busy;
+use crate::text::nearest;
 
 /// A message may quote the request, which may be huge.
 const LONGEST_MESSAGE: usize = 1000;
@@ -60,10 +61,11 @@ impl ApiError {
 
     pub fn unknown_model<'a>(name: &str, known: impl Iterator<Item = &'a str>) -> Self {
         let known: Vec<_> = known.collect();
+        let hint = nearest::hint(name, known.iter().copied());
         Self::new(
             StatusCode::NOT_FOUND,
             "unknown_model",
-            format!("no model is called {name:?}; the models are {known:?}"),
+            format!("no model is called {name:?}{hint}; the models are {known:?}"),
         )
     }
 

@@ -17,7 +17,7 @@ use serde_json::value::RawValue;
 use super::error::ApiError;
 use crate::model::{Field, Padding};
 use crate::service::config::MOST_BATCH_ITEMS;
-use crate::text::{OffsetUnit, Strings};
+use crate::text::{OffsetUnit, Strings, nearest};
 
 /// The body of both routes that encode.
 #[derive(Deserialize)]
@@ -175,7 +175,11 @@ pub fn parse<'a, T: Deserialize<'a>>(json: &'a str) -> Result<T, ApiError> {
         // Tracking the path is slow, so only a second pass over a bad body does it.
         let traced = serde_path_to_error::deserialize::<_, T>(&mut serde_json::Deserializer::from_str(json));
         let message = traced.err().map_or_else(|| error.to_string(), |traced| traced.to_string());
-        if error.is_data() { ApiError::invalid_request(message) } else { ApiError::invalid_json(message) }
+        if error.is_data() {
+            ApiError::invalid_request(nearest::with_hint(&message))
+        } else {
+            ApiError::invalid_json(message)
+        }
     })
 }
 

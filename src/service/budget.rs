@@ -3,7 +3,7 @@
 //! Only bytes that exist are charged, so a client cannot reserve what it does not send. A small
 //! request is not charged at all: there is at most one for each connection, and those are bounded.
 
-use std::sync::atomic::{AtomicUsize, Ordering};
+use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
 use std::sync::{Arc, Mutex};
 
 use bytes::Bytes;
@@ -13,6 +13,7 @@ pub struct Budget {
     /// A claim of up to this size is free.
     small: usize,
     held: AtomicUsize,
+    was_used: AtomicBool,
 }
 
 /// One request's share of a budget, until it is dropped.
@@ -26,11 +27,16 @@ pub struct Busy;
 
 impl Budget {
     pub fn new(limit: usize, small: usize) -> Arc<Self> {
-        Arc::new(Self { limit, small, held: AtomicUsize::new(0) })
+        Arc::new(Self { limit, small, held: AtomicUsize::new(0), was_used: AtomicBool::new(false) })
     }
 
     pub fn claim(self: &Arc<Self>) -> Claim {
         Claim { budget: self.clone(), charged: Mutex::new(0) }
+    }
+
+    /// Whether any claim was given back since the last call.
+    pub fn take_was_used(&self) -> bool {
+        self.was_used.swap(false, Ordering::Relaxed)
     }
 
     pub fn held(&self) -> usize {
@@ -41,7 +47,7 @@ impl Budget {
 impl Claim {
     /// Makes this claim cover `bytes` in all, if the budget has room.
     pub fn grow_to(&self, bytes: usize) -> Result<(), Busy> {
-        let Budget { limit, small, held } = &*self.budget;
+        let Budget { limit, small, held, .. } = &*self.budget;
         if bytes <= *small {
             return Ok(());
         }
@@ -78,6 +84,7 @@ impl Drop for Claim {
     fn drop(&mut self) {
         if let charged @ 1.. = self.charged() {
             self.budget.held.fetch_sub(charged, Ordering::Relaxed);
+            self.budget.was_used.store(true, Ordering::Relaxed);
         }
     }
 }

@@ -13,6 +13,7 @@ pub mod watch;
 
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
+use std::time::Duration;
 
 use budget::Budget;
 use cache::Cache;
@@ -28,6 +29,9 @@ use crate::model::load::LoadError;
 pub const SMALL_BODY_BYTES: usize = 16 << 10;
 /// The socket takes an answer of this size at once.
 const SMALL_ANSWER_BYTES: usize = 64 << 10;
+
+/// A burst is over after this long without a large request.
+const QUIET: Duration = Duration::from_secs(1);
 
 pub struct Service {
     pub registry: Registry,
@@ -70,6 +74,20 @@ impl Service {
             metrics,
             source,
         })
+    }
+
+    /// After each burst, gives back to the system what it took. The allocator would do so only in
+    /// the course of further work.
+    pub async fn return_memory(self: Arc<Self>) {
+        let mut is_owed = true;
+        loop {
+            tokio::time::sleep(QUIET).await;
+            let is_busy = self.bodies.take_was_used() | self.answers.take_was_used() | !self.registry.is_ready();
+            if std::mem::replace(&mut is_owed, is_busy) && !is_busy {
+                mimalloc::collect(true);
+                self.pool.on_every_thread(|| mimalloc::collect(true));
+            }
+        }
     }
 
     pub fn begin_stopping(&self) {

@@ -46,6 +46,11 @@ impl Pool {
         receiver.await.expect("a job answers a caller that waits").unwrap_or_else(|panic| panic::resume_unwind(panic))
     }
 
+    /// Has each thread run `job` once it is free.
+    pub fn on_every_thread(&self, job: fn()) {
+        self.threads.spawn_broadcast(move |_| job());
+    }
+
     fn enqueue(&self, bytes: usize, job: impl FnOnce() + Send + 'static) {
         let due = Instant::now() + PATIENCE_A_BYTE * u32::try_from(bytes).unwrap_or(u32::MAX);
         let mut queue = self.queue.lock().expect("no holder panics");

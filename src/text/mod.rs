@@ -1,6 +1,7 @@
 //! Text and positions in it. Nothing here knows what a token is.
 
 mod char_map;
+pub mod nearest;
 pub mod pattern;
 mod rewritten;
 pub mod scan;

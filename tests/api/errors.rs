@@ -44,6 +44,25 @@ fn what_does_not_exist_is_answered_in_json_with_what_does() {
 }
 
 #[test]
+fn a_mistyped_name_gets_the_nearest_one() {
+    let folder = Folder::with(&["bert-cased", "spm-bpe"]);
+    let server = folder.serve();
+    for (body, nearest) in [
+        (json!({"model": "BERT_cased", "text": "a"}), "bert-cased"),
+        (json!({"model": "spm-bpe", "text": "a", "maxlength": 1}), "max_length"),
+        (json!({"model": "spm-bpe", "text": "a", "fields": ["offset"]}), "offsets"),
+    ] {
+        assert!(server.post("/v1/encode", &body).text.contains(&format!("did you mean `{nearest}`?")), "{body}");
+    }
+    assert!(!server.post("/v1/encode", &json!({"model": "llama", "text": "a"})).text.contains("did you mean"));
+    for (toml, nearest) in
+        [("kind = 'sentencepice'", "sentencepiece"), ("kind = 'bert'\ndo_lowercase = true", "do_lower_case")]
+    {
+        assert!(folder.write("models/m.toml", toml).fault("check").contains(&format!("did you mean `{nearest}`?")));
+    }
+}
+
+#[test]
 fn what_a_model_cannot_do_is_a_422() {
     let server = Server::with(&["bert-cased", "spm-bpe"]);
     let padded = json!({"model": "spm-bpe", "texts": ["a"], "padding": "longest"});

@@ -83,3 +83,16 @@ fn a_body_that_would_multiply_is_refused_in_little_memory() {
     send(padding.into()).fails(413, "answer_too_large", "padding");
     assert!(server.megabytes("VmHWM") < 200.0, "{}", server.megabytes("VmHWM"));
 }
+
+#[test]
+#[cfg(target_os = "linux")]
+fn memory_returns_after_a_burst() {
+    let server = Folder::with(&["bert-cased"]).serve_with(&["--threads", "2"]);
+    let (before, body) = (server.megabytes("VmRSS"), padded(15 * MB));
+    let mut uploads = [(); 4].map(|()| Raw::begin(&server, body.len()));
+    uploads.iter_mut().for_each(|upload| assert!(upload.try_send(&body[..body.len() - 1])));
+    server.wait_for_metric(BODIES, (60 * MB - 4) as f64);
+    assert!(server.megabytes("VmRSS") > before + 50.0);
+    uploads.iter_mut().for_each(|upload| drop(upload.send(" ").answer().unwrap().ok()));
+    eventually("the memory is back", || server.megabytes("VmRSS") < before + 30.0);
+}

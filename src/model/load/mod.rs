@@ -4,6 +4,7 @@
 mod error;
 mod fingerprint;
 mod hub;
+mod impostor;
 mod location;
 mod vocab;
 
@@ -68,6 +69,7 @@ impl Loader<'_> {
     pub fn bytes(&mut self, key: &str, location: &Location) -> Result<File<Vec<u8>>, LoadError> {
         let path = location.resolve(self.folder, self.hub)?;
         let contents = fs::read(&path).map_err(|error| LoadError::new(path.display(), error))?;
+        impostor::check(&contents).map_err(|cause| LoadError::new(path.display(), cause))?;
         self.ingredients.add(key, [contents.as_slice()]);
         Ok(File { path, contents })
     }
@@ -77,6 +79,7 @@ impl Loader<'_> {
     pub fn text(&mut self, key: &'static str, location: &Location) -> Result<File<String>, LoadError> {
         let path = location.resolve(self.folder, self.hub)?;
         let contents = read_text(&path)?;
+        impostor::check(contents.as_bytes()).map_err(|cause| LoadError::new(path.display(), cause))?;
         self.ingredients.add(key, contents.lines().flat_map(|line| [line.as_bytes(), b"\n"]));
         Ok(File { path, contents })
     }

@@ -4,6 +4,7 @@ use std::ops::Range;
 use std::path::PathBuf;
 
 use crate::model::load::{LoadError, read_text};
+use crate::text::nearest;
 
 pub struct TomlFile {
     pub path: PathBuf,
@@ -16,7 +17,7 @@ impl TomlFile {
     }
 
     pub fn fault(&self, span: Option<Range<usize>>, cause: impl ToString) -> LoadError {
-        let fault = LoadError::new(self.path.display(), cause);
+        let fault = LoadError::new(self.path.display(), nearest::with_hint(&cause.to_string()));
         // A missing key is reported with an empty span at the start, which is no line.
         match span.filter(|span| span.end > 0) {
             Some(span) => fault.at_byte(&self.text, span.start),

@@ -1,0 +1,28 @@
+//! Guesses which name a mistyped one was meant to be.
+
+/// The Jaro-Winkler similarity below which two names have little in common.
+const CLOSE: f64 = 0.8;
+/// Comparing is quadratic, and a request may hold a name of any length.
+const LONGEST_NAME: usize = 100;
+
+/// `` (did you mean `name`?)``, or nothing if no known name is close.
+pub fn hint<'k>(given: &str, known: impl IntoIterator<Item = &'k str>) -> String {
+    if given.len() > LONGEST_NAME {
+        return String::new();
+    }
+    let given = given.to_lowercase();
+    let scored = known.into_iter().map(|name| (strsim::jaro_winkler(&given, &name.to_lowercase()), name));
+    let nearest =
+        scored.filter(|&(score, _)| score >= CLOSE).reduce(|best, next| if next.0 > best.0 { next } else { best });
+    nearest.map_or(String::new(), |(_, name)| format!(" (did you mean `{name}`?)"))
+}
+
+/// Adds the hint to a message of serde's form: ``unknown field `a`, expected one of `b`, `c` ``.
+pub fn with_hint(message: &str) -> String {
+    let hinted = || {
+        let (head, choices) = message.rsplit_once("`, expected ")?;
+        let (_, given) = head.split_once("unknown ")?.1.split_once('`')?;
+        Some(format!("{head}`{}, expected {choices}", hint(given, choices.split('`').skip(1).step_by(2))))
+    };
+    hinted().unwrap_or_else(|| message.to_owned())
+}
