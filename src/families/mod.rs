@@ -4,6 +4,7 @@ mod bert;
 mod bpe;
 mod icu;
 mod japanese;
+mod moses;
 mod sentencepiece;
 #[cfg(test)]
 mod tests;
@@ -27,6 +28,7 @@ pub const KINDS: &[(&str, Parser)] = &[
     (bpe::KIND, parse_with_vocab::<bpe::Settings>),
     (icu::KIND, parse_with_vocab::<icu::Settings>),
     (japanese::KIND, parse::<japanese::Settings>),
+    (moses::KIND, parse_with_vocab::<moses::Settings>),
 ];
 
 fn parse<R: Recipe + DeserializeOwned + 'static>(keys: Spanned<DeTable>) -> Result<Box<dyn Recipe>, Error> {

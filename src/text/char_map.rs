@@ -19,6 +19,12 @@ impl<T: Copy> CharMap<T> {
         self.pages[usize::from(self.page_of[c as usize / PAGE])][c as usize % PAGE]
     }
 
+    /// Applies `change` to the value of each character in the inclusive `ranges` of code points.
+    pub fn update(&mut self, ranges: &[(u32, u32)], change: impl Fn(&mut T)) {
+        let chars = ranges.iter().flat_map(|&(first, last)| first..=last).filter_map(char::from_u32);
+        chars.for_each(|c| change(self.get_mut(c)));
+    }
+
     pub fn get_mut(&mut self, c: char) -> &mut T {
         let page = &mut self.page_of[c as usize / PAGE];
         if *page == 0 {

@@ -1,6 +1,7 @@
 //! Text and positions in it. Nothing here knows what a token is.
 
 mod char_map;
+mod draft;
 pub mod nearest;
 pub mod pattern;
 mod rewritten;
@@ -11,6 +12,7 @@ mod units;
 mod words;
 
 pub use char_map::CharMap;
+pub use draft::{Draft, Edit};
 pub use rewritten::Rewritten;
 pub use span::Span;
 pub use strings::Strings;

@@ -74,6 +74,25 @@ fn tidy_ascii_end(bytes: &[u8], mut at: usize) -> usize {
     at
 }
 
+/// The length of the prefix of `bytes` that is ASCII letters and digits.
+#[inline]
+pub fn alphanumeric_len(bytes: &[u8]) -> usize {
+    let within = |lanes: i8x16, first: u8, last: u8| {
+        lanes.simd_gt(i8x16::splat(first.cast_signed() - 1)) & lanes.simd_lt(i8x16::splat(last.cast_signed() + 1))
+    };
+    let mut at = 0;
+    while let Some(part) = bytes[at..].first_chunk() {
+        let lanes = load(part);
+        let found = within(lanes | i8x16::splat(0x20), b'a', b'z') | within(lanes, b'0', b'9');
+        let len = found.to_bitmask().trailing_ones() as usize;
+        if len < LANES {
+            return at + len;
+        }
+        at += LANES;
+    }
+    at + bytes[at..].iter().take_while(|byte| byte.is_ascii_alphanumeric()).count()
+}
+
 #[cfg(test)]
 mod tests {
     use proptest::prelude::*;
@@ -87,6 +106,11 @@ mod tests {
         #[test]
         fn blocks_stop_where_single_bytes_do(text in "([!-~]{1,6} ){0,12}[ \t\u{1f}\u{7f}é]?[ -~]{0,20}") {
             prop_assert_eq!(tidy_ascii_len(text.as_bytes()), tidy_ascii_end(text.as_bytes(), 0));
+        }
+
+        #[test]
+        fn blocks_end_a_word_where_single_bytes_do(text in "[a-zA-Z0-9]{0,40}[\0-\u{ff}][ -~]{0,20}") {
+            prop_assert_eq!(alphanumeric_len(text.as_bytes()), text.bytes().take_while(u8::is_ascii_alphanumeric).count());
         }
     }
 }

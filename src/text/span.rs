@@ -1,5 +1,7 @@
 //! A part of a text.
 
+use std::ops::Range;
+
 /// A half-open range. The size limit on texts keeps every position within 32 bits.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Span {
@@ -10,6 +12,11 @@ pub struct Span {
 impl Span {
     pub fn new(start: usize, end: usize) -> Self {
         Self { start: start as u32, end: end as u32 }
+    }
+
+    #[inline]
+    pub fn range(self) -> Range<usize> {
+        self.start as usize..self.end as usize
     }
 
     pub fn shift(&mut self, by: usize) {

@@ -34,9 +34,7 @@ pub static CLASSES: LazyLock<CharMap<Class>> = LazyLock::new(|| {
         (ACCENT, tables::ACCENT),
         (UPPER, tables::UPPER),
     ] {
-        for c in ranges.iter().flat_map(|&(first, last)| first..=last).filter_map(char::from_u32) {
-            *classes.get_mut(c) |= flag;
-        }
+        classes.update(ranges, |class| *class |= flag);
     }
     classes
 });

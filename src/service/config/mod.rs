@@ -23,6 +23,7 @@ const BUILT_IN: &[(&str, &str)] = &[
     ("bert-multilingual", include_str!("../../../config/models/bert-multilingual.toml")),
     ("bert-uncased", include_str!("../../../config/models/bert-uncased.toml")),
     ("icu", include_str!("../../../config/models/icu.toml")),
+    ("moses", include_str!("../../../config/models/moses.toml")),
     ("t5", include_str!("../../../config/models/t5.toml")),
 ];
 
