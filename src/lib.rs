@@ -6,6 +6,7 @@
 //! |---|---|
 //! | `cli` | The commands |
 //! | `http` | Routes, wire types and errors |
+//! | `corpus` | Jobs over files of lines, here or through a server |
 //! | `service` | Config, registry, threads, cache, metrics, JSON output |
 //! | `families` | The kinds of tokenizer |
 //! | `model` | The contract of a family, and what all families share |
@@ -13,6 +14,7 @@
 //! | `text` | Spans, offset units, byte scanning |
 
 mod cli;
+mod corpus;
 mod families;
 mod http;
 mod model;

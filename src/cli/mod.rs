@@ -1,6 +1,7 @@
 //! The command line.
 
 mod check;
+mod corpus;
 mod logging;
 mod pull;
 mod serve;
@@ -11,6 +12,7 @@ use std::process::ExitCode;
 
 use clap::{Parser, Subcommand};
 
+use crate::corpus::{DecodeFlags, EncodeFlags};
 use crate::service::config::{Settings, Source};
 use crate::service::registry::Entry;
 
@@ -35,6 +37,20 @@ enum Command {
     Check(Source),
     /// Download the hub files that the config names
     Pull(Source),
+    /// Tokenize a corpus, line for line
+    Encode {
+        #[command(flatten)]
+        flags: corpus::Flags,
+        #[command(flatten)]
+        options: EncodeFlags,
+    },
+    /// Turn lines of tokens or ids back into text
+    Decode {
+        #[command(flatten)]
+        flags: corpus::Flags,
+        #[command(flatten)]
+        options: DecodeFlags,
+    },
 }
 
 /// Everything that went wrong, a line each.
@@ -74,6 +90,8 @@ pub fn run() -> ExitCode {
         Command::Serve { source, settings } => serve::run(source.settled(), *settings),
         Command::Check(source) => check::run(source.settled().open()),
         Command::Pull(source) => pull::run(source.settled().open()),
+        Command::Encode { flags, options } => corpus::encode(flags, options),
+        Command::Decode { flags, options } => corpus::decode(flags, options),
     };
     let Err(Faults(faults)) = outcome else { return ExitCode::SUCCESS };
     faults.iter().for_each(|fault| eprintln!("error: {fault}"));

@@ -1,10 +1,10 @@
 //! The units that offsets are reported in. Inside the crate they are always bytes.
 
-use serde::Deserialize;
+use serde::{Deserialize, Serialize};
 
 use super::Span;
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Deserialize, Serialize)]
 #[serde(rename_all = "snake_case")]
 pub enum OffsetUnit {
     /// Code points, as Python counts.

@@ -5,6 +5,7 @@ mod cache;
 mod compression;
 mod config;
 mod connections;
+mod corpus;
 mod damaged;
 mod decode;
 mod encode;

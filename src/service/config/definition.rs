@@ -7,8 +7,8 @@ use toml::Spanned;
 use toml::de::{DeTable, Deserializer};
 
 use super::examples::{self, Example};
-use super::has_extension;
 use super::toml_file::TomlFile;
+use super::{has_extension, lexical, model_name};
 use crate::families::{self, KINDS};
 use crate::model::Model;
 use crate::model::load::{Hub, LoadError, Recipe};
@@ -54,6 +54,21 @@ impl Definition {
             recipe: parser(table).map_err(refused)?,
             examples: common.examples.into_iter().map(|keys| Example::new(keys, file)).collect::<Result<_, _>>()?,
         })
+    }
+
+    /// A model whose TOML is in the binary.
+    pub fn built_in(name: &str, toml: &str) -> Result<Self, LoadError> {
+        Self::parse(name.into(), &TomlFile { path: format!("(built in)/{name}.toml").into(), text: toml.into() })
+    }
+
+    /// The model that a TOML file describes, or that a file or folder is, wherever it lies.
+    pub(super) fn at(path: &Path) -> Result<Self, LoadError> {
+        let name = model_name(&lexical(path))?;
+        if has_extension(path, "toml") {
+            return Self::parse(name, &TomlFile::read(path.into())?);
+        }
+        let cause = "this is not a model by itself; describe it in a TOML file, and give that";
+        Self::dropped(name, lexical(path))?.ok_or_else(|| LoadError::new(path.display(), cause))
     }
 
     /// The model that an entry of `models/` is without any TOML, or `None` for a stray file.

@@ -12,7 +12,7 @@ use std::path::{self, Path, PathBuf};
 
 pub use definition::Definition;
 pub use origin::Origin;
-pub use settings::{Limits, LogFormat, MOST_BATCH_ITEMS, Settings};
+pub use settings::{HIGHEST_TEXT_LIMIT, Limits, LogFormat, MOST_BATCH_ITEMS, Settings};
 pub use source::Source;
 
 use crate::model::load::{LoadError, Location};
@@ -41,10 +41,7 @@ impl Config {
         let mut config = Self::default();
         match folder {
             Some(folder) => config.read_folder(folder),
-            None => BUILT_IN.iter().for_each(|&(name, text)| {
-                let file = TomlFile { path: format!("(built in)/{name}.toml").into(), text: text.into() };
-                config.add(Definition::parse(name.into(), &file));
-            }),
+            None => BUILT_IN.iter().for_each(|&(name, text)| config.add(Definition::built_in(name, text))),
         }
         config
     }

@@ -15,7 +15,7 @@ use crate::model::load::LoadError;
 
 const MIB: usize = 1 << 20;
 /// Positions are 32 bits wide, and normalizing can make a text many times longer.
-const HIGHEST_TEXT_LIMIT: usize = 128 * MIB;
+pub const HIGHEST_TEXT_LIMIT: usize = 128 * MIB;
 /// Parsing keeps no more items than this, whatever a body holds.
 pub const MOST_BATCH_ITEMS: usize = 1_000_000;
 

@@ -4,8 +4,9 @@ use std::path::{Path, PathBuf};
 
 use clap::Args;
 
-use super::Config;
-use crate::model::load::Hub;
+use super::{Config, Definition};
+use crate::model::Model;
+use crate::model::load::{Hub, LoadError};
 
 const DEFAULT_FOLDER: &str = "config";
 
@@ -35,5 +36,19 @@ impl Source {
         let config = Config::read(self.folder());
         let hub = Hub::from_env(self.download_dir.clone().or_else(|| config.settings.download_dir.clone()));
         (config, hub)
+    }
+
+    /// Loads one model: the configured one of this name, or else the TOML, file or folder at this path.
+    pub fn load(&self, model: &Path) -> Result<Model, LoadError> {
+        let (Config { definitions, faults, .. }, hub) = self.open();
+        match (definitions.iter().find(|definition| model.as_os_str() == &*definition.name), faults.first()) {
+            (None, _) if model.exists() => Definition::at(model)?.load(&hub),
+            (_, Some(fault)) => Err(fault.clone()),
+            (Some(definition), None) => definition.load(&hub),
+            (None, None) => {
+                let names: Vec<_> = definitions.iter().map(|definition| &definition.name).collect();
+                Err(LoadError::new(model.display(), format!("no such file or model; the models are {names:?}")))
+            }
+        }
     }
 }

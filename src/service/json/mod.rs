@@ -11,7 +11,9 @@ use std::ops::Range;
 
 use crate::model::{Batch, Encoding, Field, Fields, Model, Role, Run, Tokens};
 use crate::parts::{Snippets, Vocabulary};
-use numbers::{push_number, push_numbers, push_spans, push_word_ids};
+pub use numbers::push_numbers;
+use numbers::{push_number, push_spans, push_word_ids};
+pub use strings::push_part;
 use strings::{push_string, push_strings};
 
 /// One model's writer.

@@ -28,7 +28,7 @@ pub fn push_strings(strings: &Strings, indexes: Range<usize>, out: &mut Vec<u8>)
 
 /// Appends `bytes[part]`. A copy of fixed size, cut back afterwards, needs no call.
 #[inline]
-fn push_part(bytes: &[u8], part: Range<usize>, out: &mut Vec<u8>) {
+pub fn push_part(bytes: &[u8], part: Range<usize>, out: &mut Vec<u8>) {
     match bytes[part.start..].first_chunk::<COPY>() {
         Some(padded) if part.len() <= COPY => {
             let len = out.len() + part.len();

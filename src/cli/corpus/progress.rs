@@ -1,0 +1,102 @@
+//! What a corpus job says on standard error: a bar on a terminal, warnings, and a line at the end.
+
+use std::fmt::Display;
+use std::io::{self, Write};
+use std::sync::Mutex;
+use std::time::{Duration, Instant};
+
+use indicatif::{DecimalBytes, HumanCount, ProgressBar, ProgressStyle};
+
+use crate::corpus::{Counts, Error, Event};
+
+const STEPS: u64 = 1_000_000;
+/// An outage fails every thread's request at once, which is worth one warning.
+const RETRY_WARNING_EVERY: Duration = Duration::from_secs(10);
+
+pub struct Progress {
+    bar: ProgressBar,
+    started: Instant,
+    /// What an earlier run did, which counts for no rate.
+    earlier: Counts,
+}
+
+impl Progress {
+    pub fn new() -> Self {
+        let bar = ProgressBar::no_length().with_style(style("{msg}"));
+        Self { bar, started: Instant::now(), earlier: Counts::default() }
+    }
+
+    pub fn show(&mut self, event: Event) {
+        match event {
+            Event::Resumed(counts) => (self.earlier, self.started) = (counts, Instant::now()),
+            Event::Blanked(bad) => say(&self.bar, format_args!("warning: {bad}; wrote an empty line")),
+            Event::Advanced { counts, share } => {
+                self.bar.set_message(format!("{}, {}", some(counts.lines, "line"), self.rate(counts)));
+                share.into_iter().for_each(|share| self.fill((share * STEPS as f64) as u64));
+            }
+        }
+    }
+
+    pub fn on_retry(&self) -> impl Fn(&Error) + Send + Sync + use<> {
+        let (bar, last) = (self.bar.clone(), Mutex::new(None::<Instant>));
+        move |error| {
+            let mut last = last.lock().expect("no holder panics");
+            if last.is_none_or(|last| last.elapsed() >= RETRY_WARNING_EVERY) {
+                *last = Some(Instant::now());
+                say(&bar, format_args!("warning: {error}; trying again"));
+            }
+        }
+    }
+
+    pub fn summarize(self, verb: &str, counts: Counts, fingerprint: &str) {
+        let (lines, tokens) = (some(counts.lines, "line"), some(counts.tokens, "token"));
+        let (seconds, rate) = (self.started.elapsed().as_secs_f64(), self.rate(counts));
+        let remarks = [
+            (self.earlier.lines, "line", "done before resuming"),
+            (counts.blanked, "bad line", "left empty"),
+            (counts.newlines, "newline", "turned into a space"),
+        ];
+        let remarks = remarks.iter().filter(|(count, ..)| *count > 0);
+        let remarks: String = remarks.map(|&(count, noun, what)| format!("; {} {what}", some(count, noun))).collect();
+        self.bar.finish_and_clear();
+        say(
+            &self.bar,
+            format_args!("{verb} {lines}, {tokens} in {seconds:.2} s ({rate}), model {fingerprint}{remarks}"),
+        );
+    }
+
+    fn fill(&self, steps: u64) {
+        self.bar.set_position(steps);
+        if self.bar.length().is_none() {
+            self.bar.set_length(STEPS);
+            self.bar.set_style(style("{wide_bar} {percent:>3}%  {msg}, {eta} left"));
+            // A job that is resumed did not get this far in no time.
+            self.bar.reset_eta();
+        }
+    }
+
+    fn rate(&self, counts: Counts) -> String {
+        let bytes_a_second = (counts.bytes - self.earlier.bytes) as f64 / self.started.elapsed().as_secs_f64();
+        format!("{}/s", DecimalBytes(bytes_a_second as u64))
+    }
+}
+
+/// The bar must be gone before an error is printed, and a thread that retries may still hold it.
+impl Drop for Progress {
+    fn drop(&mut self) {
+        self.bar.finish_and_clear();
+    }
+}
+
+fn style(template: &str) -> ProgressStyle {
+    ProgressStyle::with_template(template).expect("the template is valid")
+}
+
+fn say(bar: &ProgressBar, line: impl Display) {
+    // One write, so that the lines of shards which share a log stay whole.
+    let _ = bar.suspend(|| io::stderr().write_all(format!("{line}\n").as_bytes()));
+}
+
+fn some(count: u64, noun: &str) -> String {
+    format!("{} {noun}{}", HumanCount(count), if count == 1 { "" } else { "s" })
+}

@@ -1,0 +1,108 @@
+//! How far a job has come, and which job it is. This is a stored format, described in `docs/corpus.md`.
+
+use std::fs::{self, File, Metadata};
+use std::io::{self, Write};
+use std::os::unix::fs::MetadataExt;
+use std::path::Path;
+
+use serde::{Deserialize, Serialize};
+use serde_json::{Map, Value, json};
+
+use super::error::{Error, Mismatch};
+use super::{Counts, Engine, Job};
+
+/// Rises when a checkpoint of the last release would be misread.
+const VERSION: u32 = 1;
+
+#[derive(Deserialize, Serialize)]
+struct Checkpoint {
+    version: u32,
+    job: Identity,
+    done: Position,
+}
+
+/// All that must be the same for a second run to continue the first one's output.
+#[derive(Clone, Deserialize, Serialize)]
+pub struct Identity {
+    fingerprint: String,
+    /// `None` for a pipe.
+    input: Option<Stamp>,
+    /// What was not given is left out, so that a release can add settings.
+    settings: Map<String, Value>,
+}
+
+/// What shows that a file has changed, without reading it.
+#[derive(Clone, Copy, PartialEq, Deserialize, Serialize)]
+pub struct Stamp {
+    pub bytes: u64,
+    /// Seconds and nanoseconds since 1970.
+    modified: (i64, i64),
+}
+
+/// A place between two chunks.
+#[derive(Clone, Copy, Default, Deserialize, Serialize)]
+pub struct Position {
+    pub counts: Counts,
+    pub input_crc32: u32,
+    pub output_bytes: u64,
+}
+
+impl Stamp {
+    pub fn of(file: Metadata) -> Option<Self> {
+        file.is_file().then(|| Self { bytes: file.len(), modified: (file.mtime(), file.mtime_nsec()) })
+    }
+}
+
+impl Identity {
+    pub fn new(job: &Job, engine: &dyn Engine, input: Option<Stamp>) -> Self {
+        let own = [
+            ("command", json!(job.task.name())),
+            ("format", json!(job.task.format)),
+            ("shard", json!(job.shard.map(|shard| shard.to_string()))),
+            ("strip", json!(job.task.strips_lines.then_some(true))),
+        ];
+        let own = own.into_iter().filter(|(_, value)| !value.is_null()).map(|(key, value)| (key.to_owned(), value));
+        Self { fingerprint: engine.fingerprint(), input, settings: own.chain(job.task.options()).collect() }
+    }
+
+    /// Where the checkpoint at `path` left this job, if there is one.
+    pub fn recall(&self, path: &Path) -> Result<Option<Position>, Error> {
+        #[derive(Deserialize)]
+        struct Head {
+            version: u32,
+        }
+        let json = match fs::read(path) {
+            Err(error) if error.kind() == io::ErrorKind::NotFound => return Ok(None),
+            read => read.map_err(Error::reading(path.display()))?,
+        };
+        let damaged = |_| Mismatch::Damaged(path.into());
+        let Head { version } = serde_json::from_slice(&json).map_err(damaged)?;
+        if version != VERSION {
+            return Err(Mismatch::Version(version).into());
+        }
+        let Checkpoint { job, done, .. } = serde_json::from_slice(&json).map_err(damaged)?;
+        self.continues(job)?;
+        Ok(Some(done))
+    }
+
+    /// Replaces the checkpoint at `path` in one step, by way of `spare`.
+    pub fn record(self, done: Position, path: &Path, spare: &Path) -> io::Result<()> {
+        let mut file = File::create(spare)?;
+        file.write_all(&serde_json::to_vec_pretty(&Checkpoint { version: VERSION, job: self, done })?)?;
+        file.sync_data()?;
+        fs::rename(spare, path)
+    }
+
+    fn continues(&self, first: Self) -> Result<(), Mismatch> {
+        if first.fingerprint != self.fingerprint {
+            return Err(Mismatch::Model { was: first.fingerprint, is: self.fingerprint.clone() });
+        }
+        if first.input != self.input {
+            return Err(Mismatch::Input);
+        }
+        // `fields` changes with `format`, which is then the one to name.
+        let keys = first.settings.keys().chain(self.settings.keys());
+        let changed = keys.filter(|&key| first.settings.get(key) != self.settings.get(key));
+        changed.min_by_key(|&key| key == "fields").map_or(Ok(()), |key| Err(Mismatch::Setting(key.clone())))
+    }
+}

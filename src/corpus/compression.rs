@@ -1,0 +1,47 @@
+//! gzip and zstd files, known by their extensions.
+
+use std::io::{self, Read, Write};
+use std::path::Path;
+
+use flate2::read::MultiGzDecoder;
+use flate2::write::GzEncoder;
+
+#[derive(Clone, Copy)]
+pub enum Compression {
+    None,
+    Gzip,
+    Zstd,
+}
+
+impl Compression {
+    pub fn of(path: Option<&Path>) -> Self {
+        match path.and_then(Path::extension).unwrap_or_default().to_ascii_lowercase().to_str() {
+            Some("gz" | "gzip") => Self::Gzip,
+            Some("zst" | "zstd") => Self::Zstd,
+            _ => Self::None,
+        }
+    }
+
+    pub fn unpack(self, packed: impl Read + Send + 'static) -> io::Result<Box<dyn Read + Send>> {
+        Ok(match self {
+            Self::None => Box::new(packed),
+            Self::Gzip => Box::new(MultiGzDecoder::new(packed)),
+            Self::Zstd => Box::new(zstd::Decoder::new(packed)?),
+        })
+    }
+
+    /// A whole gzip member or zstd frame. These, end to end, are a valid file, so every thread can
+    /// compress, and a file can be continued after any chunk.
+    pub fn pack(self, plain: Vec<u8>) -> Vec<u8> {
+        let packed = match self {
+            Self::None => return plain,
+            Self::Gzip => {
+                let mut encoder = GzEncoder::new(Vec::new(), flate2::Compression::default());
+                encoder.write_all(&plain).and_then(|()| encoder.finish())
+            }
+            Self::Zstd => zstd::bulk::Compressor::new(zstd::DEFAULT_COMPRESSION_LEVEL)
+                .and_then(|mut encoder| encoder.include_checksum(true).and_then(|()| encoder.compress(&plain))),
+        };
+        packed.expect("any bytes can be compressed into a vector")
+    }
+}

@@ -1,0 +1,122 @@
+//! Corpus jobs: N lines in and N lines out, in order and in constant memory.
+//!
+//! The input is read in chunks of lines. Each thread has an [`Engine`] convert a chunk, and
+//! compresses the result, and one thread writes the results in order. The output depends neither on
+//! the engine nor on the threads, nor on where the job was interrupted.
+
+mod checkpoint;
+mod compression;
+mod draft;
+mod error;
+mod input;
+mod list;
+mod local;
+mod ordered;
+mod output;
+mod remote;
+mod shard;
+mod sheet;
+mod spaced;
+mod task;
+
+use std::path::PathBuf;
+
+pub use error::{BadLine, Error};
+pub use local::Local;
+pub use remote::{Client, Remote};
+pub use shard::Shard;
+pub use sheet::Counts;
+pub use task::{DecodeFlags, EncodeFlags, Format, OnError, Operation, Task};
+
+use checkpoint::{Identity, Position};
+use compression::Compression;
+use input::{Chunk, Input};
+use output::Output;
+use sheet::Sheet;
+
+/// What does a job's [`Task`]: a model in this process, or a server.
+pub trait Engine: Send + Sync {
+    /// That of the one model which converts every line.
+    fn fingerprint(&self) -> String;
+
+    /// Adds a line to `sheet` for each of `lines`. Of the whole input, `first_index` lines precede them.
+    fn convert(&self, lines: &[&str], first_index: u64, sheet: &mut Sheet) -> Result<(), Error>;
+}
+
+pub struct Job {
+    pub task: Task,
+    /// `None` for standard input.
+    pub input: Option<PathBuf>,
+    /// `None` for standard output.
+    pub output: Option<PathBuf>,
+    pub shard: Option<Shard>,
+    pub resume: bool,
+    pub on_error: OnError,
+    pub threads: usize,
+    pub chunk_bytes: usize,
+    pub max_line_bytes: usize,
+}
+
+/// What a job tells while it runs.
+pub enum Event<'a> {
+    /// An earlier run did this much.
+    Resumed(Counts),
+    Blanked(&'a BadLine),
+    /// `share` goes from 0 to 1, and is unknown for a pipe.
+    Advanced {
+        counts: Counts,
+        share: Option<f64>,
+    },
+}
+
+/// A chunk that is ready to be written.
+struct Converted {
+    sheet: Sheet,
+    input_crc32: u32,
+    share: Option<f64>,
+}
+
+impl Job {
+    pub fn run(self, engine: Box<dyn Engine>, mut tell: impl FnMut(Event)) -> Result<Counts, Error> {
+        let mut input = Input::open(&self)?;
+        let (mut output, mut position) = Output::open(&self, Identity::new(&self, &*engine, input.stamp()))?;
+        if position.counts.lines > 0 {
+            input.pass_over(&position)?;
+            tell(Event::Resumed(position.counts));
+        }
+
+        let (on_error, compression) = (self.on_error, Compression::of(self.output.as_deref()));
+        let threads = self.threads;
+        let convert = move |chunk: Result<Chunk, Error>| self.convert(&chunk?, &*engine, compression);
+        for converted in ordered::map(input, threads, convert).map_err(Error::Threads)? {
+            let Converted { sheet, input_crc32, share } = converted?;
+            for bad in sheet.bad_lines {
+                match on_error {
+                    OnError::Stop => return Err(Error::Line(bad)),
+                    OnError::Blank => tell(Event::Blanked(&bad)),
+                }
+            }
+            let output_bytes = position.output_bytes + sheet.bytes.len() as u64;
+            position = Position { counts: position.counts + sheet.counts, input_crc32, output_bytes };
+            output.write(&sheet.bytes, position)?;
+            tell(Event::Advanced { counts: position.counts, share });
+        }
+        // A file of no bytes is not a compressed file.
+        output.finish(&if position.output_bytes == 0 { compression.pack(Vec::new()) } else { Vec::new() })?;
+        Ok(position.counts)
+    }
+
+    fn convert(&self, chunk: &Chunk, engine: &dyn Engine, compression: Compression) -> Result<Converted, Error> {
+        let mut sheet = Sheet::new(chunk.first_index, chunk.bytes());
+        let mut lines = Vec::new();
+        for (index, line) in (chunk.first_index..).zip(chunk.lines(self.max_line_bytes)) {
+            // An empty line stands in for a bad one, so that the others keep their places.
+            let line = line.map_err(|fault| sheet.rule_out(index, fault)).unwrap_or_default();
+            lines.push(self.task.trim(line));
+        }
+        engine.convert(&lines, chunk.first_index, &mut sheet)?;
+        assert_eq!(sheet.counts.lines, lines.len() as u64, "an engine answers each line once");
+        sheet.bytes = compression.pack(sheet.bytes);
+        Ok(Converted { sheet, input_crc32: chunk.crc32, share: chunk.share })
+    }
+}

@@ -1,0 +1,70 @@
+//! Writes tokens or ids with a space between them.
+
+use std::ops::Range;
+
+use crate::model::{Encoding, Field, Run, Tokens};
+use crate::parts::{Snippets, Vocabulary};
+use crate::service::json::{push_numbers, push_part};
+
+/// One model's writer.
+pub struct Spaced {
+    /// Each id's token, and a space.
+    known: Snippets,
+}
+
+impl Spaced {
+    pub fn new(vocabulary: Option<&Vocabulary>) -> Self {
+        Self { known: Snippets::new(vocabulary.into_iter().flat_map(Vocabulary::tokens), push_token) }
+    }
+
+    /// Appends the ids if they were asked for, or else the tokens.
+    pub fn encoding(&self, encoding: &Encoding, out: &mut Vec<u8>) {
+        let (tokens, wants_ids) = (encoding.tokens(), encoding.options().fields.contains(Field::Ids));
+        line(out, |out| {
+            encoding.for_each_run(|run| match run {
+                Run::Frame { ids, .. } if wants_ids => push_ids(ids, out),
+                Run::Text { rows, .. } if wants_ids => push_ids(&tokens.ids[rows], out),
+                Run::Frame { ids, .. } => self.known.append(ids, out),
+                Run::Text { rows, .. } => self.tokens(tokens, rows, out),
+                // A corpus is not padded.
+                Run::Padding { .. } => {}
+            });
+        });
+    }
+
+    fn tokens(&self, tokens: &Tokens, rows: Range<usize>, out: &mut Vec<u8>) {
+        if let Some(texts) = tokens.all_spelled() {
+            return rows.for_each(|row| {
+                push_part(texts.joined().as_bytes(), texts.range(row..row + 1), out);
+                out.push(b' ');
+            });
+        }
+        let mut next = rows.start;
+        for (row, text) in tokens.spelled(rows.clone()) {
+            self.known.append(&tokens.ids[next..row], out);
+            push_token(text, out);
+            next = row + 1;
+        }
+        self.known.append(&tokens.ids[next..rows.end], out);
+    }
+}
+
+/// Lets `push` append tokens or ids, each with a space after it, and takes back the last space.
+pub fn line(out: &mut Vec<u8>, push: impl FnOnce(&mut Vec<u8>)) {
+    let start = out.len();
+    push(out);
+    if out.len() > start {
+        out.pop();
+    }
+}
+
+pub fn push_token(token: &str, out: &mut Vec<u8>) {
+    out.extend_from_slice(token.as_bytes());
+    out.push(b' ');
+}
+
+pub fn push_ids(ids: &[u32], out: &mut Vec<u8>) {
+    let start = out.len();
+    push_numbers(ids, out);
+    out[start..].iter_mut().for_each(|byte| *byte = if *byte == b',' { b' ' } else { *byte });
+}

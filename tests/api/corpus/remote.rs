@@ -1,0 +1,162 @@
+//! `--server`, directly and through a proxy that misbehaves.
+
+use std::io::{BufRead, BufReader, Read, Write};
+use std::net::{TcpListener, TcpStream};
+use std::sync::{Arc, Barrier};
+use std::thread;
+
+use super::{BERT, Ran, corpus, folder_with};
+use crate::mock_hub::response;
+use crate::server::{Folder, Server};
+
+const ENCODE: &str = "encode --model tiny --chunk-bytes 1000";
+
+/// Starts a proxy and returns its address. `respond` gets a request's number and the request, and
+/// gives all the bytes to send back.
+fn proxy(respond: impl Fn(usize, &[u8]) -> Vec<u8> + Send + Sync + 'static) -> String {
+    let (listener, respond) = (TcpListener::bind("127.0.0.1:0").unwrap(), Arc::new(respond));
+    let address = listener.local_addr().unwrap().to_string();
+    thread::spawn(move || {
+        for (number, stream) in listener.incoming().flatten().enumerate() {
+            let respond = respond.clone();
+            thread::spawn(move || (&stream).write_all(&respond(number, &read_request(&stream))));
+        }
+    });
+    address
+}
+
+/// The request, changed to ask that its connection be closed.
+fn read_request(stream: &TcpStream) -> Vec<u8> {
+    let mut reader = BufReader::new(stream);
+    let head: Vec<_> = (&mut reader).lines().map_while(Result::ok).take_while(|line| !line.is_empty()).collect();
+    let length = head.iter().find_map(|line| line.strip_prefix("content-length: ")?.parse().ok());
+    let mut request = format!("{}\r\nconnection: close\r\n\r\n", head.join("\r\n")).into_bytes();
+    let _ = reader.take(length.unwrap_or(0)).read_to_end(&mut request);
+    request
+}
+
+fn forward(address: &str, request: &[u8]) -> Vec<u8> {
+    let mut answer = Vec::new();
+    let _ =
+        TcpStream::connect(address).and_then(|mut to| to.write_all(request).and_then(|()| to.read_to_end(&mut answer)));
+    answer
+}
+
+/// Runs a job here and on a server, and returns the second run.
+#[track_caller]
+fn same(folder: &Folder, address: &str, words: &str, input: impl AsRef<[u8]>) -> Ran {
+    let (local, remote) =
+        (folder.run(words, &input), folder.run(&format!("{words} --server http://{address}/"), &input));
+    assert!(local.ok() == remote.ok(), "{words}");
+    let counts = |ran: &Ran| ran.log.lines().last().unwrap().split(" in ").next().unwrap().to_owned();
+    assert_eq!(counts(&local), counts(&remote));
+    remote
+}
+
+#[test]
+fn a_server_gives_the_same_bytes() {
+    let models = ["spm-unigram-raw", "spm-bpe-bytes", "bpe-ids", "bert-cased"];
+    let (folder, text) = (folder_with(&models), corpus(100) + "\n☃ \"a\\b\"\t\0\r \n");
+    let server = folder.serve();
+    for (model, format) in models.iter().flat_map(|model| ["tokens", "ids", "jsonl"].map(|format| (model, format))) {
+        let flags = format!("--model {model} --format {format} --chunk-bytes 1000");
+        let encoded = same(&folder, &server.address, &format!("encode {flags}"), &text);
+        same(&folder, &server.address, &format!("decode {flags}"), encoded.ok());
+    }
+    let options = "--format jsonl --fields offsets,ids --offset-unit utf16 --max-length 5 --parse-special-tokens";
+    same(&folder, &server.address, &format!("{ENCODE} {options} --add-special-tokens false"), "😀 [SEP] a b c d");
+    same(&folder, &server.address, "decode --model spm-bpe-bytes", "a <0x0A> b").says("1 newline turned");
+}
+
+#[test]
+fn bad_lines_keep_their_places_and_numbers() {
+    let folder = folder_with(&[]);
+    let server = folder.serve();
+    same(&folder, &server.address, &format!("{ENCODE} --on-error blank"), b"a\n\xFF\nhello\n").says("line 2: ");
+    let lists = "{\"ids\":[3]}\n{\"tokens\":[\"a\"]}\n?\n{\"ids\":[99]}\n{\"ids\":[1,4]}\n";
+    let decode = "decode --model tiny --format jsonl --on-error blank --skip-special-tokens false";
+    same(&folder, &server.address, decode, lists).says("line 3: it is not").says("line 4: id 99");
+}
+
+#[test]
+fn batches_shrink_to_the_limits_of_the_server() {
+    let folder = folder_with(&[]);
+    let server = folder.serve_with(&["--max-batch-items", "3", "--max-body-bytes", "900", "--max-text-bytes", "400"]);
+    same(&folder, &server.address, ENCODE, corpus(50));
+    let run =
+        |len| folder.run(&format!("{ENCODE} --server {}", server.address), format!("a\n{}\na\n", "a".repeat(len)));
+    run(500).fails("line 2: a text has 500 bytes");
+    run(1000).fails("line 2: 413 Payload Too Large: the body is over 900 bytes");
+}
+
+#[test]
+fn batches_are_sent_at_once() {
+    let folder = folder_with(&[]);
+    let server = folder.serve();
+    let (to, all_here) = (server.address.clone(), Barrier::new(4));
+    let address = proxy(move |number, request| {
+        if (1..=4).contains(&number) {
+            all_here.wait();
+        }
+        forward(&to, request)
+    });
+    same(&folder, &address, ENCODE, corpus(300));
+}
+
+#[test]
+fn refusals_and_broken_connections_are_tried_again() {
+    let folder = folder_with(&[]);
+    let server = folder.serve();
+    let to = server.address.clone();
+    let address = proxy(move |number, request| match (number, forward(&to, request)) {
+        (0 | 3, _) => response("503 Service Unavailable", "").into(),
+        (4, _) => response("502 Bad Gateway", "<html>").into(),
+        (5, _) => Vec::new(),
+        (6, answer) => answer[..answer.len() - 9].into(),
+        (7, answer) => answer[..20].into(),
+        (_, answer) => answer,
+    });
+    same(&folder, &address, ENCODE, corpus(300)).says("503 Service Unavailable; trying again");
+}
+
+#[test]
+fn a_server_that_stays_away_or_talks_nonsense_ends_the_job() {
+    let folder = folder_with(&[]);
+    let run = |answer: String| {
+        let address = proxy(move |_, _| answer.clone().into());
+        folder.run(&format!("{ENCODE} --server http://user:secret@{address} --retry-seconds 0"), "a\nb\n")
+    };
+    let away = run(response("503 Service Unavailable", ""));
+    away.fails("gave up after --retry-seconds 0");
+    assert!(!away.log.contains("secret"), "{}", away.log);
+    run(response("200 OK", "<html>")).fails("no x-model-fingerprint");
+    run(response("200 OK\r\nx-model-fingerprint: 1", r#"{"results":[{}]}"#)).fails("not one result for each line");
+}
+
+#[test]
+fn a_rollout_stops_the_job_and_the_first_model_can_finish_it() {
+    let (folder, next) = (folder_with(&[]), folder_with(&[]));
+    next.write("models/tiny.toml", format!("{BERT}\ndo_lower_case = false"));
+    let (old, new) = (folder.serve(), next.serve());
+    let addresses = [old.address.clone(), new.address.clone()];
+    let address = proxy(move |number, request| forward(&addresses[usize::from(number > 3)], request));
+    let job = format!("{ENCODE} --input in --output out --resume --threads 1");
+    folder.write("in", corpus(300)).run(&format!("{job} --server {address}"), "").fails("the model changed near line");
+    folder.run(&format!("{job} --server {}", new.address), "").fails("cannot resume: the model has changed");
+
+    folder.run(&job, "").says("done before resuming").ok();
+    assert!(folder.read("out") == folder.run(ENCODE, corpus(300)).output);
+}
+
+#[test]
+fn a_key_is_sent_and_a_refusal_is_explained() {
+    let folder = folder_with(&[]);
+    let server = Server::ready(folder.command("serve").env("TOKEND_API_KEYS", "open-sesame"));
+    let run = |model: &str, key: &[(&str, &str)]| {
+        let mut job = folder.job(&format!("encode --model {model} --server {}", server.address));
+        Ran::feeding(job.envs(key.iter().copied()).spawn().unwrap(), b"hello")
+    };
+    run("tiny", &[]).fails("set TOKEND_API_KEY");
+    run("absent", &[("TOKEND_API_KEY", "open-sesame")]).fails("no model is called \"absent\"");
+    assert_eq!(run("tiny", &[("TOKEND_API_KEY", "open-sesame\n")]).ok(), "[CLS] hello [SEP]\n");
+}

@@ -1,0 +1,150 @@
+//! Jobs that are killed or fail, and go on.
+
+use std::fs::File;
+use std::io::Write;
+use std::process::Child;
+use std::time::SystemTime;
+
+use serde_json::json;
+
+use super::{BERT, Ran, corpus, folder_with};
+use crate::server::{Folder, eventually};
+
+const ENCODE: &str = "encode --model tiny --chunk-bytes 1000 --threads 2";
+
+/// A job that has made a checkpoint, and waits for the rest of its input.
+fn halfway(folder: &Folder, output: &str, text: &str) -> Child {
+    let mut job = folder.job(&format!("{ENCODE} --output {output}")).spawn().unwrap();
+    job.stdin.as_ref().unwrap().write_all(&text.as_bytes()[..text.len() / 2]).unwrap();
+    eventually("there is a checkpoint", || folder.path().join(format!("{output}.checkpoint")).exists());
+    assert!(job.try_wait().unwrap().is_none());
+    job
+}
+
+fn kill(mut job: Child) {
+    job.kill().unwrap();
+    job.wait().unwrap();
+}
+
+/// A job on the file `in`, which has stopped at its last line.
+fn stopped() -> Folder {
+    let folder = folder_with(&[]);
+    folder.write("in", [corpus(200).as_bytes(), b"\xFF\n"].concat());
+    folder.run(&format!("{ENCODE} --input in --output out"), "").fails("line 201");
+    assert_eq!(folder.list("out"), ["out.checkpoint", "out.part"]);
+    folder
+}
+
+fn resume(folder: &Folder, flags: &str) -> Ran {
+    folder.run(&format!("{ENCODE} --input in --output out --resume --on-error blank {flags}"), "")
+}
+
+#[test]
+fn a_killed_job_goes_on_to_the_same_bytes() {
+    let (folder, text) = (folder_with(&[]), corpus(500));
+    for extension in ["txt", "gz", "zst"] {
+        let (whole, out) = (format!("whole.{extension}"), format!("out.{extension}"));
+        folder.run(&format!("{ENCODE} --output {whole} --resume"), &text).ok();
+        kill(halfway(&folder, &out, &text));
+        assert!(!folder.path().join(&out).exists());
+        // A write that the kill cut short.
+        let mut draft = File::options().append(true).open(folder.path().join(format!("{out}.part"))).unwrap();
+        draft.write_all(&[b'x'; 100_000]).unwrap();
+
+        let ran = folder.run(&format!("{ENCODE} --output {out} --resume"), &text);
+        ran.says("encoded 500 lines").says("done before resuming").ok();
+        assert!(folder.read(&out) == folder.read(&whole));
+        assert_eq!(folder.list(&out), [out]);
+    }
+}
+
+#[test]
+fn a_shard_that_stopped_at_a_bad_line_goes_on_past_it() {
+    let (folder, shard) = (stopped(), format!("{ENCODE} --input in --shard 1/2"));
+    folder.run(&format!("{shard} --output out"), "").fails("line 201");
+    resume(&folder, "--shard 1/2").says("done before resuming").says("line 201").ok();
+    assert!(folder.read("out") == folder.run(&format!("{shard} --on-error blank"), "").output);
+}
+
+#[test]
+fn a_changed_pipe_is_refused() {
+    let (folder, text) = (folder_with(&[]), corpus(500));
+    kill(halfway(&folder, "out", &text));
+    let resume = |text: &str| folder.run(&format!("{ENCODE} --output out --resume"), text);
+    resume(&text.replacen('0', "1", 1)).fails("the input has changed");
+    resume("").fails("the input has changed");
+    resume(&text).says("done before resuming").ok();
+}
+
+#[test]
+fn a_changed_file_is_refused() {
+    let folder = stopped();
+    let (text, file) = (folder.read("in"), File::open(folder.path().join("in")).unwrap());
+    let modified = file.metadata().unwrap().modified().unwrap();
+    let changes = [
+        ([&text, b"more\n".as_slice()].concat(), modified),
+        ([b"1", &text[1..]].concat(), modified),
+        ([&text[..text.len() - 2], b"a\n"].concat(), SystemTime::UNIX_EPOCH),
+    ];
+    for (changed, time) in changes {
+        folder.write("in", changed);
+        file.set_modified(time).unwrap();
+        resume(&folder, "").fails("the input has changed");
+    }
+    folder.run(&format!("{ENCODE} --input in --output out"), "").ok();
+    assert_eq!(folder.list("out"), ["out"]);
+}
+
+#[test]
+fn another_model_or_setting_is_refused() {
+    let folder = stopped();
+    resume(&folder, "--format ids").fails("the first run had another `format`");
+    resume(&folder, "--shard 0/2").fails("the first run had another `shard`");
+    resume(&folder, "--max-length 9").fails("the first run had another `max_length`");
+    resume(folder.write("models/tiny.toml", format!("{BERT}\ndo_lower_case = false")), "")
+        .fails("the model has changed");
+    resume(folder.write("models/tiny.toml", BERT), "").says("done before resuming").ok();
+}
+
+#[test]
+fn a_damaged_draft_or_checkpoint_is_refused() {
+    let folder = stopped();
+    resume(folder.write("out.part", "x"), "").fails("out.part is damaged");
+    resume(folder.write("out.checkpoint", "{"), "").fails("out.checkpoint is damaged");
+    resume(folder.write("out.checkpoint", r#"{"version": 2}"#), "").fails("version 2");
+    folder.run(&format!("{ENCODE} --resume"), "").fails("--resume needs --output");
+}
+
+#[test]
+fn a_checkpoint_of_version_1_is_read() {
+    let folder = folder_with(&[]);
+    let fingerprint = &folder.serve().get("/v1/models/tiny").ok()["fingerprint"];
+    let checkpoint = json!({
+        "version": 1,
+        "job": {
+            "fingerprint": fingerprint,
+            "input": null,
+            "settings": {"command": "encode", "format": "ids", "fields": ["ids"]},
+        },
+        "done": {
+            "counts": {"lines": 1, "tokens": 3, "bytes": 6, "blanked": 0, "newlines": 0},
+            "input_crc32": 0x363A_3020,
+            "output_bytes": 5,
+        },
+    });
+    folder.write("out.checkpoint", checkpoint.to_string()).write("out.part", "kept\ndropped");
+    folder
+        .run(&format!("{ENCODE} --format ids --output out --resume"), "hello\nworld\n")
+        .says("2 lines, 6 tokens")
+        .ok();
+    assert_eq!(folder.read("out"), b"kept\n1 4 2\n");
+}
+
+#[test]
+fn two_jobs_cannot_write_one_file() {
+    let (folder, text) = (folder_with(&[]), corpus(500));
+    let first = halfway(&folder, "out", &text);
+    folder.run(&format!("{ENCODE} --output out"), "").fails("another job is writing");
+    Ran::feeding(first, &text.as_bytes()[text.len() / 2..]).ok();
+    assert!(folder.read("out") == folder.run(ENCODE, &text).output);
+}
