@@ -5,6 +5,7 @@ mod bpe;
 mod icu;
 mod japanese;
 mod moses;
+mod opennmt;
 mod sentencepiece;
 #[cfg(test)]
 mod tests;
@@ -29,6 +30,7 @@ pub const KINDS: &[(&str, Parser)] = &[
     (icu::KIND, parse_with_vocab::<icu::Settings>),
     (japanese::KIND, parse::<japanese::Settings>),
     (moses::KIND, parse_with_vocab::<moses::Settings>),
+    (opennmt::KIND, parse_with_vocab::<opennmt::Settings>),
 ];
 
 fn parse<R: Recipe + DeserializeOwned + 'static>(keys: Spanned<DeTable>) -> Result<Box<dyn Recipe>, Error> {

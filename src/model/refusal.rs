@@ -20,6 +20,8 @@ pub enum Refusal {
     /// Not the request's fault: the same one may succeed later.
     #[error("{0}")]
     TokenizerFailed(String),
+    #[error("`{0}` is not a language; give an ISO 639 code such as `tr`")]
+    NotALanguage(String),
 }
 
 impl Refusal {
@@ -33,6 +35,7 @@ impl Refusal {
             Self::NoEntities => "no_entities",
             Self::Entities(_) => "invalid_entities",
             Self::TokenizerFailed(_) => "tokenizer_failed",
+            Self::NotALanguage(_) => "unknown_language",
         }
     }
 }

@@ -77,20 +77,33 @@ fn tidy_ascii_end(bytes: &[u8], mut at: usize) -> usize {
 /// The length of the prefix of `bytes` that is ASCII letters and digits.
 #[inline]
 pub fn alphanumeric_len(bytes: &[u8]) -> usize {
-    let within = |lanes: i8x16, first: u8, last: u8| {
-        lanes.simd_gt(i8x16::splat(first.cast_signed() - 1)) & lanes.simd_lt(i8x16::splat(last.cast_signed() + 1))
-    };
+    let wanted = |lanes| within(lanes | i8x16::splat(0x20), b'a', b'z') | within(lanes, b'0', b'9');
+    prefix_len(bytes, wanted, u8::is_ascii_alphanumeric)
+}
+
+/// The length of the prefix of `bytes` that is `a` to `z`.
+#[inline]
+pub fn lowercase_ascii_len(bytes: &[u8]) -> usize {
+    prefix_len(bytes, |lanes| within(lanes, b'a', b'z'), u8::is_ascii_lowercase)
+}
+
+#[inline]
+fn within(lanes: i8x16, first: u8, last: u8) -> i8x16 {
+    lanes.simd_gt(i8x16::splat(first.cast_signed() - 1)) & lanes.simd_lt(i8x16::splat(last.cast_signed() + 1))
+}
+
+/// `wanted` says of many bytes what `is_wanted` says of one.
+#[inline]
+fn prefix_len(bytes: &[u8], wanted: impl Fn(i8x16) -> i8x16, is_wanted: impl Fn(&u8) -> bool) -> usize {
     let mut at = 0;
     while let Some(part) = bytes[at..].first_chunk() {
-        let lanes = load(part);
-        let found = within(lanes | i8x16::splat(0x20), b'a', b'z') | within(lanes, b'0', b'9');
-        let len = found.to_bitmask().trailing_ones() as usize;
+        let len = wanted(load(part)).to_bitmask().trailing_ones() as usize;
         if len < LANES {
             return at + len;
         }
         at += LANES;
     }
-    at + bytes[at..].iter().take_while(|byte| byte.is_ascii_alphanumeric()).count()
+    at + bytes[at..].iter().take_while(|byte| is_wanted(byte)).count()
 }
 
 #[cfg(test)]
@@ -111,6 +124,11 @@ mod tests {
         #[test]
         fn blocks_end_a_word_where_single_bytes_do(text in "[a-zA-Z0-9]{0,40}[\0-\u{ff}][ -~]{0,20}") {
             prop_assert_eq!(alphanumeric_len(text.as_bytes()), text.bytes().take_while(u8::is_ascii_alphanumeric).count());
+        }
+
+        #[test]
+        fn lowercase_ends_at_the_first_other_byte(word in "[a-z]{0,40}", rest in "([`{ Aé][a-z]{0,20})?") {
+            prop_assert_eq!(lowercase_ascii_len(format!("{word}{rest}").as_bytes()), word.len());
         }
     }
 }

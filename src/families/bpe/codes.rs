@@ -1,5 +1,5 @@
 //! Reads a codes file: subword-nmt's, of version 0.1 or 0.2, or fastBPE's, which counts each merge
-//! in a third column.
+//! in a third column. For OpenNMT it may also be Lua OpenNMT's.
 
 use super::BLANKS;
 use crate::model::load::{File, LoadError};
@@ -23,9 +23,42 @@ pub struct Codes<'f> {
     pub pairs: Vec<(&'f str, &'f str)>,
 }
 
+/// What the first line of Lua OpenNMT's codes says: `v3;prefix;suffix;case_insensitive;<w>;</w>`.
+pub struct LuaHeader<'f> {
+    /// The symbols before and after a word. One that is not used is empty.
+    pub begin: &'f str,
+    pub end: &'f str,
+    pub case_insensitive: bool,
+}
+
+impl<'f> LuaHeader<'f> {
+    /// What holds for codes without one.
+    const IMPLIED: Self = Self { begin: "", end: END_OF_WORD, case_insensitive: false };
+
+    fn parse(line: &'f str) -> Option<Self> {
+        let fields: Vec<_> = line.split(';').collect();
+        let ["v3", prefix, suffix, case_insensitive, begin, end] = fields[..] else { return None };
+        let used = |flag, symbol| if flag == "true" { symbol } else { "" };
+        Some(Self { begin: used(prefix, begin), end: used(suffix, end), case_insensitive: case_insensitive == "true" })
+    }
+}
+
 impl<'f> Codes<'f> {
     pub fn parse(file: &'f File<String>) -> Result<Self, LoadError> {
+        Self::from_lines(file, lines(file))
+    }
+
+    /// Reads as pyonmttok does, for which the lines with `#` at the top are comments.
+    pub fn parse_for_opennmt(file: &'f File<String>) -> Result<(Self, LuaHeader<'f>), LoadError> {
         let mut lines = lines(file).peekable();
+        let version = lines.next_if(|(_, line)| line.starts_with(VERSION_HEADER));
+        let lua = lines.next_if_map(|line| LuaHeader::parse(line.1).ok_or(line));
+        let merges = lines.skip_while(|(_, line)| line.starts_with('#'));
+        Ok((Self::from_lines(file, version.into_iter().chain(merges))?, lua.unwrap_or(LuaHeader::IMPLIED)))
+    }
+
+    fn from_lines(file: &File<String>, lines: impl Iterator<Item = (usize, &'f str)>) -> Result<Self, LoadError> {
+        let mut lines = lines.peekable();
         let header = lines.next_if(|(_, line)| line.starts_with(VERSION_HEADER));
         let declared = header.map(|(number, line)| version(line).map_err(|cause| file.fault(cause).at_line(number)));
         let declared = declared.transpose()?;
@@ -41,7 +74,7 @@ impl<'f> Codes<'f> {
 }
 
 /// The lines that are not blank, trimmed, and their numbers.
-pub(super) fn lines(file: &File<String>) -> impl Iterator<Item = (usize, &str)> {
+pub fn lines(file: &File<String>) -> impl Iterator<Item = (usize, &str)> {
     (1..).zip(file.contents.lines().map(|line| line.trim_matches(BLANKS))).filter(|(_, line)| !line.is_empty())
 }
 

@@ -2,6 +2,8 @@
 //!
 //! A scratch lends one workspace at a time, so that family keeps a [`Workspace`] inside its own.
 
+use foldhash::HashSet;
+
 use super::{Options, SentencePiece, Ties};
 use crate::model::load::{File, LoadError};
 use crate::model::{DecodeOptions, Encoded, Field, Fields, Tokens};
@@ -39,7 +41,12 @@ pub struct Piece<'a> {
 
 impl Embedded {
     pub fn new(file: &File<Vec<u8>>, ties: Ties) -> Result<Self, LoadError> {
-        let model = SentencePiece::new(&file.contents, Options { ties, ..Options::default() });
+        Self::restricted(file, ties, None)
+    }
+
+    /// Of the ordinary pieces, it uses only single characters and those in `allowed`, if that is given.
+    pub fn restricted(file: &File<Vec<u8>>, ties: Ties, allowed: Option<&HashSet<String>>) -> Result<Self, LoadError> {
+        let model = SentencePiece::new(&file.contents, Options { ties, allowed, ..Options::default() });
         model.map(Self).map_err(|cause| file.fault(cause))
     }
 

@@ -20,6 +20,7 @@ mod segmenter;
 mod tests;
 mod unigram;
 
+use foldhash::HashSet;
 use serde::Deserialize;
 
 use crate::model::load::{LoadError, Loader, Location, Recipe};
@@ -53,13 +54,15 @@ impl Settings {
 
 /// The settings, with their defaults filled in.
 #[derive(Clone, Copy, Default)]
-struct Options {
+struct Options<'a> {
     add_bos: bool,
     add_eos: bool,
     ties: Ties,
+    /// The pieces that it is restricted to.
+    allowed: Option<&'a HashSet<String>>,
 }
 
-impl Options {
+impl Options<'_> {
     fn frame(&self, roles: &[(Role, u32)]) -> Result<Frame, String> {
         let side = |wanted: bool, role: Role, key: &str| match roles.iter().find(|(known, _)| *known == role) {
             _ if !wanted => Ok(Vec::new()),
@@ -91,6 +94,7 @@ impl Recipe for Settings {
             add_bos: loader.option("add_bos", self.add_bos, false),
             add_eos: loader.option("add_eos", self.add_eos, false),
             ties: loader.option("ties", self.ties, Ties::default()),
+            allowed: None,
         };
         let file = loader.bytes("model", &self.model)?;
         Ok(Box::new(SentencePiece::new(&file.contents, options).map_err(|cause| file.fault(cause))?))
@@ -119,7 +123,10 @@ impl SentencePiece {
     fn new(file: &[u8], options: Options) -> Result<Self, String> {
         let ModelProto { pieces, trainer_spec, normalizer_spec, denormalizer_spec } = ModelProto::parse(file)?;
         let (trainer, normalizer) = (trainer_spec.unwrap_or_default(), normalizer_spec.unwrap_or_default());
-        let (pieces, matchable) = Pieces::new(pieces, &trainer, normalizer.escape_whitespaces())?;
+        let (mut pieces, matchable) = Pieces::new(pieces, &trainer, normalizer.escape_whitespaces())?;
+        if let Some(allowed) = options.allowed {
+            pieces.restrict(allowed, &trainer)?;
+        }
         let roles = pieces.roles(&trainer);
         let frame = options.frame(&roles)?;
         let specials =

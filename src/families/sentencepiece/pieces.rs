@@ -1,6 +1,8 @@
 //! A model's pieces, checked as the library checks them.
 
-use super::proto::{Piece, PieceType, TrainerSpec};
+use foldhash::HashSet;
+
+use super::proto::{ModelType, Piece, PieceType, TrainerSpec};
 use crate::model::Role;
 use crate::parts::Vocabulary;
 use crate::text::Strings;
@@ -37,6 +39,8 @@ pub struct Matchable {
     /// By id, as they stand in normalized text; empty for one that never does.
     keys: Strings,
     scores: Vec<f32>,
+    /// The worst and the best score of a normal piece, before any restriction.
+    pub extremes: (f32, f32),
 }
 
 impl Matchable {
@@ -78,7 +82,24 @@ impl Pieces {
         let lens = keys.iter().map(|key| key.len() as u16).collect();
         let marker = if escapes_spaces { ' ' } else { MARKER };
         let scores = list.iter().map(|piece| piece.score).collect();
-        Ok((Self { vocabulary, types, lens, fallback, unknown, marker }, Matchable { keys, scores }))
+        let normal =
+            || list.iter().zip(&types).filter(|(_, known)| **known == PieceType::Normal).map(|(piece, _)| piece.score);
+        let extremes = (normal().fold(f32::MAX, f32::min), normal().fold(f32::MIN_POSITIVE, f32::max));
+        Ok((Self { vocabulary, types, lens, fallback, unknown, marker }, Matchable { keys, scores, extremes }))
+    }
+
+    /// Leaves in use only the ordinary pieces that are `allowed` or are one character.
+    pub fn restrict(&mut self, allowed: &HashSet<String>, trainer: &TrainerSpec) -> Result<(), String> {
+        if !matches!(trainer.model_type(), ModelType::Unigram | ModelType::Bpe) {
+            return Err("only a unigram or BPE model can be restricted to a vocabulary".into());
+        }
+        for (piece, piece_type) in self.vocabulary.tokens().zip(&mut self.types) {
+            if matches!(piece_type, PieceType::Normal | PieceType::Unused) {
+                let used = allowed.contains(piece) || piece.chars().count() == 1;
+                *piece_type = if used { PieceType::Normal } else { PieceType::Unused };
+            }
+        }
+        Ok(())
     }
 
     #[inline]

@@ -24,6 +24,7 @@ const BUILT_IN: &[(&str, &str)] = &[
     ("bert-uncased", include_str!("../../../config/models/bert-uncased.toml")),
     ("icu", include_str!("../../../config/models/icu.toml")),
     ("moses", include_str!("../../../config/models/moses.toml")),
+    ("opennmt", include_str!("../../../config/models/opennmt.toml")),
     ("t5", include_str!("../../../config/models/t5.toml")),
 ];
 

@@ -69,8 +69,7 @@ impl Unigram {
         if let Some(id) = matchable.scores().iter().position(|score| !score.is_finite()) {
             return Err(format!("piece {id} has a score that is not a finite number"));
         }
-        let normal = || pieces.of_type(PieceType::Normal).map(|id| matchable.scores()[id as usize]);
-        let (worst, best) = (normal().fold(f32::MAX, f32::min), normal().fold(f32::MIN_POSITIVE, f32::max));
+        let (worst, best) = matchable.extremes;
         let mut scores: Vec<f64> = matchable.scores().iter().map(|&score| score.into()).collect();
         for id in pieces.of_type(PieceType::UserDefined) {
             let bytes = pieces.vocabulary.token(id).len();

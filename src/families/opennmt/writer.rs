@@ -1,0 +1,90 @@
+//! Writes out what the flags of tokens say: joiners, spacers, features and case markup.
+
+use super::markers::{FEATURE, SPACER};
+use super::markup::Regions;
+use super::rules::{Case, Notation, Spacing};
+use super::token::{Texts, Token};
+use crate::model::Tokens;
+use crate::text::Span;
+
+/// Where finished tokens go.
+pub trait Sink {
+    /// Takes `token` with these markers on it. `word` counts from zero.
+    fn push(&mut self, before: &str, token: &Token, after: &str, word: u32);
+
+    /// Takes a marker that is a token by itself, and covers no text at `at`.
+    #[inline]
+    fn push_marker(&mut self, marker: Option<&str>, at: u32, word: u32) {
+        if let Some(marker) = marker {
+            self.push(marker, &Token { source: Span { start: at, end: at }, ..Token::default() }, "", word);
+        }
+    }
+}
+
+/// The sink that answers a request.
+pub struct Output<'a> {
+    pub texts: &'a Texts,
+    pub case_feature: bool,
+    pub tokens: &'a mut Tokens,
+}
+
+impl Sink for Output<'_> {
+    #[inline]
+    fn push(&mut self, before: &str, token: &Token, after: &str, word: u32) {
+        self.tokens.push_spelled(token.source, word, |text| {
+            let parts = [before, self.texts.of(token), after, &self.texts.features[token.features.range()]];
+            text.extend(parts.into_iter().filter(|part| !part.is_empty()));
+            if self.case_feature {
+                text.extend([FEATURE, token.casing.letter()]);
+            }
+        });
+    }
+}
+
+impl Notation {
+    pub fn write(&self, tokens: &[Token], texts: &Texts, sink: &mut impl Sink) {
+        let mut regions = match self.case {
+            Case::Markup { soft } => Some(Regions::new(tokens, texts, soft)),
+            _ => None,
+        };
+        let mut word = 0;
+        for (index, token) in tokens.iter().enumerate() {
+            word += u32::from(index > 0 && (!token.trailing || token.spacer));
+            let (opening, closing) = regions.as_mut().map_or((None, None), |regions| regions.around(index));
+            sink.push_marker(opening.map(|markup| markup.token()), token.source.start, word);
+            self.write_token(token, self.markers(tokens, index), word, sink);
+            sink.push_marker(closing.map(|markup| markup.token()), token.source.end, word);
+        }
+    }
+
+    /// The markers before and after the token at `index`.
+    #[inline]
+    fn markers(&self, tokens: &[Token], index: usize) -> [Option<&str>; 2] {
+        let token = &tokens[index];
+        match self.spacing {
+            Spacing::Joiners => [token.join_left && index > 0, token.join_right && index + 1 < tokens.len()]
+                .map(|joins| joins.then_some(self.joiner.as_str())),
+            Spacing::Spacers => {
+                let spaced = tokens[..index].last().map_or(token.spacer, |last| !last.join_right && !token.join_left);
+                [spaced.then_some(SPACER), None]
+            }
+            Spacing::Unmarked => [None, None],
+        }
+    }
+
+    #[inline]
+    fn write_token(&self, token: &Token, [before, after]: [Option<&str>; 2], word: u32, sink: &mut impl Sink) {
+        // SentencePiece preserves a token only to keep its spacer apart.
+        let preserve = token.preserve && !(token.spacer && self.spacing == Spacing::Joiners);
+        let has_text = !token.text.range().is_empty();
+        if self.apart || preserve {
+            sink.push_marker(before, token.source.start, word);
+            if has_text {
+                sink.push("", token, "", word);
+            }
+            sink.push_marker(after, token.source.end, word);
+        } else if has_text || before.or(after).is_some() {
+            sink.push(before.unwrap_or(""), token, after.unwrap_or(""), word);
+        }
+    }
+}
