@@ -78,9 +78,10 @@ impl<'s> Call<'s> {
         found.map_or_else(|| compute(self).inspect(|answer| self.service.cache.insert(key, answer)), Ok)
     }
 
-    /// Checks that this model may encode on this thread.
-    pub fn admit_encoding(&self, ready: &Ready) -> Result<(), Stop> {
-        if ready.model.blocks() && !pool::is_current() { Err(Stop::NeedsPool) } else { Ok(()) }
+    /// Checks that this model may encode on this thread. Sampling is slow, and is never cached.
+    pub fn admit_encoding(&mut self, ready: &Ready, samples: bool) -> Result<(), Stop> {
+        self.may_cache &= !samples;
+        if (ready.model.blocks() || samples) && !pool::is_current() { Err(Stop::NeedsPool) } else { Ok(()) }
     }
 
     /// Checks that this many bytes of padding may be written, and on this thread.

@@ -43,7 +43,8 @@ pub fn many(call: &mut Call, body: &[u8]) -> Result<Answer, Stop> {
         return Err(ApiError::invalid_request(message).into());
     };
     let (ready, options) = prepare(call, &request)?;
-    let (chunks, encode) = (batch::chunks(call, texts)?, |items| Chunk::encode(call, ready, &options, items));
+    let (chunks, encode) =
+        (batch::chunks(call, texts)?, |items| Chunk::encode(call, ready, &options, items, texts.place_of(items)));
     if !multiplies(&options) {
         // Each chunk's tokens are written and dropped while they are still in the processor's cache.
         return Ok(batch::answer(call, &chunks, |items, results| encode(items).write(ready, Padded::NOT, results))?);
@@ -62,18 +63,17 @@ struct Chunk<'m> {
 }
 
 impl<'m> Chunk<'m> {
-    fn encode(call: &Call, ready: &'m Ready, options: &EncodeOptions, items: &[&RawValue]) -> Self {
+    fn encode(call: &Call, ready: &'m Ready, options: &EncodeOptions, items: &[&RawValue], place: u64) -> Self {
         let mut batch = ready.model.batch(options);
         batch.reserve(items.len(), items.iter().map(|item| item.get().len()).sum());
         let items: Vec<_> = items.iter().map(|raw| Item::parse(raw)).collect();
         let errors = Scratch::with(|scratch| {
             batch.foresee(items.iter().flatten().map(|item| &*item.text), scratch);
-            items
-                .into_iter()
-                .map(|item| {
-                    item.and_then(|item| push(call, &item, &mut batch, scratch)).err().map(Box::<ApiError>::new)
-                })
-                .collect()
+            let outcomes = items.into_iter().zip(place..).map(|(item, place)| {
+                batch.place = place;
+                push(call, &item?, &mut batch, scratch)
+            });
+            outcomes.map(|outcome| outcome.err().map(Box::new)).collect()
         });
         Self { batch, errors }
     }
@@ -96,7 +96,7 @@ impl<'m> Chunk<'m> {
 
 fn prepare<'s>(call: &mut Call<'s>, request: &EncodeRequest) -> Result<(&'s Ready, EncodeOptions), Stop> {
     let ready = call.model(&request.model, request.fingerprint.as_deref())?;
-    call.admit_encoding(ready)?;
+    call.admit_encoding(ready, request.sample.is_some())?;
     if request.padding == Some(Padding::MaxLength) && request.max_length.is_none() {
         return Err(ApiError::invalid_request("padding to `max_length` needs `max_length`").into());
     }
@@ -109,6 +109,7 @@ fn prepare<'s>(call: &mut Call<'s>, request: &EncodeRequest) -> Result<(&'s Read
         parse_special_tokens: request.parse_special_tokens.unwrap_or(default.parse_special_tokens),
         max_length: request.max_length,
         padding: request.padding,
+        sample: ready.model.sample(request.sample)?,
     };
     ready.model.language(request.target_lang.as_deref())?;
     ready.model.check(&options)?;

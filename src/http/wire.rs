@@ -15,7 +15,7 @@ use serde::de::{DeserializeSeed, Deserializer, SeqAccess, Visitor};
 use serde_json::value::RawValue;
 
 use super::error::ApiError;
-use crate::model::{Field, Padding};
+use crate::model::{Field, Padding, SampleKeys};
 use crate::service::config::MOST_BATCH_ITEMS;
 use crate::text::{OffsetUnit, Strings, nearest};
 
@@ -49,6 +49,7 @@ pub struct EncodeRequest<'a> {
     pub parse_special_tokens: Option<bool>,
     pub max_length: Option<usize>,
     pub padding: Option<Padding>,
+    pub sample: Option<SampleKeys>,
     #[serde(borrow)]
     pub fingerprint: Option<Text<'a>>,
 }
@@ -58,6 +59,13 @@ pub struct EncodeRequest<'a> {
 pub struct Items<'a> {
     pub kept: Vec<&'a RawValue>,
     pub count: usize,
+}
+
+impl<'a> Items<'a> {
+    /// Where a chunk of these items starts.
+    pub fn place_of(&self, chunk: &[&'a RawValue]) -> u64 {
+        chunk.first().and_then(|first| self.kept.element_offset(first)).unwrap_or(0) as u64
+    }
 }
 
 impl<'de: 'a, 'a> Deserialize<'de> for Items<'a> {

@@ -16,6 +16,8 @@ pub struct Batch<'m> {
     tokens: Tokens,
     items: Vec<Item>,
     input_bytes: usize,
+    /// The next input's place in its request, which its draws depend on.
+    pub place: u64,
 }
 
 struct Item {
@@ -34,7 +36,7 @@ pub struct Mentioned {
 
 impl<'m> Batch<'m> {
     pub(super) fn new(model: &'m Model, options: EncodeOptions) -> Self {
-        Self { model, options, tokens: Tokens::new(options.fields), items: Vec::new(), input_bytes: 0 }
+        Self { model, options, tokens: Tokens::new(options.fields), items: Vec::new(), input_bytes: 0, place: 0 }
     }
 
     /// Makes room for this many inputs of this many bytes in all.
@@ -60,12 +62,16 @@ impl<'m> Batch<'m> {
         if self.options.fields.contains(Field::Entities) {
             return self.push_with_mentions(input, &Default::default(), scratch);
         }
-        let mut tokenize = |text| {
-            let first = self.tokens.len();
-            self.model.tokenize(text, &self.options, scratch, &mut self.tokens);
-            first..self.tokens.len()
-        };
-        let (text, pair) = (tokenize(input.text), input.pair.map(tokenize));
+        let sampler = self.options.sample.map(|sample| sample.sampler(self.place));
+        self.place += 1;
+        let (text, pair) = scratch.sampling(sampler, |scratch| {
+            let mut tokenize = |text| {
+                let first = self.tokens.len();
+                self.model.tokenize(text, &self.options, scratch, &mut self.tokens);
+                first..self.tokens.len()
+            };
+            (tokenize(input.text), input.pair.map(tokenize))
+        });
         let item = self.fit(input, text, pair)?;
         self.items.push(item);
         Ok(())

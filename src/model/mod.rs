@@ -7,6 +7,7 @@ pub mod load;
 mod numbered;
 mod options;
 mod refusal;
+mod sample;
 mod scratch;
 mod specials;
 mod tokenizer;
@@ -17,6 +18,7 @@ pub use batch::{Batch, Encoding, Run};
 pub use numbered::Numbering;
 pub use options::{DecodeOptions, EncodeOptions, Field, Fields, Input, Language, Padding};
 pub use refusal::Refusal;
+pub use sample::{Sample, SampleKeys, Scheme};
 pub use scratch::Scratch;
 pub use specials::{Frame, Role, Specials};
 pub use tokenizer::{Encoded, Tokenizer};
@@ -58,6 +60,10 @@ impl Model {
 
     pub fn language(&self, code: Option<&str>) -> Result<Option<Language>, Refusal> {
         code.map(|code| self.tokenizer.language(code)).transpose()
+    }
+
+    pub fn sample(&self, keys: Option<SampleKeys>) -> Result<Option<Sample>, Refusal> {
+        keys.map(|keys| keys.resolve(self.tokenizer.scheme())).transpose()
     }
 
     /// The fields that it can give.

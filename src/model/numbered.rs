@@ -9,7 +9,7 @@ use serde::Deserialize;
 
 use super::load::{File, LoadError, Loader, Location, Recipe};
 use super::tokens::Spellings;
-use super::{DecodeOptions, Encoded, Frame, Language, Refusal, Role, Scratch, Specials, Tokenizer, Tokens};
+use super::{DecodeOptions, Encoded, Frame, Language, Refusal, Role, Scheme, Scratch, Specials, Tokenizer, Tokens};
 use crate::parts::Vocabulary;
 use crate::text::Strings;
 
@@ -116,6 +116,10 @@ impl Tokenizer for Numbered {
 
     fn language(&self, code: &str) -> Result<Language, Refusal> {
         self.spelled.language(code)
+    }
+
+    fn scheme(&self) -> Option<Scheme> {
+        self.spelled.scheme()
     }
 
     fn encode(&self, text: &str, lang: Option<Language>, scratch: &mut Scratch, tokens: &mut Tokens) {

@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::Refusal;
+use super::{Refusal, Sample};
 use crate::text::OffsetUnit;
 
 /// One thing to encode. An empty pair is still a pair.
@@ -93,6 +93,7 @@ pub struct EncodeOptions {
     pub parse_special_tokens: bool,
     pub max_length: Option<usize>,
     pub padding: Option<Padding>,
+    pub sample: Option<Sample>,
 }
 
 impl EncodeOptions {
@@ -106,6 +107,7 @@ impl EncodeOptions {
             parse_special_tokens: false,
             max_length: None,
             padding: None,
+            sample: None,
         }
     }
 

@@ -17,6 +17,8 @@ pub enum Refusal {
     NoEntities,
     #[error("{0}")]
     Entities(String),
+    #[error("{0}")]
+    CannotSample(&'static str),
     /// Not the request's fault: the same one may succeed later.
     #[error("{0}")]
     TokenizerFailed(String),
@@ -34,6 +36,7 @@ impl Refusal {
             Self::FrameTooLong { .. } => "max_length_too_small",
             Self::NoEntities => "no_entities",
             Self::Entities(_) => "invalid_entities",
+            Self::CannotSample(_) => "cannot_sample",
             Self::TokenizerFailed(_) => "tokenizer_failed",
             Self::NotALanguage(_) => "unknown_language",
         }

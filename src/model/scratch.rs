@@ -4,6 +4,7 @@ use std::any::Any;
 use std::cell::Cell;
 
 use crate::parts::memo::Memo;
+use crate::parts::sampler::Sampler;
 
 /// Buffers that grew for a text longer than this are given back.
 const LONGEST_TEXT_KEPT_FOR: usize = 64 << 10;
@@ -33,6 +34,15 @@ impl Scratch {
             self.workspaces.len() - 1
         });
         (&mut self.memo, self.workspaces[index].downcast_mut().expect("it was found by its type"))
+    }
+
+    /// Does `work` with its cuts drawn by `sampler`, if there is one.
+    #[inline]
+    pub(super) fn sampling<T>(&mut self, sampler: Option<Sampler>, work: impl FnOnce(&mut Self) -> T) -> T {
+        self.memo.sampler = sampler;
+        let result = work(self);
+        self.memo.sampler = None;
+        result
     }
 
     pub(super) fn shrink_after(&mut self, text_len: usize) {

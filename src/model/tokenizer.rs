@@ -1,7 +1,7 @@
 //! The contract between a family and everything above it.
 
 use super::entities::Entities;
-use super::{DecodeOptions, Language, Refusal, Scratch, Specials, Tokens, Truncation};
+use super::{DecodeOptions, Language, Refusal, Scheme, Scratch, Specials, Tokens, Truncation};
 use crate::parts::Vocabulary;
 use crate::text::Strings;
 
@@ -29,6 +29,11 @@ pub trait Tokenizer: Send + Sync {
 
     /// For a model that takes entities beside its tokens.
     fn entities(&self) -> Option<&Entities> {
+        None
+    }
+
+    /// How its cuts can be sampled. It then heeds the memo's sampler.
+    fn scheme(&self) -> Option<Scheme> {
         None
     }
 

@@ -8,6 +8,7 @@ use std::hint::black_box;
 use std::ops::Range;
 use std::sync::atomic::{AtomicU32, Ordering};
 
+use super::sampler::Sampler;
 use crate::text::Words;
 
 const SLOT_BITS: u32 = if cfg!(test) { 8 } else { 16 };
@@ -65,12 +66,14 @@ pub struct Memo {
     entries: Box<[Entry; SLOTS]>,
     /// The key and slot of each word in the current run.
     run: [(Key, usize); RUN],
+    /// Set while a text is sampled. Its words are then drawn anew, and none is remembered.
+    pub sampler: Option<Sampler>,
 }
 
 impl Default for Memo {
     fn default() -> Self {
         let entries = vec![Entry::default(); SLOTS].try_into().ok().expect("the length is SLOTS");
-        Self { entries, run: Default::default() }
+        Self { entries, run: Default::default(), sampler: None }
     }
 }
 
@@ -100,9 +103,17 @@ impl Memo {
 
     /// Appends the ids of a word that comes alone. `encode` appends them if they are not known.
     #[inline]
-    pub fn encode_word(&mut self, owner: Owner, word: &str, ids: &mut Vec<u32>, encode: impl FnOnce(&mut Vec<u32>)) {
+    pub fn encode_word(
+        &mut self,
+        owner: Owner,
+        word: &str,
+        ids: &mut Vec<u32>,
+        encode: impl FnOnce(&mut Vec<u32>, Option<&mut Sampler>),
+    ) {
         let mut padded = [0; MAX_WORD_BYTES];
-        let Some(start) = padded.get_mut(..word.len()) else { return encode(ids) };
+        let (Some(start), None) = (padded.get_mut(..word.len()), &self.sampler) else {
+            return encode(ids, self.sampler.as_mut());
+        };
         start.copy_from_slice(word.as_bytes());
         let key = key(&padded, word.len());
         let entry = &mut self.entries[slot(owner, &key) % SLOTS];
@@ -110,7 +121,7 @@ impl Memo {
             entry.append_to(ids);
         } else {
             let first = ids.len();
-            encode(ids);
+            encode(ids, None);
             entry.fill(owner, &key, word.len(), &ids[first..], 0);
         }
     }
@@ -251,7 +262,7 @@ mod tests {
                 prop_assert_eq!(&through(&mut memo, owner, &mut encoder), &plain);
                 let mut alone = Vec::new();
                 for word in words.iter() {
-                    memo.encode_word(owner, &text[word.clone()], &mut alone, |ids| encoder.encode(word, ids));
+                    memo.encode_word(owner, &text[word.clone()], &mut alone, |ids, _| encoder.encode(word, ids));
                 }
                 prop_assert_eq!(alone, plain);
             }

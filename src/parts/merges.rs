@@ -8,8 +8,12 @@ use std::collections::BinaryHeap;
 
 use foldhash::HashMap;
 
+use super::sampler::Sampler;
+
 /// Up to this many symbols, scanning beats the heap's upkeep.
 const SCAN_LIMIT: usize = 32;
+/// Drawing again for every merge is quadratic, so longer words are drawn for once.
+const REDRAW_LIMIT: usize = 256;
 /// The place before the first symbol, and the symbol of a place that has merged away.
 const NONE: u32 = u32::MAX;
 
@@ -74,13 +78,47 @@ impl Merges {
 
     /// The same, but stops when only `fewest` symbols are left.
     pub fn apply_until(&self, fewest: usize, symbols: &mut Vec<u32>, work: &mut Workspace) {
-        work.pairs.clear();
-        work.pairs.extend(symbols.array_windows().map(|&[left, right]| self.get(left, right)));
+        self.pair_up(symbols, &mut work.pairs);
         if symbols.len() <= SCAN_LIMIT {
             self.by_scanning(fewest, symbols, &mut work.pairs);
         } else {
-            self.by_heap(fewest, symbols, work);
+            self.by_heap(fewest, symbols, work, || false);
         }
+    }
+
+    /// Merges with SentencePiece's dropout: a merge that is left out is not offered again.
+    pub fn apply_dropping(&self, symbols: &mut Vec<u32>, work: &mut Workspace, sampler: &mut Sampler) {
+        self.pair_up(symbols, &mut work.pairs);
+        self.by_heap(1, symbols, work, || sampler.drops());
+    }
+
+    /// Merges with the dropout of subword-nmt and pyonmttok, if there is a sampler: every step draws
+    /// for all pairs again, and the first step that leaves them all out is the last.
+    #[inline]
+    pub fn apply_redrawing(&self, symbols: &mut Vec<u32>, work: &mut Workspace, sampler: Option<&mut Sampler>) {
+        let Some(sampler) = sampler else { return self.apply(symbols, work) };
+        if symbols.len() > REDRAW_LIMIT {
+            return self.apply_dropping(symbols, work, sampler);
+        }
+        loop {
+            self.pair_up(symbols, &mut work.pairs);
+            work.pairs.iter_mut().filter(|_| sampler.drops()).for_each(|merge| *merge = Merge::NEVER);
+            let best = work.pairs.iter().filter(|&&merge| merge != Merge::NEVER).min_by_key(|merge| merge.rank);
+            let Some(best) = best else { return };
+            let (mut merged, mut first_free) = (0, 0);
+            for (at, _) in work.pairs.iter().enumerate().filter(|(_, merge)| *merge == best) {
+                if at >= first_free && (merged == 0 || self.order == Order::InRounds) {
+                    symbols.splice(at - merged..at - merged + 2, [best.symbol]);
+                    (merged, first_free) = (merged + 1, at + 2);
+                }
+            }
+        }
+    }
+
+    #[inline]
+    fn pair_up(&self, symbols: &[u32], pairs: &mut Vec<Merge>) {
+        pairs.clear();
+        pairs.extend(symbols.array_windows().map(|&[left, right]| self.get(left, right)));
     }
 
     fn by_scanning(&self, fewest: usize, symbols: &mut Vec<u32>, pairs: &mut Vec<Merge>) {
@@ -102,7 +140,7 @@ impl Merges {
         }
     }
 
-    fn by_heap(&self, fewest: usize, symbols: &mut Vec<u32>, work: &mut Workspace) {
+    fn by_heap(&self, fewest: usize, symbols: &mut Vec<u32>, work: &mut Workspace, mut drops: impl FnMut() -> bool) {
         let Workspace { pairs, links, heap, waiting } = work;
         let end = symbols.len() as u32;
         pairs.push(Merge::NEVER);
@@ -120,8 +158,9 @@ impl Merges {
             }
             let Some(Reverse((rank, at))) = heap.pop() else { break };
             round = rank;
-            if pairs[at as usize].rank != rank {
-                continue; // A neighbour has merged since this was queued.
+            // A neighbour may have merged since this was queued.
+            if pairs[at as usize].rank != rank || drops() {
+                continue;
             }
             let (before, right) = links[at as usize];
             let after = links[right as usize].1;

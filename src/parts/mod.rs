@@ -2,6 +2,7 @@
 
 pub mod memo;
 pub mod merges;
+pub mod sampler;
 mod snippets;
 mod trie;
 mod vocabulary;

@@ -21,5 +21,6 @@ mod overload;
 mod raw;
 mod recorded;
 mod reload;
+mod sampling;
 mod server;
 mod vocab;

@@ -16,7 +16,7 @@ use serde::Deserialize;
 pub use subwords::{Subwords, Workspace};
 
 use crate::model::load::{LoadError, Loader, Location, Recipe};
-use crate::model::{DecodeOptions, Encoded, Language, Scratch, Tokenizer, Tokens};
+use crate::model::{DecodeOptions, Encoded, Language, Scheme, Scratch, Tokenizer, Tokens};
 use crate::text::Span;
 use glossary::Glossary;
 
@@ -57,6 +57,10 @@ impl Recipe for Settings {
 struct Bpe(Subwords);
 
 impl Tokenizer for Bpe {
+    fn scheme(&self) -> Option<Scheme> {
+        Some(Scheme::Dropout)
+    }
+
     fn encode(&self, text: &str, _: Option<Language>, scratch: &mut Scratch, tokens: &mut Tokens) {
         let (memo, work) = scratch.open::<Workspace>();
         for (word_id, (start, word)) in (0..).zip(words(text)) {

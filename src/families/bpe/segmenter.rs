@@ -4,6 +4,7 @@ use foldhash::HashMap;
 
 use super::codes::{Codes, END_OF_WORD, Ending};
 use crate::parts::merges::{self, Merge, Merges, Order};
+use crate::parts::sampler::Sampler;
 use crate::text::CharMap;
 
 /// In a table of letters, one that the codes never mention. Its symbol is its length in bytes,
@@ -46,9 +47,9 @@ impl Segmenter {
     }
 
     /// Appends the length in bytes of each piece of `word`. None is zero, and they add up to it.
-    pub fn cut(&self, word: &str, work: &mut Workspace, lengths: &mut Vec<u32>) {
+    pub fn cut(&self, word: &str, work: &mut Workspace, sampler: Option<&mut Sampler>, lengths: &mut Vec<u32>) {
         self.spell(word, &mut work.symbols);
-        self.merges.apply(&mut work.symbols, &mut work.merges);
+        self.merges.apply_redrawing(&mut work.symbols, &mut work.merges, sampler);
         let mut left = word.len() as u32;
         lengths.extend(work.symbols.iter().map_while(|&symbol| {
             // What reaches past the word is the mark of its end.

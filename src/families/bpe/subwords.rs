@@ -12,6 +12,7 @@ use super::segmenter::{self, Segmenter};
 use crate::model::load::{LoadError, Loader};
 use crate::parts::memo::{Memo, Owner};
 use crate::parts::merges::Order;
+use crate::parts::sampler::Sampler;
 
 const ALL_MERGES: i64 = -1;
 const DEFAULT_SEPARATOR: &str = "@@";
@@ -84,7 +85,7 @@ impl Subwords {
     ) -> impl Iterator<Item = Piece<'a>> + use<'a> {
         let Workspace { lengths, stages } = work;
         lengths.clear();
-        memo.encode_word(self.owner, word, lengths, |lengths| self.measure(word, stages, lengths));
+        memo.encode_word(self.owner, word, lengths, |lengths, sampler| self.measure(word, stages, sampler, lengths));
         let (count, mut end) = (lengths.len(), 0);
         (1..).zip(&*lengths).filter_map(move |(number, &length)| {
             let start = end;
@@ -113,7 +114,7 @@ impl Subwords {
     }
 
     /// Appends the lengths of the pieces of `word`, and any [`JUMP`] between them.
-    fn measure(&self, word: &str, stages: &mut Stages, lengths: &mut Vec<u32>) {
+    fn measure(&self, word: &str, stages: &mut Stages, mut sampler: Option<&mut Sampler>, lengths: &mut Vec<u32>) {
         self.isolate_glossaries(word, stages);
         let Stages { segments, segmenter, merged, .. } = stages;
         let mut done = 0;
@@ -126,10 +127,10 @@ impl Subwords {
             if self.stays_whole(segment) {
                 lengths.push(segment.len() as u32);
             } else if let Some(restriction) = &self.restriction {
-                self.segmenter.cut(segment, segmenter, merged);
+                self.segmenter.cut(segment, segmenter, sampler.as_deref_mut(), merged);
                 restriction.apply(segment, merged, lengths);
             } else {
-                self.segmenter.cut(segment, segmenter, lengths);
+                self.segmenter.cut(segment, segmenter, sampler.as_deref_mut(), lengths);
             }
         }
     }

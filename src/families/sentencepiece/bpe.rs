@@ -9,6 +9,7 @@ use super::proto::PieceType;
 use crate::parts::Trie;
 use crate::parts::memo::WordEncoder;
 use crate::parts::merges::{self, Merge, Merges};
+use crate::parts::sampler::Sampler;
 use crate::text::CharMap;
 
 /// The library takes an unused piece apart to this depth, and leaves what is deeper whole.
@@ -74,7 +75,12 @@ impl Bpe {
     }
 
     pub fn sentence<'a>(&'a self, text: &'a str, work: &'a mut Workspace) -> Sentence<'a> {
-        Sentence { model: self, text, work }
+        Sentence { model: self, text, work, sampler: None }
+    }
+
+    /// Appends the ids of `text`, with some merges left out.
+    pub fn sample(&self, text: &str, work: &mut Workspace, sampler: &mut Sampler, ids: &mut Vec<u32>) {
+        Sentence { model: self, text, work, sampler: Some(sampler) }.encode(0..text.len(), ids);
     }
 
     #[inline]
@@ -85,9 +91,11 @@ impl Bpe {
 
     /// Merges the pending symbols, and moves them to `ids`.
     #[inline]
-    fn flush(&self, work: &mut Workspace, ids: &mut Vec<u32>) {
-        if work.symbols.len() > 1 {
-            self.merges.apply(&mut work.symbols, &mut work.merges);
+    fn flush(&self, work: &mut Workspace, sampler: &mut Option<&mut Sampler>, ids: &mut Vec<u32>) {
+        match sampler {
+            _ if work.symbols.len() < 2 => {}
+            None => self.merges.apply(&mut work.symbols, &mut work.merges),
+            Some(sampler) => self.merges.apply_dropping(&mut work.symbols, &mut work.merges, sampler),
         }
         for &symbol in &work.symbols {
             if self.unused.is_empty() { ids.push(self.id(symbol)) } else { self.push_used(symbol, 0, ids) }
@@ -115,28 +123,29 @@ pub struct Sentence<'a> {
     model: &'a Bpe,
     text: &'a str,
     work: &'a mut Workspace,
+    sampler: Option<&'a mut Sampler>,
 }
 
 impl WordEncoder for Sentence<'_> {
     fn encode(&mut self, word: Range<usize>, ids: &mut Vec<u32>) {
-        let Self { model, text, work } = self;
+        let Self { model, text, work, sampler } = self;
         let mut rest = &text[word];
         let mut previous = '\0';
         work.symbols.clear();
         while let Some(c) = rest.chars().next() {
             if let Some((symbol, id)) = model.user_defined.as_ref().and_then(|known| known.longest_prefix(rest)) {
-                model.flush(work, ids);
+                model.flush(work, sampler, ids);
                 ids.push(id);
                 rest = &rest[symbol.len()..];
                 continue;
             }
             if !model.may_merge(previous, c) {
-                model.flush(work, ids);
+                model.flush(work, sampler, ids);
             }
             work.symbols.push(model.symbol_of.get(c));
             (previous, rest) = (c, &rest[c.len_utf8()..]);
         }
-        model.flush(work, ids);
+        model.flush(work, sampler, ids);
     }
 }
 

@@ -6,7 +6,7 @@ use foldhash::HashSet;
 
 use super::{Options, SentencePiece, Ties};
 use crate::model::load::{File, LoadError};
-use crate::model::{DecodeOptions, Encoded, Field, Fields, Tokens};
+use crate::model::{DecodeOptions, Encoded, Field, Fields, Scheme, Tokens};
 use crate::parts::Vocabulary;
 use crate::parts::memo::Memo;
 use crate::text::Span;
@@ -57,6 +57,10 @@ impl Embedded {
     /// The id of the unknown piece, which a model with byte fallback may lack.
     pub fn unknown(&self) -> Option<u32> {
         self.0.pieces.unknown
+    }
+
+    pub fn scheme(&self) -> Option<Scheme> {
+        self.0.segmenter.scheme()
     }
 
     /// The pieces of a word or a line.

@@ -24,7 +24,7 @@ use foldhash::HashSet;
 use serde::Deserialize;
 
 use crate::model::load::{LoadError, Loader, Location, Recipe};
-use crate::model::{DecodeOptions, Encoded, Frame, Language, Role, Scratch, Specials, Tokenizer, Tokens};
+use crate::model::{DecodeOptions, Encoded, Frame, Language, Role, Scheme, Scratch, Specials, Tokenizer, Tokens};
 use crate::parts::Vocabulary;
 use crate::parts::memo::Memo;
 use crate::text::Rewritten;
@@ -158,6 +158,10 @@ impl Tokenizer for SentencePiece {
 
     fn specials(&self) -> &Specials {
         &self.specials
+    }
+
+    fn scheme(&self) -> Option<Scheme> {
+        self.segmenter.scheme()
     }
 
     fn encode(&self, text: &str, _: Option<Language>, scratch: &mut Scratch, tokens: &mut Tokens) {

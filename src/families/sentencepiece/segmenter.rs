@@ -4,8 +4,10 @@ use super::bpe::{self, Bpe};
 use super::pieces::{Matchable, Pieces, UNKNOWN};
 use super::proto::{ModelType, PieceType};
 use super::unigram::{self, Ties, Unigram};
+use crate::model::Scheme;
 use crate::parts::Trie;
 use crate::parts::memo::{Memo, Owner, WordEncoder};
+use crate::parts::sampler::{Draw, Sampler};
 use crate::text::{Cut, Words};
 
 pub struct Segmenter {
@@ -58,6 +60,9 @@ impl Segmenter {
 
     /// Appends the id of each piece of `text`, or [`UNKNOWN`].
     pub fn segment(&self, text: &str, memo: &mut Memo, work: &mut Workspace, ids: &mut Vec<u32>) {
+        if let Some(sampler) = &mut memo.sampler {
+            return self.sample(text, sampler, work, ids);
+        }
         let Workspace { words, unigram, bpe } = work;
         match (&self.algorithm, self.cut) {
             (Algorithm::Unigram(model), Some(cut)) => {
@@ -68,6 +73,24 @@ impl Segmenter {
                 words.cut(text, cut);
                 memo.encode(self.owner, words, &mut model.sentence(text, bpe), ids);
             }
+            _ => self.segment_whole(text, work, ids),
+        }
+    }
+
+    pub fn scheme(&self) -> Option<Scheme> {
+        match self.algorithm {
+            Algorithm::Unigram(_) => Some(Scheme::Unigram),
+            Algorithm::Bpe(_) => Some(Scheme::Dropout),
+            Algorithm::Word { .. } | Algorithm::Char { .. } => None,
+        }
+    }
+
+    fn sample(&self, text: &str, sampler: &mut Sampler, work: &mut Workspace, ids: &mut Vec<u32>) {
+        match (&self.algorithm, sampler.draw) {
+            (Algorithm::Unigram(model), Draw::Unigram { alpha, best }) if best != Some(1) => {
+                model.sample(text, alpha, best, sampler, ids)
+            }
+            (Algorithm::Bpe(model), _) => model.sample(text, &mut work.bpe, sampler, ids),
             _ => self.segment_whole(text, work, ids),
         }
     }

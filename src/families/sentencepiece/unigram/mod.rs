@@ -6,6 +6,7 @@
 //! its limit a word is searched again from the exact total.
 
 mod lattice;
+mod sample;
 
 use std::iter;
 use std::ops::Range;
