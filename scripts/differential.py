@@ -5,7 +5,7 @@ import json
 import subprocess
 import sys
 import urllib.request
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from fnmatch import fnmatch
 from pathlib import Path
@@ -55,8 +55,8 @@ def differences(url: str, model: str, rows: list[Row]) -> Iterator[tuple[str, st
                 yield text, f"decoding {row['answer'][key]}: want {row['decoded'][key]!r}, got {result}"
 
 
-def compare(url: str, case: Case, count: int, seed: int) -> bool:
-    answered = (case.row({"text": text}) for text in case.random_texts(count, seed))
+def compare(url: str, case: Case, texts: Iterable[str]) -> bool:
+    answered = (case.row({"text": text}) for text in texts)
     rows = json.loads(json.dumps([row for row in answered if row]))
     wrong: dict[str, str] = {}
     for start in range(0, len(rows), BATCH):
@@ -78,7 +78,7 @@ def main() -> int:
     args = parser.parse_args()
     cases = [case for case in cases_of(args.modules) if case.alphabet and fnmatch(case.name, args.cases)]
     with serve(args.bin) as url:
-        passed = sum(compare(url, case, args.count, args.seed) for case in cases)
+        passed = sum(compare(url, case, case.random_texts(args.count, args.seed)) for case in cases)
     print(f"differential: {passed} passed, {len(cases) - passed} failed")
     return int(not cases or passed < len(cases))
 

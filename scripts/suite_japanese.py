@@ -42,7 +42,7 @@ def main() -> int:
         for case in cases:
             (folder / "models" / f"{case.name}.toml").write_text(toml(case.config), encoding="utf-8")
         with serve(args.bin, folder) as url:
-            passed = sum(compare(url, case, args.count, args.seed) for case in cases)
+            passed = sum(compare(url, case, case.random_texts(args.count, args.seed)) for case in cases)
     print(f"japanese: {passed} passed, {len(cases) - passed} failed")
     return int(passed < len(cases))
 

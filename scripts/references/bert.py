@@ -2,6 +2,7 @@
 
 import hashlib
 from collections.abc import Iterator, Sequence
+from pathlib import Path
 from typing import Any
 
 from tokenizers import BertWordPieceTokenizer
@@ -44,8 +45,8 @@ def every_character(lowercase: bool, strip_accents: bool) -> str:
     return digest.hexdigest()
 
 
-def case(name: str, requests: Sequence[Row] = (), max_chars: int | None = None, **config: Any) -> Case:
-    wrapper = BertWordPieceTokenizer(str(VOCAB), **{KEYS.get(key, key): value for key, value in config.items()})
+def case(name: str, requests: Sequence[Row] = (), max_chars: int | None = None, vocab: Path = VOCAB, **config: Any) -> Case:
+    wrapper = BertWordPieceTokenizer(str(vocab), **{KEYS.get(key, key): value for key, value in config.items()})
     tokenizer = wrapper._tokenizer
     tokenizer.model.max_input_chars_per_word = max_chars or 100
 
@@ -67,7 +68,7 @@ def case(name: str, requests: Sequence[Row] = (), max_chars: int | None = None, 
     def decode_ids(ids: list[int]) -> str:
         return decode_tokens([tokenizer.id_to_token(each) for each in ids])
 
-    config = {"kind": "bert", "vocab": VOCAB, "max_input_chars_per_word": max_chars, **config}
+    config = {"kind": "bert", "vocab": vocab, "max_input_chars_per_word": max_chars, **config}
     requests = requests or [{"text": text} for text in TEXTS]
     return Case(name, config, encode, {"ids": decode_ids, "tokens": decode_tokens}, requests, ALPHABET)
 

@@ -144,6 +144,16 @@ def ids_case(name: str, model: str, requests: list[Row], config: Row, **options:
     return Case(name, config, lambda r: {"ids": processor.encode(r["text"], **options)}, {}, requests, ALPHABET)
 
 
+def own_case(name: str, model: Path, **options: bool) -> Case:
+    """For any model file."""
+    processor = sentencepiece.SentencePieceProcessor(model_file=str(model), **options)
+
+    def encode(request: Row) -> Row:
+        return {"ids": processor.encode(request["text"]), "tokens": processor.encode(request["text"], out_type=str)}
+
+    return Case(name, {}, encode, {"ids": processor.decode_ids})
+
+
 def cases() -> Iterator[Case]:
     yield from map(case, [*TRAINED, *EDITED])
     yield ids_case("spm-framed", "unigram", [{"text": text} for text in TEXTS[:8]], {}, add_bos=True, add_eos=True)

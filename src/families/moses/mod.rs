@@ -25,7 +25,7 @@ use serde::{Deserialize, Serialize};
 
 use super::bpe::{self, Subwords};
 use crate::model::load::{LoadError, Loader, Location, Recipe};
-use crate::model::{DecodeOptions, Encoded, Language, Refusal, Scratch, Tokenizer, Tokens};
+use crate::model::{DecodeOptions, Encoded, Language, Refusal, Scheme, Scratch, Tokenizer, Tokens};
 use crate::text::Draft;
 use language::Rules;
 use protect::{Pattern, Protector};
@@ -134,6 +134,10 @@ impl Tokenizer for Moses {
 
     fn language(&self, code: &str) -> Result<Language, Refusal> {
         Ok(language::find(code))
+    }
+
+    fn scheme(&self) -> Option<Scheme> {
+        self.bpe.as_ref().map(|_| Scheme::Dropout)
     }
 
     fn encode(&self, text: &str, lang: Option<Language>, scratch: &mut Scratch, tokens: &mut Tokens) {

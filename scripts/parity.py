@@ -1,0 +1,43 @@
+"""Compares tokend with a model's reference library on every line of a corpus."""
+
+import sys
+
+import own_model
+from differential import compare, serve
+from own_model import NAME
+from references.case import Case, Row, module
+
+
+def reference(keys: Row) -> Case:
+    options = {key: value for key, value in keys.items() if key != "kind"}
+    case: Case
+    match keys.get("kind"):
+        case "sentencepiece":
+            case = module("spm").own_case(NAME, **options)
+        case "bert":
+            case = module("bert").case(NAME, max_chars=options.pop("max_input_chars_per_word", None), **options)
+        case "moses":
+            case = module("moses").case(NAME, (), (), **options)
+        case "bpe":
+            case = module("bpe").case(NAME, **options)
+        case "icu":
+            case = module("icu_words").case(NAME, (), **options)
+        case "opennmt":
+            case = module("opennmt").case(NAME, **options)
+        case "bert-japanese":
+            case = module("japanese").case(NAME, options)
+        case kind:
+            sys.exit(f"there is no reference here for the kind {kind!r}; for a package, describe its files by kind")
+    case.name = NAME
+    return case
+
+
+def main() -> int:
+    args = own_model.arguments(__doc__).parse_args()
+    keys = own_model.keys_of(args.model)
+    with own_model.config_of(keys) as config, serve(args.bin, config) as server:
+        return int(not compare(server, reference(keys), own_model.lines(args.corpus)))
+
+
+if __name__ == "__main__":
+    sys.exit(main())
