@@ -38,11 +38,21 @@ impl Local {
         Ok(Self { model, format, work })
     }
 
-    fn encode(&self, texts: &[&str], options: &EncodeOptions, pen: &Pen, scratch: &mut Scratch, sheet: &mut Sheet) {
+    fn encode(
+        &self,
+        texts: &[&str],
+        mut place: u64,
+        options: &EncodeOptions,
+        pen: &Pen,
+        scratch: &mut Scratch,
+        sheet: &mut Sheet,
+    ) {
         // Each run's tokens are written and dropped while they are still in the processor's cache.
         for texts in pool::chunks(texts, |text| text.len()) {
             let mut batch = self.model.batch(options);
             batch.reserve(texts.len(), texts.iter().map(|text| text.len()).sum());
+            batch.place = place;
+            place += texts.len() as u64;
             batch.foresee(texts.iter().copied(), scratch);
             let outcomes: Vec<_> = texts.iter().map(|text| batch.push(Input { text, pair: None }, scratch)).collect();
             let mut encodings = batch.encodings(0);
@@ -75,9 +85,9 @@ impl Engine for Local {
         self.model.fingerprint().to_string()
     }
 
-    fn convert(&self, lines: &[&str], _first_index: u64, sheet: &mut Sheet) -> Result<(), Error> {
+    fn convert(&self, lines: &[&str], first_index: u64, sheet: &mut Sheet) -> Result<(), Error> {
         Scratch::with(|scratch| match &self.work {
-            Work::Encode(options, pen) => self.encode(lines, options, pen, scratch, sheet),
+            Work::Encode(options, pen) => self.encode(lines, first_index, options, pen, scratch, sheet),
             Work::Decode(options) => self.decode(lines, options, scratch, sheet),
         });
         Ok(())

@@ -6,7 +6,7 @@ use serde::Serialize;
 use serde::de::{DeserializeOwned, IntoDeserializer, value};
 use serde_json::{Map, Value};
 
-use crate::model::{DecodeOptions, EncodeOptions, Field, Model, Refusal};
+use crate::model::{DecodeOptions, EncodeOptions, Field, Model, Refusal, SampleKeys};
 use crate::text::OffsetUnit;
 
 #[derive(Clone)]
@@ -73,6 +73,9 @@ pub struct EncodeFlags {
     /// Keep at most this many tokens of a line, frame included
     #[arg(long, value_name = "N")]
     max_length: Option<usize>,
+
+    #[command(flatten, next_help_heading = "Sampling")]
+    pub sample: Option<SampleKeys>,
 }
 
 #[derive(Args, Clone, Serialize)]
@@ -132,6 +135,7 @@ impl EncodeFlags {
             add_special_tokens: self.add_special_tokens.unwrap_or(default.add_special_tokens),
             parse_special_tokens: self.parse_special_tokens.unwrap_or(default.parse_special_tokens),
             max_length: self.max_length,
+            sample: model.sample(self.sample)?,
             ..default
         };
         model.language(self.target_lang.as_deref())?;

@@ -85,9 +85,13 @@ pub struct Flags {
     source: Source,
 }
 
-pub fn encode(flags: Flags, options: EncodeFlags) -> Result<(), Faults> {
+pub fn encode(flags: Flags, mut options: EncodeFlags) -> Result<(), Faults> {
     if options.fields.is_some() && flags.format != Format::Jsonl {
         return Err(Faults::of(["--fields needs `--format jsonl`"]));
+    }
+    // Shards and a resumed job must agree, so no seed is ever left to chance.
+    if let Some(sample) = &mut options.sample {
+        sample.seed.get_or_insert(0);
     }
     run(&flags, flags.job(Operation::Encode(options), 1 << 20), "encoded")
 }

@@ -58,7 +58,7 @@ impl Remote {
             (Operation::Decode(_), Format::Ids) => "ids",
             (Operation::Decode(_), Format::Tokens | Format::Jsonl) => "tokens",
         };
-        let response = remote.post::<&str>(key, &[])?;
+        let response = remote.post::<&str>(key, &[], 0)?;
         let fingerprint = response.headers().get("x-model-fingerprint").and_then(|value| value.to_str().ok());
         remote.fingerprint = match (response.status(), fingerprint) {
             (StatusCode::OK, Some(fingerprint)) => fingerprint.into(),
@@ -124,7 +124,7 @@ impl Remote {
         if items.is_empty() {
             return Ok(Vec::new());
         }
-        let response = self.post(key, items)?;
+        let response = self.post(key, items, first_index)?;
         match response.status() {
             StatusCode::OK => match serde_json::from_slice(response.body()) {
                 Ok(Body { results }) if results.len() == items.len() => Ok(results.into_iter().map(Ok).collect()),
@@ -148,7 +148,7 @@ impl Remote {
         }
     }
 
-    fn post<T: Serialize>(&self, key: &str, items: &[T]) -> Result<Response<Vec<u8>>, Error> {
+    fn post<T: Serialize>(&self, key: &str, items: &[T], first_index: u64) -> Result<Response<Vec<u8>>, Error> {
         #[derive(Serialize)]
         struct Body<'a, T> {
             #[serde(flatten)]
@@ -156,7 +156,11 @@ impl Remote {
             #[serde(flatten)]
             items: BTreeMap<&'a str, &'a [T]>,
         }
-        let body = serde_json::to_vec(&Body { common: &self.common, items: [(key, items)].into() });
+        let mut common = self.common.clone();
+        if let Some(sample) = common.get_mut("sample") {
+            sample["first_index"] = first_index.into();
+        }
+        let body = serde_json::to_vec(&Body { common: &common, items: [(key, items)].into() });
         self.client.post(&format!("/v1/batch/{}", self.task.name()), &body.expect("a request is plain data"))
     }
 

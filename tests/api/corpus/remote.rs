@@ -160,3 +160,16 @@ fn a_key_is_sent_and_a_refusal_is_explained() {
     run("absent", &[("TOKEND_API_KEY", "open-sesame")]).fails("no model is called \"absent\"");
     assert_eq!(run("tiny", &[("TOKEND_API_KEY", "open-sesame\n")]).ok(), "[CLS] hello [SEP]\n");
 }
+
+#[test]
+fn a_seed_gives_the_same_cuts_whatever_the_threads_shards_or_server() {
+    let folder = folder_with(&["spm-unigram"]);
+    let server = folder.write("in.txt", corpus(300)).serve();
+    let run =
+        |flags: &str| folder.run(&format!("encode --model spm-unigram --input in.txt {flags}"), "").ok().to_owned();
+    let whole = run("--alpha 0.2 --threads 1");
+    assert!(whole != run("") && whole != run("--alpha 0.2 --seed 1"));
+    assert_eq!(whole, run("--alpha 0.2 --threads 3 --chunk-bytes 999"));
+    assert_eq!(whole, run("--alpha 0.2 --shard 0/2") + &run("--alpha 0.2 --shard 1/2"));
+    assert_eq!(whole, run(&format!("--alpha 0.2 --chunk-bytes 999 --server http://{}", server.address)));
+}
