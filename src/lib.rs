@@ -1,6 +1,17 @@
 //! An HTTP tokenization service that gives the same tokens as the library a model was trained with.
 //!
-//! The modules are layers. Each imports only from those below it:
+//! The same tokenizers work without a server:
+//!
+//! ```
+//! let tokenizer = tokend::Tokenizer::load("moses")?;
+//! let encoding = tokenizer.encode("Hello, world!")?;
+//! assert_eq!(encoding.tokens, ["Hello", ",", "world", "!"]);
+//! assert_eq!(encoding.offsets[2], 7..12);
+//! assert_eq!(tokenizer.decode_tokens(&encoding.tokens)?, "Hello, world!");
+//! # Ok::<(), tokend::Error>(())
+//! ```
+//!
+//! Inside, the modules are layers. Each imports only from those below it:
 //!
 //! | Layer | Job |
 //! |---|---|
@@ -17,6 +28,7 @@ mod cli;
 mod corpus;
 mod families;
 mod http;
+mod library;
 mod model;
 mod parts;
 mod service;
@@ -25,3 +37,4 @@ mod testing;
 mod text;
 
 pub use cli::run;
+pub use library::{Encoding, Error, Tokenizer};

@@ -10,15 +10,24 @@ use std::fmt::Display;
 use std::io::{self, Write};
 use std::process::ExitCode;
 
-use clap::{Parser, Subcommand};
+use clap::{CommandFactory, Parser, Subcommand};
+use clap_complete::Shell;
 
 use crate::corpus::{DecodeFlags, EncodeFlags};
 use crate::service::config::{Settings, Source};
 use crate::service::registry::Entry;
 
+const EXAMPLES: &str = "\
+Examples:
+  tokend serve
+  tokend serve --config ./config --listen 0.0.0.0:8080
+  echo 'Hello, world!' | tokend encode --model moses
+  tokend encode --model vocab.spm --format ids --input train.en.gz --output train.ids.gz
+  source <(tokend completions bash)";
+
 /// Serves tokenizers over HTTP, with the same tokens as the library a model was trained with.
 #[derive(Parser)]
-#[command(version)]
+#[command(version, after_help = EXAMPLES)]
 struct Cli {
     #[command(subcommand)]
     command: Command,
@@ -51,6 +60,8 @@ enum Command {
         #[command(flatten)]
         options: DecodeFlags,
     },
+    /// Print the script that completes this command in a shell
+    Completions { shell: Shell },
 }
 
 /// Everything that went wrong, a line each.
@@ -84,6 +95,13 @@ fn report(line: impl Display) {
     let _ = writeln!(io::stdout(), "{line}");
 }
 
+fn completions(shell: Shell) -> Result<(), Faults> {
+    let mut script = Vec::new();
+    clap_complete::generate(shell, &mut Cli::command(), "tokend", &mut script);
+    report(String::from_utf8_lossy(&script));
+    Ok(())
+}
+
 /// Runs the `tokend` command with this process's arguments.
 pub fn run() -> ExitCode {
     let outcome = match Cli::parse().command {
@@ -92,6 +110,7 @@ pub fn run() -> ExitCode {
         Command::Pull(source) => pull::run(source.settled().open()),
         Command::Encode { flags, options } => corpus::encode(flags, options),
         Command::Decode { flags, options } => corpus::decode(flags, options),
+        Command::Completions { shell } => completions(shell),
     };
     let Err(Faults(faults)) = outcome else { return ExitCode::SUCCESS };
     faults.iter().for_each(|fault| eprintln!("error: {fault}"));

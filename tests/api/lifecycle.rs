@@ -104,3 +104,9 @@ fn a_request_id_is_returned_and_logged() {
     let made = [id_for(""), id_for("my secret text")];
     assert!(made[0] != made[1] && made.iter().all(|id| u64::from_str_radix(id, 16).is_ok()), "{made:?}");
 }
+
+#[test]
+fn a_shell_gets_completions_for_the_flags() {
+    let script = crate::server::tokend("completions").arg("bash").output().unwrap().stdout;
+    assert!(String::from_utf8(script).unwrap().contains("--max-body-bytes"));
+}

@@ -14,6 +14,7 @@ mod errors;
 mod hub;
 mod jumanpp;
 mod layers;
+mod library;
 mod lifecycle;
 mod mock_hub;
 mod models;
