@@ -10,7 +10,7 @@ use crate::parts::memo::Memo;
 use crate::text::{Rewritten, Span, Strings};
 
 pub struct Hook {
-    model: Embedded,
+    pub model: Embedded,
     /// With the joiner as it comes back from the model, whose normalizer turns `￭` into `■`.
     returned: Notation,
 }

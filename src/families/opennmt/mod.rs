@@ -24,7 +24,7 @@ mod writer;
 
 pub use settings::Settings;
 
-use crate::model::{DecodeOptions, Encoded, Language, Refusal, Scratch, Tokenizer, Tokens};
+use crate::model::{DecodeOptions, Encoded, Language, Refusal, Scheme, Scratch, Tokenizer, Tokens};
 use builder::Builder;
 use casing::Casing;
 use line::Hook;
@@ -89,6 +89,14 @@ impl Tokenizer for OpenNmt {
 
     fn language(&self, code: &str) -> Result<Language, Refusal> {
         casing::language(code).ok_or_else(|| Refusal::NotALanguage(code.into()))
+    }
+
+    fn scheme(&self) -> Option<Scheme> {
+        match &self.subwords {
+            Some(Subwords::Bpe(_)) => Some(Scheme::Dropout),
+            Some(Subwords::SentencePiece(model)) => model.scheme(),
+            None => self.hook.as_ref()?.model.scheme(),
+        }
     }
 
     fn encode(&self, text: &str, lang: Option<Language>, scratch: &mut Scratch, tokens: &mut Tokens) {

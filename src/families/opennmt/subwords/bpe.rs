@@ -17,6 +17,7 @@ use crate::model::load::{File, LoadError};
 use crate::parts::Vocabulary;
 use crate::parts::memo::{Memo, Owner};
 use crate::parts::merges::{self, Merge, Merges};
+use crate::parts::sampler::Sampler;
 use crate::text::Strings;
 
 /// Set in the symbol of a unit that no merge mentions. The other bits are its length.
@@ -66,7 +67,7 @@ impl Bpe {
         let Workspace { lengths, stages, key } = work;
         let text = texts.of(word);
         lengths.clear();
-        memo.encode_word(self.owner, text, lengths, |lengths| self.measure(text, stages, lengths));
+        memo.encode_word(self.owner, text, lengths, |lengths, sampler| self.measure(text, stages, sampler, lengths));
         let mut start = 0;
         for (index, &length) in lengths.iter().enumerate() {
             let part =
@@ -80,12 +81,12 @@ impl Bpe {
     }
 
     /// Appends the length in bytes of each subword of `word`.
-    fn measure(&self, word: &str, stages: &mut Stages, lengths: &mut Vec<u32>) {
+    fn measure(&self, word: &str, stages: &mut Stages, sampler: Option<&mut Sampler>, lengths: &mut Vec<u32>) {
         if units(word).nth(1).is_none() {
             return lengths.push(word.len() as u32);
         }
         self.spell(word, stages);
-        self.merges.apply(&mut stages.symbols, &mut stages.merges);
+        self.merges.apply_redrawing(&mut stages.symbols, &mut stages.merges, sampler);
 
         let (mut rest, mut begin) = (word.chars(), self.edges[0].len());
         for (index, &symbol) in stages.symbols.iter().enumerate() {
