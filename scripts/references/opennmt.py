@@ -36,7 +36,8 @@ OWN_TEXTS = [
 DECODED = [
     ["￭", "a", "", "￭", "b￭", "￭c￭", "@@@", "d@@", "▁", "▁e", "％0041％004g％ff050041％d800％0000％00", "｟％0041｠"],
     ["｟mrk_case_modifier_U｠", "￭", "ab", "cd", "｟mrk_begin_case_region_C｠", "ef", "｟g｠", "ij"],
-    ["｟mrk_begin_case_region_C｠", "(ʻa", "ɤA", "1a", "ßǆ", "｟mrk_begin_case_region_U｠", "ή", "ήταν", "aɤß", "\u1c8a"],
+    ["｟mrk_begin_case_region_C｠", "(ʻa", "ɤA", "1a", "ßǆ"],
+    ["｟mrk_begin_case_region_U｠", "ή", "ήταν", "aɤß", "\u1c8a"],
 ]
 
 
