@@ -7,6 +7,10 @@ use crate::service::pool;
 
 pub fn run((config, hub): (Config, Hub)) -> Result<(), Faults> {
     let mut faults = Faults::of(&config.faults);
+    let explored = pool::map_blocking(&config.definitions, |model| model.recipe.explore(model.folder(), &hub));
+    for (model, outcome) in config.definitions.iter().zip(explored) {
+        outcome.unwrap_or_else(|fault| faults.add_for_model(&model.name, fault));
+    }
     let files =
         config.definitions.iter().flat_map(|model| model.recipe.files().into_iter().map(move |file| (model, file)));
     let remote: Vec<_> = files.filter(|(_, file)| matches!(file, Location::Hub(_))).collect();

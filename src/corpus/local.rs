@@ -27,12 +27,15 @@ enum Pen {
 impl Local {
     pub fn new(model: Model, task: &Task) -> Result<Self, Error> {
         let format = task.format;
-        let pen = || match format {
-            Format::Tokens | Format::Ids => Pen::Spaced(Spaced::new(model.vocabulary())),
-            Format::Jsonl => Pen::Json(Writer::new(model.vocabulary())),
+        let pen = |side| match format {
+            Format::Tokens | Format::Ids => Pen::Spaced(Spaced::new(model.vocabulary_of(side))),
+            Format::Jsonl => Pen::Json(Writer::new(&model)),
         };
         let work = match &task.operation {
-            Operation::Encode(flags) => Work::Encode(flags.resolve(format, &model)?, pen()),
+            Operation::Encode(flags) => {
+                let options = flags.resolve(format, &model)?;
+                Work::Encode(options, pen(options.side))
+            }
             Operation::Decode(flags) => Work::Decode(flags.resolve(format, &model)?),
         };
         Ok(Self { model, format, work })

@@ -6,7 +6,7 @@ use serde::Serialize;
 use serde::de::{DeserializeOwned, IntoDeserializer, value};
 use serde_json::{Map, Value};
 
-use crate::model::{DecodeOptions, EncodeOptions, Field, Model, Refusal, SampleKeys};
+use crate::model::{DecodeOptions, EncodeOptions, Field, Model, Refusal, SampleKeys, Side};
 use crate::text::OffsetUnit;
 
 #[derive(Clone)]
@@ -54,6 +54,10 @@ pub struct EncodeFlags {
     #[arg(long, value_name = "CODE")]
     target_lang: Option<String>,
 
+    /// Which text of a translation model it is: source or target [default: source]
+    #[arg(long, value_name = "SIDE", value_parser = named::<Side>)]
+    side: Option<Side>,
+
     /// The columns of JSON Lines, named as in the API [default: tokens, and ids if the model has them]
     #[arg(long, value_name = "FIELD,…", value_delimiter = ',', value_parser = named::<Field>)]
     pub fields: Option<Vec<Field>>,
@@ -87,6 +91,10 @@ pub struct DecodeFlags {
     /// The language that the text was translated into
     #[arg(long, value_name = "CODE")]
     target_lang: Option<String>,
+
+    /// Which text of a translation model it is: source or target [default: target]
+    #[arg(long, value_name = "SIDE", value_parser = named::<Side>)]
+    side: Option<Side>,
 
     /// Drop special tokens, except the unknown one [default: true]
     #[arg(long, value_name = "BOOL", num_args = 0..=1, default_missing_value = "true")]
@@ -129,16 +137,18 @@ impl EncodeFlags {
 
     pub(super) fn resolve(&self, format: Format, model: &Model) -> Result<EncodeOptions, Refusal> {
         let default = EncodeOptions::new(self.fields(format).map_or(model.default_fields(), FromIterator::from_iter));
+        let side = self.side.unwrap_or(default.side);
         let options = EncodeOptions {
+            side,
             lang: model.language(self.lang.as_deref())?,
+            target_lang: model.target_language(self.target_lang.as_deref())?,
             offset_unit: self.offset_unit.unwrap_or(default.offset_unit),
             add_special_tokens: self.add_special_tokens.unwrap_or(default.add_special_tokens),
             parse_special_tokens: self.parse_special_tokens.unwrap_or(default.parse_special_tokens),
             max_length: self.max_length,
-            sample: model.sample(self.sample)?,
+            sample: model.sample(self.sample, side)?,
             ..default
         };
-        model.language(self.target_lang.as_deref())?;
         model.check(&options).map(|()| options)
     }
 }
@@ -148,10 +158,12 @@ impl DecodeFlags {
         if format == Format::Ids && model.vocabulary().is_none() {
             return Err(Refusal::NoVocabulary);
         }
+        let default = DecodeOptions::default();
         Ok(DecodeOptions {
-            skip_special_tokens: self.skip_special_tokens.unwrap_or(DecodeOptions::default().skip_special_tokens),
+            skip_special_tokens: self.skip_special_tokens.unwrap_or(default.skip_special_tokens),
+            side: self.side.unwrap_or(default.side),
             lang: model.language(self.lang.as_deref())?,
-            target_lang: model.language(self.target_lang.as_deref())?,
+            target_lang: model.target_language(self.target_lang.as_deref())?,
         })
     }
 }

@@ -2,23 +2,25 @@
 
 mod bert;
 mod bpe;
+mod huggingface;
 mod icu;
 mod japanese;
 mod moses;
 mod opennmt;
+mod packages;
 mod sentencepiece;
 #[cfg(test)]
 mod tests;
-
-use std::path::Path;
 
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
 use toml::Spanned;
 use toml::de::{DeTable, Deserializer, Error};
 
+pub use packages::{Dictionaries, Package};
+
 use crate::model::Numbering;
-use crate::model::load::{Location, Recipe};
+use crate::model::load::Recipe;
 
 /// Reads a kind's keys from a model's TOML.
 pub type Parser = fn(Spanned<DeTable>) -> Result<Box<dyn Recipe>, Error>;
@@ -31,6 +33,7 @@ pub const KINDS: &[(&str, Parser)] = &[
     (japanese::KIND, parse::<japanese::Settings>),
     (moses::KIND, parse_with_vocab::<moses::Settings>),
     (opennmt::KIND, parse_with_vocab::<opennmt::Settings>),
+    (huggingface::KIND, parse::<huggingface::Settings>),
 ];
 
 fn parse<R: Recipe + DeserializeOwned + 'static>(keys: Spanned<DeTable>) -> Result<Box<dyn Recipe>, Error> {
@@ -41,8 +44,7 @@ fn parse<R: Recipe + DeserializeOwned + 'static>(keys: Spanned<DeTable>) -> Resu
 fn parse_with_vocab<R: Recipe + DeserializeOwned + 'static>(
     mut keys: Spanned<DeTable>,
 ) -> Result<Box<dyn Recipe>, Error> {
-    let numbering: DeTable = Numbering::KEYS.iter().filter_map(|&key| keys.get_mut().remove_entry(key)).collect();
-    let numbering = Spanned::new(keys.span(), numbering);
+    let numbering = split_off(&mut keys, &Numbering::KEYS);
     let recipe = parse::<R>(keys)?;
     if numbering.get_ref().is_empty() {
         return Ok(recipe);
@@ -50,10 +52,7 @@ fn parse_with_vocab<R: Recipe + DeserializeOwned + 'static>(
     Ok(Numbering::deserialize(Deserializer::from(numbering))?.around(recipe))
 }
 
-/// The recipe for a file that is a whole model by itself, if its name says that it is one.
-pub fn recognize(file: &Path) -> Option<Box<dyn Recipe>> {
-    match file.extension()?.to_ascii_lowercase().to_str()? {
-        "model" | "spm" => Some(Box::new(sentencepiece::Settings::for_file(Location::Path(file.into())))),
-        _ => None,
-    }
+/// Takes the keys of these `names` out of `keys`.
+fn split_off<'t>(keys: &mut Spanned<DeTable<'t>>, names: &[&str]) -> Spanned<DeTable<'t>> {
+    Spanned::new(keys.span(), names.iter().filter_map(|&name| keys.get_mut().remove_entry(name)).collect())
 }

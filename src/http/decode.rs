@@ -103,10 +103,12 @@ impl<'s> Job<'s> {
         if matches!(source, Source::Ids) && model.vocabulary().is_none() {
             return Err(Refusal::NoVocabulary.into());
         }
+        let default = DecodeOptions::default();
         let options = DecodeOptions {
-            skip_special_tokens: request.skip_special_tokens.unwrap_or(DecodeOptions::default().skip_special_tokens),
+            skip_special_tokens: request.skip_special_tokens.unwrap_or(default.skip_special_tokens),
+            side: request.side.unwrap_or(default.side),
             lang: model.language(request.lang.as_deref())?,
-            target_lang: model.language(request.target_lang.as_deref())?,
+            target_lang: model.target_language(request.target_lang.as_deref())?,
         };
         Ok((Self { model, source, options }, lists))
     }
@@ -145,7 +147,7 @@ impl<'s> Job<'s> {
     /// An integer that no id can be, such as the -100 of training labels, is out of range like any other.
     fn explain(&self, list: &RawValue, error: &serde_json::Error) -> ApiError {
         let integers = serde_json::from_str::<Vec<i128>>(list.get()).unwrap_or_default();
-        match (self.source, integers.into_iter().find_map(|id| self.model.check_id(id).err())) {
+        match (self.source, integers.into_iter().find_map(|id| self.model.check_id(id, self.options.side).err())) {
             (Source::Ids, Some(refusal)) => refusal.into(),
             _ => ApiError::invalid_request(format!("{}: {error}", self.source.key())),
         }

@@ -101,17 +101,19 @@ fn prepare<'s>(call: &mut Call<'s>, request: &EncodeRequest) -> Result<(&'s Read
         return Err(ApiError::invalid_request("padding to `max_length` needs `max_length`").into());
     }
     let default = EncodeOptions::new(ready.model.default_fields());
+    let side = request.side.unwrap_or(default.side);
     let options = EncodeOptions {
         fields: request.fields.as_ref().map_or(default.fields, |fields| fields.iter().copied().collect()),
+        side,
         lang: ready.model.language(request.lang.as_deref())?,
+        target_lang: ready.model.target_language(request.target_lang.as_deref())?,
         offset_unit: request.offset_unit.unwrap_or(default.offset_unit),
         add_special_tokens: request.add_special_tokens.unwrap_or(default.add_special_tokens),
         parse_special_tokens: request.parse_special_tokens.unwrap_or(default.parse_special_tokens),
         max_length: request.max_length,
         padding: request.padding,
-        sample: ready.model.sample(request.sample)?,
+        sample: ready.model.sample(request.sample, side)?,
     };
-    ready.model.language(request.target_lang.as_deref())?;
     ready.model.check(&options)?;
     Ok((ready, options))
 }

@@ -50,7 +50,7 @@ pub fn admit_padding<'b>(
             entities: model.entities().map_or(0, |entities| entities.max_entity_length),
         },
     };
-    let (token, entity) = (writer.padding_bytes(model, options.fields), writer.entity_bytes(model, options.fields));
+    let (token, entity) = (writer.padding_bytes(model, options), writer.entity_bytes(model, options.fields));
     let bytes = |size: Padded| {
         let padding = padded.tokens.saturating_sub(size.tokens).saturating_mul(token);
         padding.saturating_add(padded.entities.max(size.entities) * entity)

@@ -15,7 +15,7 @@ use serde::de::{DeserializeSeed, Deserializer, SeqAccess, Visitor};
 use serde_json::value::RawValue;
 
 use super::error::ApiError;
-use crate::model::{Field, Padding, SampleKeys};
+use crate::model::{Field, Padding, SampleKeys, Side};
 use crate::service::config::MOST_BATCH_ITEMS;
 use crate::text::{OffsetUnit, Strings, nearest};
 
@@ -44,6 +44,7 @@ pub struct EncodeRequest<'a> {
     pub lang: Option<Text<'a>>,
     #[serde(borrow)]
     pub target_lang: Option<Text<'a>>,
+    pub side: Option<Side>,
     pub offset_unit: Option<OffsetUnit>,
     pub add_special_tokens: Option<bool>,
     pub parse_special_tokens: Option<bool>,
@@ -119,6 +120,7 @@ pub struct DecodeRequest<'a, L> {
     pub ids: Option<L>,
     pub tokens: Option<L>,
     pub skip_special_tokens: Option<bool>,
+    pub side: Option<Side>,
     #[serde(borrow)]
     pub lang: Option<Text<'a>>,
     #[serde(borrow)]

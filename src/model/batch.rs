@@ -1,10 +1,11 @@
 //! Encodings as views into shared columns. Framing, truncating and padding copy no token.
 
+use std::borrow::Cow;
 use std::iter;
 use std::ops::Range;
 
 use super::entities::{Entities, Entity, Mentions};
-use super::{EncodeOptions, Field, Frame, Input, Model, Refusal, Role, Scratch, Tokens};
+use super::{EncodeOptions, Field, Framing, Input, Model, Refusal, Role, Scratch, Side, Tokens};
 
 /// What is learnt from more would have left the processor's cache before it is used.
 const FORESEEN_BYTES: usize = 48 << 10;
@@ -13,6 +14,8 @@ const FORESEEN_BYTES: usize = 48 << 10;
 pub struct Batch<'m> {
     model: &'m Model,
     options: EncodeOptions,
+    framing: Cow<'m, Framing>,
+    target_prefix: Option<(&'m str, Option<u32>)>,
     tokens: Tokens,
     items: Vec<Item>,
     input_bytes: usize,
@@ -36,7 +39,10 @@ pub struct Mentioned {
 
 impl<'m> Batch<'m> {
     pub(super) fn new(model: &'m Model, options: EncodeOptions) -> Self {
-        Self { model, options, tokens: Tokens::new(options.fields), items: Vec::new(), input_bytes: 0, place: 0 }
+        let with_id = |token| (token, model.vocabulary_of(Side::Target).and_then(|known| known.id(token)));
+        let target_prefix = model.tokenizer.target_prefix(&options).map(with_id);
+        let (framing, tokens) = (model.framing(&options), Tokens::new(options.fields));
+        Self { model, options, framing, target_prefix, tokens, items: Vec::new(), input_bytes: 0, place: 0 }
     }
 
     /// Makes room for this many inputs of this many bytes in all.
@@ -54,7 +60,7 @@ impl<'m> Batch<'m> {
                 joined.push_str(text);
             }
         }
-        self.model.tokenizer.foresee(&joined, scratch);
+        self.model.side(self.options.side).foresee(&joined, scratch);
     }
 
     /// Encodes one more input. A refused one adds no encoding.
@@ -102,8 +108,9 @@ impl<'m> Batch<'m> {
         if self.options.max_length.is_some() {
             model.truncate(&mut sides, [item.text.len(), item.pair.as_ref().map_or(0, Range::len)]);
         }
-        let [frame, pair_frame] = self.model.frames(&self.options);
-        let starts = [frame.before.len(), frame.len() + item.text.len() + pair_frame.before.len()];
+        let frames = self.framing.frames(input.pair.is_some());
+        let before_pair = frames.get(1).map_or(0, |frame| frame.before.len());
+        let starts = [frames[0].before.len(), frames[0].len() + item.text.len() + before_pair];
         let moved = sides.into_iter().zip(starts).flat_map(|(entities, by)| {
             entities
                 .into_iter()
@@ -119,8 +126,7 @@ impl<'m> Batch<'m> {
     #[inline]
     fn fit(&mut self, input: Input, text: Range<usize>, pair: Option<Range<usize>>) -> Result<Item, Refusal> {
         self.tokens.take_failure()?;
-        let [frame, pair_frame] = self.model.frames(&self.options);
-        let room = self.options.room(frame.len() + input.pair.map_or(0, |_| pair_frame.len()))?;
+        let room = self.options.room(self.framing.len(input.pair.is_some()))?;
         let lens = [text.len(), pair.as_ref().map_or(0, Range::len)];
         let kept = self.model.tokenizer.truncation().fit(lens, room);
         self.input_bytes += input.bytes();
@@ -134,9 +140,8 @@ impl<'m> Batch<'m> {
 
     /// The encodings in the order of their inputs, each padded to at least `padded_len` tokens.
     pub fn encodings(&self, padded_len: usize) -> impl Iterator<Item = Encoding<'_>> + Clone {
-        let frames = self.model.frames(&self.options);
-        let pad = self.model.specials().id(Role::Pad).map(|id| (id, padded_len));
-        self.items.iter().map(move |item| Encoding { batch: self, item, frames, pad, padded_entities: 0 })
+        let pad = self.model.pad_id(self.options.side).map(|id| (id, padded_len));
+        self.items.iter().map(move |item| Encoding { batch: self, item, pad, padded_entities: 0 })
     }
 
     pub fn options(&self) -> &EncodeOptions {
@@ -149,7 +154,7 @@ impl<'m> Batch<'m> {
 
     /// How many of the texts' tokens are the unknown one, counting those that truncation dropped.
     pub fn unknown_tokens(&self) -> usize {
-        let unknown = self.model.specials().id(Role::Unk);
+        let unknown = self.model.side(self.options.side).specials().id(Role::Unk);
         unknown.map_or(0, |unknown| self.tokens.ids.iter().filter(|&&id| id == unknown).count())
     }
 }
@@ -159,7 +164,6 @@ impl<'m> Batch<'m> {
 pub struct Encoding<'b> {
     batch: &'b Batch<'b>,
     item: &'b Item,
-    frames: &'b [Frame; 2],
     /// The padding token, and the length to reach.
     pad: Option<(u32, usize)>,
     /// How many entities it is padded to.
@@ -204,19 +208,24 @@ impl<'b> Encoding<'b> {
         self.options().max_length.map(|_| self.item.truncated)
     }
 
+    /// The token that the decoder has to start with, and its id if it has one.
+    pub fn target_prefix(&self) -> Option<(&'b str, Option<u32>)> {
+        self.batch.target_prefix
+    }
+
     pub fn len(&self) -> usize {
         self.unpadded_len().max(self.pad.map_or(0, |(_, len)| len))
     }
 
     fn unpadded_len(&self) -> usize {
-        let pair = self.item.pair.as_ref().map_or(0, |rows| self.frames[1].len() + rows.len());
-        self.frames[0].len() + self.item.text.len() + pair
+        let Item { text, pair, .. } = self.item;
+        self.batch.framing.len(pair.is_some()) + text.len() + pair.as_ref().map_or(0, Range::len)
     }
 
     /// Each token's id and text.
     pub fn to_vec(self) -> Vec<(u32, &'b str)> {
         let (tokens, mut all) = (self.tokens(), Vec::new());
-        let vocabulary = self.batch.model.vocabulary();
+        let vocabulary = self.batch.model.vocabulary_of(self.options().side);
         let known = |&id: &u32| (id, vocabulary.filter(|_| id != Tokens::NO_ID).map_or("", |known| known.token(id)));
         self.for_each_run(|run| match run {
             Run::Frame { ids, .. } => all.extend(ids.iter().map(known)),
@@ -233,8 +242,9 @@ impl<'b> Encoding<'b> {
     /// Visits the runs in order. Some may be empty.
     #[inline]
     pub fn for_each_run(&self, mut visit: impl FnMut(Run<'b>)) {
-        let sides = [Some(&self.item.text), self.item.pair.as_ref()].into_iter().flatten();
-        for ((type_id, rows), frame) in (0..).zip(sides).zip(self.frames) {
+        let (framing, Item { text, pair, .. }) = (&*self.batch.framing, self.item);
+        let texts = [(text, 0), (pair.as_ref().unwrap_or(text), framing.pair_type)];
+        for (frame, (rows, type_id)) in framing.frames(pair.is_some()).iter().zip(texts) {
             visit(Run::Frame { ids: &frame.before, type_id });
             visit(Run::Text { rows: rows.clone(), type_id });
             visit(Run::Frame { ids: &frame.after, type_id });

@@ -7,6 +7,7 @@ pub mod load;
 mod numbered;
 mod options;
 mod refusal;
+mod renumbering;
 mod sample;
 mod scratch;
 mod specials;
@@ -14,25 +15,28 @@ mod tokenizer;
 mod tokens;
 mod truncation;
 
+use std::borrow::Cow;
+
 pub use batch::{Batch, Encoding, Run};
-pub use numbered::Numbering;
-pub use options::{DecodeOptions, EncodeOptions, Field, Fields, Input, Language, Padding};
+pub use numbered::{Numbered, Numbering};
+pub use options::{DecodeOptions, EncodeOptions, Field, Fields, Input, Language, Padding, Side};
 pub use refusal::Refusal;
 pub use sample::{Sample, SampleKeys, Scheme};
 pub use scratch::Scratch;
-pub use specials::{Frame, Role, Specials};
+pub use specials::{Frame, Framing, Role, Specials};
 pub use tokenizer::{Encoded, Tokenizer};
 pub use tokens::{Places, Tokens};
 pub use truncation::Truncation;
 
 use crate::parts::Vocabulary;
-use crate::text::Span;
 use entities::{Edges, Entities, Entity, Mentions};
 use load::Fingerprint;
 
 /// A loaded model. It never changes, so threads share it freely.
 pub struct Model {
     tokenizer: Box<dyn Tokenizer>,
+    /// For the target side, where that differs.
+    target: Option<Box<dyn Tokenizer>>,
     fingerprint: Fingerprint,
 }
 
@@ -41,12 +45,21 @@ impl Model {
         self.fingerprint
     }
 
+    /// That of the source side.
     pub fn vocabulary(&self) -> Option<&Vocabulary> {
         self.tokenizer.vocabulary()
     }
 
     pub fn entities(&self) -> Option<&Entities> {
         self.tokenizer.entities()
+    }
+
+    pub fn vocabulary_of(&self, side: Side) -> Option<&Vocabulary> {
+        self.side(side).vocabulary()
+    }
+
+    pub fn has_two_sides(&self) -> bool {
+        self.target.is_some()
     }
 
     pub fn languages(&self) -> Vec<&str> {
@@ -62,8 +75,12 @@ impl Model {
         code.map(|code| self.tokenizer.language(code)).transpose()
     }
 
-    pub fn sample(&self, keys: Option<SampleKeys>) -> Result<Option<Sample>, Refusal> {
-        keys.map(|keys| keys.resolve(self.tokenizer.scheme())).transpose()
+    pub fn target_language(&self, code: Option<&str>) -> Result<Option<Language>, Refusal> {
+        code.map(|code| self.tokenizer.target_language(code)).transpose()
+    }
+
+    pub fn sample(&self, keys: Option<SampleKeys>, side: Side) -> Result<Option<Sample>, Refusal> {
+        keys.map(|keys| keys.resolve(self.side(side).scheme())).transpose()
     }
 
     /// The fields that it can give.
@@ -81,13 +98,17 @@ impl Model {
     }
 
     /// Refuses an id that is not in the vocabulary.
-    pub fn check_id(&self, id: i128) -> Result<(), Refusal> {
-        let size = self.vocabulary().ok_or(Refusal::NoVocabulary)?.len();
+    pub fn check_id(&self, id: i128, side: Side) -> Result<(), Refusal> {
+        let size = self.vocabulary_of(side).ok_or(Refusal::NoVocabulary)?.len();
         if (0..size as i128).contains(&id) { Ok(()) } else { Err(Refusal::IdOutOfRange { id, size }) }
     }
 
     pub fn specials(&self) -> &Specials {
         self.tokenizer.specials()
+    }
+
+    pub fn pad_id(&self, side: Side) -> Option<u32> {
+        self.side(side).specials().id(Role::Pad)
     }
 
     /// Refuses options that this model cannot meet for any text.
@@ -98,10 +119,10 @@ impl Model {
         if options.fields.contains(Field::Entities) && self.entities().is_none() {
             return Err(Refusal::NoEntities);
         }
-        if options.padding.is_some() && self.specials().id(Role::Pad).is_none() {
+        if options.padding.is_some() && self.pad_id(options.side).is_none() {
             return Err(Refusal::NoPadToken);
         }
-        options.room(self.frames(options)[0].len()).map(drop)
+        options.room(self.framing(options).len(false)).map(drop)
     }
 
     /// An empty batch, to be encoded with `options`.
@@ -118,17 +139,23 @@ impl Model {
         text: &mut String,
     ) -> Result<(), Refusal> {
         if let Encoded::Ids(ids) = encoded {
-            self.check_id(ids.iter().copied().max().unwrap_or(0).into())?;
+            self.check_id(ids.iter().copied().max().unwrap_or(0).into(), options.side)?;
         }
         let before = text.len();
-        self.tokenizer.decode(encoded, options, scratch, text);
+        self.side(options.side).decode(encoded, options, scratch, text);
         scratch.shrink_after(text.len() - before);
         Ok(())
     }
 
-    /// The frames of a text and of its pair.
-    fn frames(&self, options: &EncodeOptions) -> &[Frame; 2] {
-        if options.add_special_tokens { self.specials().frames() } else { Frame::NONE }
+    #[inline]
+    fn side(&self, side: Side) -> &dyn Tokenizer {
+        self.target.as_deref().filter(|_| side == Side::Target).unwrap_or(&*self.tokenizer)
+    }
+
+    fn framing(&self, options: &EncodeOptions) -> Cow<'_, Framing> {
+        let framing = self.side(options.side).framing(options);
+        let bare = || Cow::Owned(Framing { pair_type: framing.pair_type, ..Framing::default() });
+        if options.add_special_tokens { framing } else { bare() }
     }
 
     /// Appends the tokens of one text, with offsets in the unit asked for.
@@ -162,26 +189,7 @@ impl Model {
     }
 
     fn tokenize_part(&self, text: &str, options: &EncodeOptions, scratch: &mut Scratch, tokens: &mut Tokens) {
-        if options.parse_special_tokens {
-            self.tokenize_around_specials(text, options.lang, scratch, tokens);
-        } else {
-            self.tokenizer.encode(text, options.lang, scratch, tokens);
-        }
+        self.side(options.side).encode_with(text, options, scratch, tokens);
         scratch.shrink_after(text.len());
-    }
-
-    /// The parts between spelled-out special tokens are each encoded as a text of their own.
-    fn tokenize_around_specials(&self, text: &str, lang: Option<Language>, scratch: &mut Scratch, tokens: &mut Tokens) {
-        let (mut start, mut words) = (0, 0);
-        for special in self.specials().find_in(text).map(Some).chain([None]) {
-            let end = special.map_or(text.len(), |(span, _)| span.start as usize);
-            let first = tokens.len();
-            self.tokenizer.encode(&text[start..end], lang, scratch, tokens);
-            words = tokens.places.relocate(first, start, words);
-            if let Some((span @ Span { end, .. }, id)) = special {
-                tokens.push(id, span, words);
-                (start, words) = (end as usize, words + 1);
-            }
-        }
     }
 }

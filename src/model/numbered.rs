@@ -1,15 +1,18 @@
-//! Ids for a kind that has none of its own, from a `vocab` file.
+//! Ids from another vocabulary than a kind's own: a `vocab` file, or a translation model's.
 //!
-//! The kind goes on spelling its tokens and decoding from their texts. Around it, each token is
-//! looked up, and one that the file lacks keeps its text and gets the id of the unknown token.
+//! The kind goes on as before. Around it, each token is looked up, and one that the vocabulary
+//! lacks keeps its text and gets the id of the unknown token.
 
 use std::mem;
 
 use serde::Deserialize;
 
 use super::load::{File, LoadError, Loader, Location, Recipe};
+use super::renumbering::Renumbering;
 use super::tokens::Spellings;
-use super::{DecodeOptions, Encoded, Frame, Language, Refusal, Role, Scheme, Scratch, Specials, Tokenizer, Tokens};
+use super::{
+    DecodeOptions, Encoded, Frame, Language, Refusal, Role, Scheme, Scratch, Specials, Tokenizer, Tokens, Truncation,
+};
 use crate::parts::Vocabulary;
 use crate::text::Strings;
 
@@ -45,7 +48,7 @@ impl Numbering {
             (Role::Pad, "pad_token", &self.pad_token, "<pad>", false),
         ] {
             let token = loader.option(key, named.as_deref(), default);
-            match id(tokens, token) {
+            match tokens.find(token) {
                 Some(id) => roles.push((role, id)),
                 None if named.is_none() && !needed => {}
                 None => {
@@ -82,16 +85,19 @@ impl Recipe for Settings {
         let file = loader.text("vocab", &self.numbering.vocab)?;
         let vocabulary = file.vocabulary()?;
         let specials = self.numbering.specials(&file, &vocabulary, loader)?;
-        let unknown = specials.id(Role::Unk).expect("it is always needed");
-        Ok(Box::new(Numbered { spelled: self.spelled.load(loader)?, vocabulary, specials, unknown }))
+        Ok(Box::new(Numbered::new(self.spelled.load(loader)?, vocabulary, specials)))
     }
 }
 
-struct Numbered {
-    spelled: Box<dyn Tokenizer>,
+pub struct Numbered {
+    inner: Box<dyn Tokenizer>,
     vocabulary: Vocabulary,
     specials: Specials,
     unknown: u32,
+    /// By id: whether `skip_special_tokens` drops it.
+    skipped: Vec<bool>,
+    /// Where the kind has ids, which spares looking up their tokens.
+    renumbering: Option<Renumbering>,
 }
 
 /// Taken out of the scratch while the kind has the use of that.
@@ -99,6 +105,52 @@ struct Numbered {
 struct Workspace {
     spellings: Spellings,
     kept: Strings,
+    own_ids: Vec<u32>,
+}
+
+impl Numbered {
+    /// `specials` must have an unknown token.
+    pub fn new(inner: Box<dyn Tokenizer>, vocabulary: Vocabulary, specials: Specials) -> Self {
+        let unknown = specials.id(Role::Unk).expect("it is always needed");
+        let mut skipped = vec![false; vocabulary.len()];
+        specials.ids().iter().for_each(|&id| skipped[id as usize] = id != unknown);
+        let renumbering = inner.vocabulary().map(|own| Renumbering::new(own, &vocabulary));
+        Self { inner, vocabulary, specials, unknown, skipped, renumbering }
+    }
+
+    /// Looks up the rows from `first` on that are `spelled`, or whose own id led nowhere.
+    fn look_up(&self, first: usize, spelled: &Spellings, tokens: &mut Tokens) {
+        let (own, mut spelled) = (self.inner.vocabulary(), spelled.iter().peekable());
+        for row in first..tokens.len() {
+            let lacking = || Some(own?.token(Renumbering::lacking(tokens.ids[row])?));
+            if let Some(text) = spelled.next_if(|&(at, _)| at == row).map(|(_, text)| text).or_else(lacking) {
+                tokens.number(row, text, self.vocabulary.find(text), self.unknown);
+            }
+        }
+    }
+
+    /// What the kind is to decode: its own ids if every token has one, and else their texts.
+    fn for_inner<'w>(&self, encoded: Encoded, skips: bool, work: &'w mut Workspace) -> Encoded<'w> {
+        let is_kept = |id: &Option<u32>| !(skips && id.is_some_and(|id| self.skipped[id as usize]));
+        let has_own_ids = self.renumbering.as_ref().is_some_and(|renumbering| match encoded {
+            Encoded::Ids(ids) => renumbering.undo(ids.iter().copied().map(Some).filter(is_kept), &mut work.own_ids),
+            Encoded::Tokens(tokens) => {
+                renumbering.undo(tokens.iter().map(|it| self.vocabulary.find(it)).filter(is_kept), &mut work.own_ids)
+            }
+        });
+        if has_own_ids {
+            return Encoded::Ids(&work.own_ids);
+        }
+        work.kept.clear();
+        let keep = |token| work.kept.push(token);
+        match encoded {
+            Encoded::Ids(ids) => {
+                ids.iter().filter(|&&id| is_kept(&Some(id))).map(|&id| self.vocabulary.token(id)).for_each(keep);
+            }
+            Encoded::Tokens(tokens) => tokens.iter().filter(|it| is_kept(&self.vocabulary.find(it))).for_each(keep),
+        }
+        Encoded::Tokens(&work.kept)
+    }
 }
 
 impl Tokenizer for Numbered {
@@ -111,43 +163,47 @@ impl Tokenizer for Numbered {
     }
 
     fn languages(&self) -> Vec<&str> {
-        self.spelled.languages()
+        self.inner.languages()
     }
 
     fn language(&self, code: &str) -> Result<Language, Refusal> {
-        self.spelled.language(code)
+        self.inner.language(code)
+    }
+
+    fn target_language(&self, code: &str) -> Result<Language, Refusal> {
+        self.inner.target_language(code)
+    }
+
+    fn truncation(&self) -> Truncation {
+        self.inner.truncation()
+    }
+
+    fn blocks(&self) -> bool {
+        self.inner.blocks()
     }
 
     fn scheme(&self) -> Option<Scheme> {
-        self.spelled.scheme()
+        self.inner.scheme()
     }
 
     fn encode(&self, text: &str, lang: Option<Language>, scratch: &mut Scratch, tokens: &mut Tokens) {
-        let mut spellings = mem::take(&mut scratch.open::<Workspace>().1.spellings);
-        tokens.spell_into(&mut spellings, |tokens| self.spelled.encode(text, lang, scratch, tokens));
-        tokens.number(&spellings, self.unknown, |token| id(&self.vocabulary, token));
+        let (first, mut spellings) = (tokens.len(), mem::take(&mut scratch.open::<Workspace>().1.spellings));
+        tokens.spell_into(&mut spellings, |tokens| self.inner.encode(text, lang, scratch, tokens));
+        let lacks_any =
+            self.renumbering.as_ref().is_some_and(|renumbering| renumbering.apply(&mut tokens.ids[first..]));
+        if lacks_any || !spellings.is_empty() {
+            self.look_up(first, &spellings, tokens);
+        }
         scratch.open::<Workspace>().1.spellings = spellings;
     }
 
-    fn decode(&self, encoded: Encoded, options: &DecodeOptions, scratch: &mut Scratch, text: &mut String) {
-        let mut kept = mem::take(&mut scratch.open::<Workspace>().1.kept);
-        kept.clear();
-        let keep = |token: &str| {
-            if !(options.skip_special_tokens && self.specials.is_skipped(token, &self.vocabulary)) {
-                kept.push(token);
-            }
-        };
-        match encoded {
-            Encoded::Ids(ids) => ids.iter().map(|&id| self.vocabulary.token(id)).for_each(keep),
-            Encoded::Tokens(tokens) => tokens.iter().for_each(keep),
-        }
-        self.spelled.decode(Encoded::Tokens(&kept), options, scratch, text);
-        scratch.open::<Workspace>().1.kept = kept;
+    fn foresee(&self, texts: &str, scratch: &mut Scratch) {
+        self.inner.foresee(texts, scratch);
     }
-}
 
-/// The empty token only fills the gaps between ids.
-#[inline]
-fn id(vocabulary: &Vocabulary, token: &str) -> Option<u32> {
-    vocabulary.id(token).filter(|_| !token.is_empty())
+    fn decode(&self, encoded: Encoded, options: &DecodeOptions, scratch: &mut Scratch, text: &mut String) {
+        let mut work = mem::take(scratch.open::<Workspace>().1);
+        self.inner.decode(self.for_inner(encoded, options.skip_special_tokens, &mut work), options, scratch, text);
+        *scratch.open().1 = work;
+    }
 }

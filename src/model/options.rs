@@ -76,6 +76,14 @@ impl FromIterator<Field> for Fields {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Language(pub u16);
 
+/// Which text of a translation model is meant: the one that goes in, or the one that comes out.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Deserialize, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Side {
+    Source,
+    Target,
+}
+
 /// The length that encodings are padded to.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Deserialize)]
 #[serde(rename_all = "snake_case")]
@@ -87,7 +95,9 @@ pub enum Padding {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct EncodeOptions {
     pub fields: Fields,
+    pub side: Side,
     pub lang: Option<Language>,
+    pub target_lang: Option<Language>,
     pub offset_unit: OffsetUnit,
     pub add_special_tokens: bool,
     pub parse_special_tokens: bool,
@@ -101,7 +111,9 @@ impl EncodeOptions {
     pub fn new(fields: Fields) -> Self {
         Self {
             fields,
+            side: Side::Source,
             lang: None,
+            target_lang: None,
             offset_unit: OffsetUnit::default(),
             add_special_tokens: true,
             parse_special_tokens: false,
@@ -122,12 +134,13 @@ impl EncodeOptions {
 pub struct DecodeOptions {
     /// The unknown token is kept either way.
     pub skip_special_tokens: bool,
+    pub side: Side,
     pub lang: Option<Language>,
     pub target_lang: Option<Language>,
 }
 
 impl Default for DecodeOptions {
     fn default() -> Self {
-        Self { skip_special_tokens: true, lang: None, target_lang: None }
+        Self { skip_special_tokens: true, side: Side::Target, lang: None, target_lang: None }
     }
 }

@@ -5,6 +5,7 @@ use std::sync::LazyLock;
 use aho_corasick::{AhoCorasick, BuildError, MatchKind};
 use serde::Serialize;
 
+use super::{EncodeOptions, Tokens};
 use crate::parts::Vocabulary;
 use crate::text::{Span, Strings};
 
@@ -21,47 +22,74 @@ pub enum Role {
 }
 
 /// The ids that a model needs around one text.
-#[derive(Clone)]
+#[derive(Clone, Default)]
 pub struct Frame {
     pub before: Vec<u32>,
     pub after: Vec<u32>,
 }
 
 impl Frame {
-    pub const NONE: &[Self; 2] = &[const { Self { before: Vec::new(), after: Vec::new() } }; 2];
-
     pub fn len(&self) -> usize {
         self.before.len() + self.after.len()
     }
 }
 
+/// The frames of an input.
+#[derive(Clone, Default)]
+pub struct Framing {
+    pub alone: Frame,
+    /// Around a text, and around its pair.
+    pub paired: [Frame; 2],
+    /// The type id of a pair and its frame. That of a text is 0.
+    pub pair_type: u32,
+}
+
+impl Framing {
+    /// One frame for each text of an input.
+    #[inline]
+    pub fn frames(&self, has_pair: bool) -> &[Frame] {
+        if has_pair { &self.paired } else { std::slice::from_ref(&self.alone) }
+    }
+
+    #[inline]
+    pub fn len(&self, has_pair: bool) -> usize {
+        self.frames(has_pair).iter().map(Frame::len).sum()
+    }
+}
+
+/// The usual case, in which a text has the same frame with a pair as without.
+impl From<[Frame; 2]> for Framing {
+    fn from(paired: [Frame; 2]) -> Self {
+        Self { alone: paired[0].clone(), paired, pair_type: 1 }
+    }
+}
+
 pub struct Specials {
     roles: Vec<(Role, u32)>,
-    frames: [Frame; 2],
+    framing: Framing,
     /// Finds the spellings of `ids`.
     finder: AhoCorasick,
     ids: Vec<u32>,
 }
 
 impl Specials {
-    /// `frames` go around a text and around its pair. The tokens with a role are special, and so
-    /// are `others`.
+    /// The tokens with a role are special, and so are `others`.
     pub fn new(
         vocabulary: &Vocabulary,
         roles: Vec<(Role, u32)>,
         others: impl IntoIterator<Item = u32>,
-        frames: [Frame; 2],
+        framing: impl Into<Framing>,
     ) -> Result<Self, BuildError> {
         let ids: Vec<u32> = roles.iter().map(|&(_, id)| id).chain(others).collect();
         let spellings = ids.iter().map(|&id| vocabulary.token(id));
         let finder = AhoCorasick::builder().match_kind(MatchKind::LeftmostLongest).build(spellings)?;
-        Ok(Self { roles, frames, finder, ids })
+        Ok(Self { roles, framing: framing.into(), finder, ids })
     }
 
     /// For a kind that has no special token.
     pub fn none() -> &'static Self {
         static NONE: LazyLock<Specials> = LazyLock::new(|| {
-            Specials::new(&Vocabulary::new(Strings::default()), Vec::new(), [], Frame::NONE.clone())
+            Specials::new(&Vocabulary::new(Strings::default()), Vec::new(), [], Framing::default())
                 .expect("there is nothing to find")
         });
         &NONE
@@ -81,12 +109,37 @@ impl Specials {
         self.roles.iter().any(|&(role, id)| role != Role::Unk && vocabulary.token(id) == token)
     }
 
-    pub(super) fn frames(&self) -> &[Frame; 2] {
-        &self.frames
+    /// Every special token.
+    pub(super) fn ids(&self) -> &[u32] {
+        &self.ids
     }
 
-    /// Where `text` spells a special token, and which.
-    pub(super) fn find_in(&self, text: &str) -> impl Iterator<Item = (Span, u32)> {
-        self.finder.find_iter(text).map(|found| (Span::new(found.start(), found.end()), self.ids[found.pattern()]))
+    pub(super) fn framing(&self) -> &Framing {
+        &self.framing
+    }
+
+    /// Lets `encode` add the tokens of `text`. With `parse_special_tokens`, it is given each part
+    /// between spelled-out special tokens as a text of its own.
+    #[inline]
+    pub fn encode_around(
+        &self,
+        text: &str,
+        options: &EncodeOptions,
+        tokens: &mut Tokens,
+        mut encode: impl FnMut(&str, &mut Tokens),
+    ) {
+        if !options.parse_special_tokens {
+            return encode(text, tokens);
+        }
+        let (mut start, mut words) = (0, 0);
+        for special in self.finder.find_iter(text).map(Some).chain([None]) {
+            let first = tokens.len();
+            encode(&text[start..special.map_or(text.len(), |found| found.start())], tokens);
+            words = tokens.places.relocate(first, start, words);
+            if let Some(found) = special {
+                tokens.push(self.ids[found.pattern()], Span::new(found.start(), found.end()), words);
+                (start, words) = (found.end(), words + 1);
+            }
+        }
     }
 }

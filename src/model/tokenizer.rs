@@ -1,7 +1,9 @@
 //! The contract between a family and everything above it.
 
+use std::borrow::Cow;
+
 use super::entities::Entities;
-use super::{DecodeOptions, Language, Refusal, Scheme, Scratch, Specials, Tokens, Truncation};
+use super::{DecodeOptions, EncodeOptions, Framing, Language, Refusal, Scheme, Scratch, Specials, Tokens, Truncation};
 use crate::parts::Vocabulary;
 use crate::text::Strings;
 
@@ -32,6 +34,21 @@ pub trait Tokenizer: Send + Sync {
         None
     }
 
+    /// The same for the language to translate into.
+    fn target_language(&self, code: &str) -> Result<Language, Refusal> {
+        self.language(code)
+    }
+
+    /// The frames for a request, which may have to name its languages.
+    fn framing(&self, _options: &EncodeOptions) -> Cow<'_, Framing> {
+        Cow::Borrowed(self.specials().framing())
+    }
+
+    /// The token that a translation has to start with.
+    fn target_prefix(&self, _options: &EncodeOptions) -> Option<&str> {
+        None
+    }
+
     /// How its cuts can be sampled. It then heeds the memo's sampler.
     fn scheme(&self) -> Option<Scheme> {
         None
@@ -49,6 +66,12 @@ pub trait Tokenizer: Send + Sync {
     /// Appends the tokens of `text`, without a frame, to each column that `tokens` has. Offsets are
     /// bytes of `text`, and word ids start at zero. Without `lang`, the config's holds.
     fn encode(&self, text: &str, lang: Option<Language>, scratch: &mut Scratch, tokens: &mut Tokens);
+
+    /// The same for a whole text of a request, whose options may ask for more.
+    fn encode_with(&self, text: &str, options: &EncodeOptions, scratch: &mut Scratch, tokens: &mut Tokens) {
+        let encode = |part: &str, tokens: &mut Tokens| self.encode(part, options.lang, scratch, tokens);
+        self.specials().encode_around(text, options, tokens, encode);
+    }
 
     /// A look at the texts that come next, each after a space, for work that is quicker done for
     /// many at once. It changes no result.

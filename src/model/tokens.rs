@@ -33,6 +33,17 @@ pub(super) struct Spellings {
     texts: Strings,
 }
 
+impl Spellings {
+    pub fn is_empty(&self) -> bool {
+        self.rows.is_empty()
+    }
+
+    /// Each one's row and text.
+    pub fn iter(&self) -> impl Iterator<Item = (usize, &str)> {
+        self.rows.iter().map(|&row| row as usize).zip(self.texts.iter())
+    }
+}
+
 impl Tokens {
     /// The id of each token of a kind without a vocabulary.
     pub const NO_ID: u32 = u32::MAX;
@@ -106,15 +117,13 @@ impl Tokens {
         *aside = mem::replace(&mut self.spellings, own).unwrap_or_default();
     }
 
-    /// Gives the tokens whose texts were put `aside` their ids. Only the unknown stay spelled.
-    pub(super) fn number(&mut self, aside: &Spellings, unknown: u32, id: impl Fn(&str) -> Option<u32>) {
-        for (&row, text) in aside.rows.iter().zip(aside.texts.iter()) {
-            let id = id(text);
-            self.ids[row as usize] = id.unwrap_or(unknown);
-            if let (None, Some(spellings)) = (id, &mut self.spellings) {
-                spellings.rows.push(row);
-                spellings.texts.push(text);
-            }
+    /// Gives a token its `id`, or else keeps its `text` under the `unknown` one. Rows must ascend.
+    #[inline]
+    pub(super) fn number(&mut self, row: usize, text: &str, id: Option<u32>, unknown: u32) {
+        self.ids[row] = id.unwrap_or(unknown);
+        if let (None, Some(spellings)) = (id, &mut self.spellings) {
+            spellings.rows.push(row as u32);
+            spellings.texts.push(text);
         }
     }
 
@@ -125,7 +134,12 @@ impl Tokens {
 
     /// Gives up on the text being encoded. Its item gets an error with `cause`, whatever rows it has.
     pub fn fail(&mut self, cause: String) {
-        self.failure = Some(Refusal::TokenizerFailed(cause));
+        self.refuse(Refusal::TokenizerFailed(cause));
+    }
+
+    /// The same, where the fault is the text's.
+    pub fn refuse(&mut self, refusal: Refusal) {
+        self.failure = Some(refusal);
     }
 
     pub fn has_failed(&self) -> bool {
@@ -175,7 +189,7 @@ impl Places {
 
     /// Moves the rows from `first` on into a longer text, which has `bytes` and `words` before
     /// them. Returns the number of words up to their end.
-    pub(super) fn relocate(&mut self, first: usize, bytes: usize, words: u32) -> u32 {
+    pub fn relocate(&mut self, first: usize, bytes: usize, words: u32) -> u32 {
         if let Some(offsets) = &mut self.offsets {
             offsets[first..].iter_mut().for_each(|span| span.shift(bytes));
         }

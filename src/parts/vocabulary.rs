@@ -26,6 +26,13 @@ impl Vocabulary {
         Self { tokens, ids, hasher }
     }
 
+    /// Here a token that is listed twice is found under its first id.
+    pub fn preferring_first(tokens: Strings) -> Self {
+        let mut vocabulary = Self::new(tokens);
+        vocabulary.shadowed().into_iter().rev().for_each(|id| vocabulary.prefer(id));
+        vocabulary
+    }
+
     pub fn len(&self) -> usize {
         self.tokens.len()
     }
@@ -38,6 +45,12 @@ impl Vocabulary {
     #[inline]
     pub fn id(&self, token: &str) -> Option<u32> {
         self.ids.find(self.hasher.hash_one(token), |&id| self.token(id) == token).copied()
+    }
+
+    /// As [`id`](Self::id), where the empty token only fills the gaps between ids.
+    #[inline]
+    pub fn find(&self, token: &str) -> Option<u32> {
+        self.id(token).filter(|_| !token.is_empty())
     }
 
     /// The ids whose token is found under another id.

@@ -153,6 +153,6 @@ impl Entry {
 
 impl Ready {
     fn new(model: Model) -> Self {
-        Self { writer: Writer::new(model.vocabulary()), fingerprint: model.fingerprint().to_string().into(), model }
+        Self { writer: Writer::new(&model), fingerprint: model.fingerprint().to_string().into(), model }
     }
 }

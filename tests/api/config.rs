@@ -117,7 +117,7 @@ fn a_dropped_model_file_is_served_and_what_belongs_to_something_else_is_not() {
     assert_eq!(names(&folder.serve()), ["a", "b", "de.en", "upper"]);
 
     assert!(folder.write("models/a.spm", spm_file()).fault("check").contains("also a model called `a`"));
-    assert!(folder.write("models/stray/x", "").fault("check").contains("stray: no TOML refers to this"));
+    assert!(folder.write("models/stray/x", "").fault("check").contains("stray: this is no model"));
 }
 
 #[test]

@@ -19,6 +19,7 @@ mod lifecycle;
 mod mock_hub;
 mod models;
 mod overload;
+mod packages;
 mod raw;
 mod recorded;
 mod reload;

@@ -6,7 +6,7 @@ use proptest::prelude::*;
 use sha2::{Digest, Sha256};
 
 use super::*;
-use crate::model::Field;
+use crate::model::{Field, Framing};
 use crate::parts::memo::WordEncoder;
 use crate::testing;
 
@@ -22,7 +22,7 @@ proptest! {
         let file = fs::read_to_string(testing::data().join("files/bert-vocab.txt")).unwrap();
         let vocabulary = Vocabulary::new(file.lines().collect());
         let model = Bert {
-            specials: Specials::new(&vocabulary, Vec::new(), [], Frame::NONE.clone()).unwrap(),
+            specials: Specials::new(&vocabulary, Vec::new(), [], Framing::default()).unwrap(),
             wordpiece: WordPiece::new(vocabulary.tokens(), 1, 20),
             vocabulary,
             splitter: splitter(lowercases, strips_accents),

@@ -6,7 +6,7 @@ use foldhash::HashSet;
 
 use super::{Options, SentencePiece, Ties};
 use crate::model::load::{File, LoadError};
-use crate::model::{DecodeOptions, Encoded, Field, Fields, Scheme, Tokens};
+use crate::model::{DecodeOptions, Encoded, Field, Fields, Scheme, Tokenizer, Tokens};
 use crate::parts::Vocabulary;
 use crate::parts::memo::Memo;
 use crate::text::Span;
@@ -48,6 +48,11 @@ impl Embedded {
     pub fn restricted(file: &File<Vec<u8>>, ties: Ties, allowed: Option<&HashSet<String>>) -> Result<Self, LoadError> {
         let model = SentencePiece::new(&file.contents, Options { ties, allowed, ..Options::default() });
         model.map(Self).map_err(|cause| file.fault(cause))
+    }
+
+    /// For a family that takes whole texts from it.
+    pub fn into_tokenizer(self) -> Box<dyn Tokenizer> {
+        Box::new(self.0)
     }
 
     pub fn vocabulary(&self) -> &Vocabulary {

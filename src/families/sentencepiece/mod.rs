@@ -36,6 +36,7 @@ use segmenter::Segmenter;
 pub use unigram::Ties;
 
 pub const KIND: &str = "sentencepiece";
+pub const REVISION: u32 = 1;
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -44,12 +45,6 @@ pub struct Settings {
     add_bos: Option<bool>,
     add_eos: Option<bool>,
     ties: Option<Ties>,
-}
-
-impl Settings {
-    pub fn for_file(model: Location) -> Self {
-        Self { model, add_bos: None, add_eos: None, ties: None }
-    }
 }
 
 /// The settings, with their defaults filled in.
@@ -82,7 +77,7 @@ impl Recipe for Settings {
     }
 
     fn revision(&self) -> u32 {
-        1
+        REVISION
     }
 
     fn files(&self) -> Vec<&Location> {

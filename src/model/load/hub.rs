@@ -1,7 +1,8 @@
 //! Downloads files from the Hugging Face hub, once.
 //!
 //! A file appears under its final name only when it is whole, so one that is there is used without
-//! asking the hub, and processes that share the folder need no lock.
+//! asking the hub, and processes that share the folder need no lock. Where a package was searched
+//! for a file that it lacks, an empty file under `.absent` says so.
 
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
@@ -68,8 +69,7 @@ impl Hub {
     }
 
     pub(super) fn fetch(&self, file: &HubFile) -> Result<PathBuf, HubError> {
-        let path = self.folder.as_ref().ok_or(HubError::NoFolder)?.join(&file.repo).join(&file.revision);
-        let path = path.join(&file.file);
+        let path = self.revision_folder(file)?.join(&file.file);
         if !path.is_file() {
             let download = self.downloads.lock().expect("no holder panics").entry(path.clone()).or_default().clone();
             download.get_or_init(|| self.download(file, &path)).clone()?;
@@ -77,12 +77,41 @@ impl Hub {
         Ok(path)
     }
 
+    pub(super) fn has(&self, file: &HubFile) -> Result<bool, HubError> {
+        if self.absence_mark(file)?.is_file() {
+            return Ok(false);
+        }
+        match self.fetch(file) {
+            Err(HubError::Missing) => Ok(false),
+            outcome => outcome.map(|_| true),
+        }
+    }
+
+    pub(super) fn remember_absent(&self, file: &HubFile) -> Result<(), HubError> {
+        let mark = self.absence_mark(file)?;
+        // The folder of a pulled config may be read-only.
+        if mark.is_file() {
+            return Ok(());
+        }
+        let folder = mark.parent().expect("the path is under the download folder");
+        let written = fs::create_dir_all(folder).and_then(|()| fs::write(&mark, []));
+        written.map_err(|error| HubError::Write { folder: folder.into(), cause: error.to_string() })
+    }
+
+    fn revision_folder(&self, file: &HubFile) -> Result<PathBuf, HubError> {
+        Ok(self.folder.as_ref().ok_or(HubError::NoFolder)?.join(&file.repo).join(&file.revision))
+    }
+
+    fn absence_mark(&self, file: &HubFile) -> Result<PathBuf, HubError> {
+        Ok(self.revision_folder(file)?.join(".absent").join(&file.file))
+    }
+
     fn download(&self, file: &HubFile, path: &Path) -> Result<(), HubError> {
         if self.offline {
             return Err(HubError::Offline);
         }
-        tracing::info!(%file, "downloading");
         let body = self.request(file)?;
+        tracing::info!(%file, "downloading");
         let folder = path.parent().expect("the path is under the download folder");
         let cannot_write = |error: io::Error| HubError::Write { folder: folder.into(), cause: error.to_string() };
         fs::create_dir_all(folder).map_err(cannot_write)?;

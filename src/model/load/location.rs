@@ -39,6 +39,20 @@ impl Location {
             Self::Hub(file) => hub.fetch(file).map_err(|cause| LoadError::new(file, cause)),
         }
     }
+
+    /// Whether the file is there. The hub is asked by downloading it.
+    pub fn exists(&self, folder: &Path, hub: &Hub) -> Result<bool, LoadError> {
+        match self {
+            Self::Path(path) => Ok(folder.join(path).is_file()),
+            Self::Hub(file) => hub.has(file).map_err(|cause| LoadError::new(file, cause)),
+        }
+    }
+
+    /// From now on [`exists`](Self::exists) answers for this file without the hub.
+    pub fn remember_absent(&self, hub: &Hub) -> Result<(), LoadError> {
+        let Self::Hub(file) = self else { return Ok(()) };
+        hub.remember_absent(file).map_err(|cause| LoadError::new(file, cause))
+    }
 }
 
 impl Folder {

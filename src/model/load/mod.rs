@@ -1,15 +1,16 @@
 //! From a model's settings and files to a [`Model`]. Loading blocks, and reads every file through
 //! one [`Loader`], which is how the fingerprint comes to cover them all.
 
+pub mod archive;
 mod error;
 mod fingerprint;
 mod hub;
-mod impostor;
+pub mod impostor;
 mod location;
+mod toml_file;
 mod vocab;
 
 use std::any::Any;
-use std::fs;
 use std::io::Read;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, PoisonError, Weak};
@@ -21,6 +22,8 @@ pub use error::LoadError;
 pub use fingerprint::Fingerprint;
 pub use hub::Hub;
 pub use location::{Folder, Location};
+pub use toml_file::TomlFile;
+pub use vocab::MOST_IDS;
 
 use super::{Model, Tokenizer};
 use fingerprint::Ingredients;
@@ -33,9 +36,19 @@ pub trait Recipe: Send + Sync {
     /// Rises when the kind's output is corrected, so that its fingerprints change.
     fn revision(&self) -> u32;
 
+    /// Reads whatever tells its kind and its files, if its keys do not. Loading includes this.
+    fn explore(&self, _folder: &Path, _hub: &Hub) -> Result<(), LoadError> {
+        Ok(())
+    }
+
     fn files(&self) -> Vec<&Location>;
 
     fn load(&self, loader: &mut Loader) -> Result<Box<dyn Tokenizer>, LoadError>;
+
+    /// The tokenizer of the target side, where that has one of its own.
+    fn load_target(&self, _loader: &mut Loader) -> Result<Option<Box<dyn Tokenizer>>, LoadError> {
+        Ok(None)
+    }
 }
 
 pub struct Loader<'a> {
@@ -59,8 +72,8 @@ impl<T> File<T> {
 impl Model {
     pub fn load(recipe: &dyn Recipe, folder: &Path, hub: &Hub) -> Result<Self, LoadError> {
         let mut loader = Loader { folder, hub, ingredients: Ingredients::default() };
-        let tokenizer = recipe.load(&mut loader)?;
-        Ok(Self { tokenizer, fingerprint: loader.ingredients.fingerprint(recipe.kind(), recipe.revision()) })
+        let (tokenizer, target) = (recipe.load(&mut loader)?, recipe.load_target(&mut loader)?);
+        Ok(Self { tokenizer, target, fingerprint: loader.ingredients.fingerprint(recipe.kind(), recipe.revision()) })
     }
 }
 
@@ -68,7 +81,7 @@ impl Loader<'_> {
     /// Reads the binary file that the setting `key` names.
     pub fn bytes(&mut self, key: &str, location: &Location) -> Result<File<Vec<u8>>, LoadError> {
         let path = location.resolve(self.folder, self.hub)?;
-        let contents = fs::read(&path).map_err(|error| LoadError::new(path.display(), error))?;
+        let contents = archive::read(&path).map_err(|error| LoadError::new(path.display(), error))?;
         impostor::check(&contents).map_err(|cause| LoadError::new(path.display(), cause))?;
         self.ingredients.add(key, [contents.as_slice()]);
         Ok(File { path, contents })
@@ -112,6 +125,10 @@ impl Loader<'_> {
         self.folder
     }
 
+    pub fn hub(&self) -> &Hub {
+        self.hub
+    }
+
     /// The value of a setting that bears on the tokens. One at its default stays out of the
     /// fingerprint, so that a release can add settings and keep the fingerprints it had.
     pub fn option<T: Serialize + PartialEq>(&mut self, key: &'static str, given: Option<T>, default: T) -> T {
@@ -128,8 +145,8 @@ pub fn read_text(path: &Path) -> Result<String, LoadError> {
     let mut decoder = DecodeReaderBytesBuilder::new();
     decoder.utf8_passthru(true).strip_bom(true);
     let mut bytes = Vec::new();
-    fs::File::open(path)
-        .and_then(|file| decoder.build(file).read_to_end(&mut bytes))
+    archive::read(path)
+        .and_then(|raw| decoder.build(raw.as_slice()).read_to_end(&mut bytes))
         .map_err(|error| LoadError::new(path.display(), error))?;
     let text = String::from_utf8(bytes).map_err(|error| {
         LoadError::new(path.display(), "this is not UTF-8 text; save the file as UTF-8")

@@ -9,20 +9,18 @@ use crate::parts::Vocabulary;
 use crate::text::Strings;
 
 /// Ids may have gaps, which take memory like any token.
-const MOST_IDS: u32 = 1 << 22;
+pub const MOST_IDS: u32 = 1 << 22;
 
 impl File<String> {
     /// Reads the format that the file's extension names, as Marian does. A token that is listed
     /// twice is found under its lowest id, and an id that no token has is the empty token.
     pub fn vocabulary(&self) -> Result<Vocabulary, LoadError> {
         let extension = self.path.extension().unwrap_or_default().to_ascii_lowercase();
-        let mut vocabulary = Vocabulary::new(match extension.to_str() {
+        Ok(Vocabulary::preferring_first(match extension.to_str() {
             Some("json") => from_json(self)?,
             Some("yml" | "yaml") => from_yaml(self)?,
             _ => from_lines(&self.contents),
-        });
-        vocabulary.shadowed().into_iter().rev().for_each(|id| vocabulary.prefer(id));
-        Ok(vocabulary)
+        }))
     }
 }
 

@@ -7,11 +7,10 @@ use toml::Spanned;
 use toml::de::{DeTable, Deserializer};
 
 use super::examples::{self, Example};
-use super::toml_file::TomlFile;
 use super::{has_extension, lexical, model_name};
-use crate::families::{self, KINDS};
+use crate::families::{self, Dictionaries, KINDS, Package};
 use crate::model::Model;
-use crate::model::load::{Hub, LoadError, Recipe};
+use crate::model::load::{Hub, LoadError, Recipe, TomlFile};
 
 /// The keys that any model may have. The rest are its kind's.
 const COMMON_KEYS: [&str; 4] = ["kind", "description", "optional", "examples"];
@@ -38,47 +37,42 @@ pub struct Definition {
 }
 
 impl Definition {
-    pub(super) fn parse(name: String, file: &TomlFile) -> Result<Self, LoadError> {
+    pub(super) fn parse(name: String, file: &TomlFile, dictionaries: &Dictionaries) -> Result<Self, LoadError> {
         let refused = |error| file.refused(error);
         let mut table = DeTable::parse(&file.text).map_err(refused)?;
         let common = Common::deserialize(Deserializer::from(table.clone())).map_err(refused)?;
-        let parser = parser(common.kind, file)?;
         for key in COMMON_KEYS {
             table.get_mut().remove(key);
         }
+        let recipe = match common.kind {
+            None if table.get_ref().contains_key("path") => Box::new(Package::parse(table, file, dictionaries)?),
+            kind => parser(kind, file)?(table).map_err(refused)?,
+        };
         Ok(Self {
             name,
             path: file.path.clone(),
             description: common.description,
             optional: common.optional,
-            recipe: parser(table).map_err(refused)?,
+            recipe,
             examples: common.examples.into_iter().map(|keys| Example::new(keys, file)).collect::<Result<_, _>>()?,
         })
     }
 
     /// A model whose TOML is in the binary.
     pub fn built_in(name: &str, toml: &str) -> Result<Self, LoadError> {
-        Self::parse(name.into(), &TomlFile { path: format!("(built in)/{name}.toml").into(), text: toml.into() })
+        let file = TomlFile { path: format!("(built in)/{name}.toml").into(), text: toml.into() };
+        Self::parse(name.into(), &file, &Dictionaries::new())
     }
 
     /// The model that a TOML file describes, or that a file or folder is, wherever it lies.
-    pub(super) fn at(path: &Path) -> Result<Self, LoadError> {
+    pub(super) fn at(path: &Path, dictionaries: &Dictionaries) -> Result<Self, LoadError> {
         let name = model_name(&lexical(path))?;
         if has_extension(path, "toml") {
-            return Self::parse(name, &TomlFile::read(path.into())?);
+            return Self::parse(name, &TomlFile::read(path.into())?, dictionaries);
         }
-        let cause = "this is not a model by itself; describe it in a TOML file, and give that";
-        Self::dropped(name, lexical(path))?.ok_or_else(|| LoadError::new(path.display(), cause))
-    }
-
-    /// The model that an entry of `models/` is without any TOML, or `None` for a stray file.
-    pub(super) fn dropped(name: String, path: PathBuf) -> Result<Option<Self>, LoadError> {
-        if path.is_dir() || has_extension(&path, "argosmodel") {
-            let cause = "no TOML refers to this, and it is not a model by itself; describe it in a `NAME.toml`";
-            return Err(LoadError::new(path.display(), cause));
-        }
-        let recipe = path.file_name().and_then(|file| families::recognize(file.as_ref()));
-        Ok(recipe.map(|recipe| Self { name, path, description: None, optional: false, recipe, examples: Vec::new() }))
+        let path = if path.file_name().is_some() { path.into() } else { lexical(path) };
+        let recipe = Box::new(Package::at(&path, dictionaries));
+        Ok(Self { name, path, description: None, optional: false, recipe, examples: Vec::new() })
     }
 
     /// What its relative paths start from.
@@ -96,7 +90,8 @@ impl Definition {
 
 fn parser(kind: Option<Spanned<String>>, file: &TomlFile) -> Result<families::Parser, LoadError> {
     let kinds = KINDS.iter().map(|(kind, _)| format!("`{kind}`")).collect::<Vec<_>>().join(", ");
-    let kind = kind.ok_or_else(|| file.fault(None, format!("missing key `kind`, which is one of {kinds}")))?;
+    let kind =
+        kind.ok_or_else(|| file.fault(None, format!("missing key `kind`, which is one of {kinds}, or else `path`")))?;
     let known = KINDS.iter().find(|(name, _)| name.eq_ignore_ascii_case(kind.get_ref()));
     known
         .map(|&(_, parser)| parser)

@@ -5,8 +5,7 @@ use std::fmt::Debug;
 use serde::Deserialize;
 use toml::Spanned;
 
-use super::toml_file::TomlFile;
-use crate::model::load::LoadError;
+use crate::model::load::{LoadError, TomlFile};
 use crate::model::{EncodeOptions, Field, Input, Model, Scratch};
 
 #[derive(Deserialize)]

@@ -5,7 +5,6 @@ mod examples;
 mod origin;
 mod settings;
 mod source;
-mod toml_file;
 
 use std::fs;
 use std::path::{self, Path, PathBuf};
@@ -16,7 +15,6 @@ pub use settings::{HIGHEST_TEXT_LIMIT, Limits, LogFormat, MOST_BATCH_ITEMS, Sett
 pub use source::Source;
 
 use crate::model::load::{LoadError, Location};
-use toml_file::TomlFile;
 
 /// The shipped `config/models`, for a binary that is run anywhere else.
 const BUILT_IN: &[(&str, &str)] = &[
@@ -26,6 +24,7 @@ const BUILT_IN: &[(&str, &str)] = &[
     ("moses", include_str!("../../../config/models/moses.toml")),
     ("opennmt", include_str!("../../../config/models/opennmt.toml")),
     ("t5", include_str!("../../../config/models/t5.toml")),
+    ("xlm-roberta", include_str!("../../../config/models/xlm-roberta.toml")),
 ];
 
 /// As much of a config as could be read, and every fault met on the way.
@@ -61,17 +60,14 @@ impl Config {
         };
         let (tomls, others): (Vec<_>, Vec<_>) = entries.into_iter().partition(|path| has_extension(path, "toml"));
         for path in tomls {
-            self.add(model_name(&path).and_then(|name| Definition::parse(name, &TomlFile::read(path)?)));
+            self.add(Definition::at(&path, &self.settings.dictionaries));
         }
         // What a broken TOML refers to is unknown, and would be taken for a model of its own.
         if self.faults.is_empty() {
             let referred = self.referred_paths();
             let is_free = |path: &PathBuf| !referred.iter().any(|file| file.starts_with(lexical(path)));
-            for path in others.into_iter().filter(is_free) {
-                if let Some(definition) = model_name(&path).and_then(|name| Definition::dropped(name, path)).transpose()
-                {
-                    self.add(definition);
-                }
+            for path in others.into_iter().filter(|path| is_package(path)).filter(is_free) {
+                self.add(Definition::at(&path, &self.settings.dictionaries));
             }
         }
     }
@@ -97,7 +93,7 @@ impl Config {
                 Location::Hub(_) => None,
             })
         });
-        local.collect()
+        local.chain(self.settings.dictionaries.values().map(PathBuf::from)).collect()
     }
 }
 
@@ -113,12 +109,18 @@ fn entries(models: &Path) -> Result<Vec<PathBuf>, LoadError> {
     Ok(paths)
 }
 
+/// Whether an entry of `models` is meant as a model. Any other file is a stray one.
+fn is_package(path: &Path) -> bool {
+    path.is_dir() || ["argosmodel", "model", "spm"].into_iter().any(|extension| has_extension(path, extension))
+}
+
 fn has_extension(path: &Path, extension: &str) -> bool {
     path.extension().is_some_and(|found| found.eq_ignore_ascii_case(extension))
 }
 
+/// A folder has no extension, whatever dots its name has.
 fn model_name(path: &Path) -> Result<String, LoadError> {
-    let name = path.file_stem().and_then(|stem| stem.to_str());
+    let name = if path.is_dir() { path.file_name() } else { path.file_stem() }.and_then(|name| name.to_str());
     name.map(str::to_owned).ok_or_else(|| LoadError::new(path.display(), "a model's name must be UTF-8"))
 }
 

@@ -10,8 +10,8 @@ use serde::Deserialize;
 use tracing::level_filters::LevelFilter;
 
 use super::Origin;
-use super::toml_file::TomlFile;
-use crate::model::load::LoadError;
+use crate::families::Dictionaries;
+use crate::model::load::{Folder, LoadError, Location, TomlFile};
 
 const MIB: usize = 1 << 20;
 /// Positions are 32 bits wide, and normalizing can make a text many times longer.
@@ -101,6 +101,11 @@ pub struct Settings {
     /// Its flag belongs to every command, so the command line declares it.
     #[arg(skip)]
     pub download_dir: Option<PathBuf>,
+
+    /// A table of paths, which only `tokend.toml` can hold.
+    #[arg(skip)]
+    #[serde(default)]
+    pub dictionaries: Dictionaries,
 }
 
 #[derive(Clone, Copy, Deserialize, ValueEnum)]
@@ -138,6 +143,14 @@ impl Settings {
         for path in [&mut settings.download_dir, &mut settings.api_keys_file, &mut settings.admin_key_file] {
             *path = path.take().map(|path| file.path.with_file_name(path));
         }
+        for (name, spelled) in &mut settings.dictionaries {
+            let refused = |cause| file.fault(None, format!("the dictionary `{name}`: {cause}"));
+            Folder::try_from(spelled.clone()).map_err(refused)?;
+            // They are handed to models, whose relative paths start elsewhere.
+            if let Ok(Location::Path(path)) = Location::try_from(spelled.clone()) {
+                *spelled = super::lexical(&file.path.with_file_name(path)).to_string_lossy().into();
+            }
+        }
         Ok(settings)
     }
 
@@ -163,6 +176,7 @@ impl Settings {
             stop_seconds: self.stop_seconds.or(other.stop_seconds),
             log_format: self.log_format.or(other.log_format),
             log_level: self.log_level.or(other.log_level),
+            dictionaries: other.dictionaries,
             download_dir: self.download_dir.or(other.download_dir),
         }
     }

@@ -40,9 +40,9 @@ impl Source {
 
     /// Loads one model: the configured one of this name, or else the TOML, file or folder at this path.
     pub fn load(&self, model: &Path) -> Result<Model, LoadError> {
-        let (Config { definitions, faults, .. }, hub) = self.open();
+        let (Config { settings, definitions, faults }, hub) = self.open();
         match (definitions.iter().find(|definition| model.as_os_str() == &*definition.name), faults.first()) {
-            (None, _) if model.exists() => Definition::at(model)?.load(&hub),
+            (None, _) if model.exists() => Definition::at(model, &settings.dictionaries)?.load(&hub),
             (_, Some(fault)) => Err(fault.clone()),
             (Some(definition), None) => definition.load(&hub),
             (None, None) => {

@@ -9,7 +9,7 @@ mod strings;
 
 use std::ops::Range;
 
-use crate::model::{Batch, Encoding, Field, Fields, Model, Role, Run, Tokens};
+use crate::model::{Batch, EncodeOptions, Encoding, Field, Fields, Model, Run, Side, Tokens};
 use crate::parts::{Snippets, Vocabulary};
 pub use numbers::push_numbers;
 use numbers::{push_number, push_spans, push_word_ids};
@@ -20,21 +20,26 @@ use strings::{push_string, push_strings};
 pub struct Writer {
     /// `"token",` for each id.
     tokens: Snippets,
+    /// For the target side of a model that has two.
+    target: Option<Box<Self>>,
 }
 
 impl Writer {
-    pub fn new(vocabulary: Option<&Vocabulary>) -> Self {
-        Self { tokens: Snippets::new(vocabulary.into_iter().flat_map(Vocabulary::tokens), push_string) }
+    pub fn new(model: &Model) -> Self {
+        let tokens =
+            |side| Snippets::new(model.vocabulary_of(side).into_iter().flat_map(Vocabulary::tokens), push_string);
+        let target = model.has_two_sides().then(|| Box::new(Self { tokens: tokens(Side::Target), target: None }));
+        Self { tokens: tokens(Side::Source), target }
     }
 
     /// Appends `{…}`.
     pub fn encoding(&self, encoding: &Encoding, out: &mut Vec<u8>) {
+        let side = self.side(encoding.options().side);
         out.push(b'{');
         for field in encoding.options().fields.iter() {
-            out.extend_from_slice(opening(field).as_bytes());
-            encoding.for_each_run(|run| self.run(field, run, encoding.tokens(), out));
-            close(b']', out);
-            out.push(b',');
+            push_list(opening(field), out, |out| {
+                encoding.for_each_run(|run| side.run(field, run, encoding.tokens(), out))
+            });
         }
         if let Some((mentioned, model)) = encoding.entities() {
             entities::push(model, &mentioned.entities, encoding.padded_entities, out);
@@ -48,6 +53,12 @@ impl Writer {
         if let Some(truncated) = encoding.truncated() {
             out.extend_from_slice(b"\"truncated\":");
             push_number(truncated as u32, out);
+        }
+        if let Some((token, id)) = encoding.target_prefix() {
+            push_list(r#""target_prefix":["#, out, |out| push_string(token, out));
+            if let Some(id) = id.filter(|_| encoding.options().fields.contains(Field::Ids)) {
+                push_list(r#""target_prefix_ids":["#, out, |out| push_number(id, out));
+            }
         }
         close(b'}', out);
     }
@@ -68,10 +79,12 @@ impl Writer {
 
     /// How many bytes one padding token adds to an encoding. It is at least one, so that `count`
     /// stays bounded where no field is asked for.
-    pub fn padding_bytes(&self, model: &Model, fields: Fields) -> usize {
+    pub fn padding_bytes(&self, model: &Model, &EncodeOptions { fields, side, .. }: &EncodeOptions) -> usize {
         let (mut out, tokens) = (Vec::new(), Tokens::new(fields));
-        if let Some(id) = model.specials().id(Role::Pad) {
-            fields.iter().for_each(|field| self.run(field, Run::Padding { id, count: 1 }, &tokens, &mut out));
+        if let Some(id) = model.pad_id(side) {
+            fields
+                .iter()
+                .for_each(|field| self.side(side).run(field, Run::Padding { id, count: 1 }, &tokens, &mut out));
         }
         out.len().max(1)
     }
@@ -79,6 +92,10 @@ impl Writer {
     /// The fewest bytes that one entity adds to an encoding.
     pub fn entity_bytes(&self, model: &Model, fields: Fields) -> usize {
         model.entities().filter(|_| fields.contains(Field::Entities)).map_or(0, entities::least_bytes)
+    }
+
+    fn side(&self, side: Side) -> &Self {
+        self.target.as_deref().filter(|_| side == Side::Target).unwrap_or(self)
     }
 
     #[inline]
@@ -132,6 +149,15 @@ pub fn push_text(text: &str, out: &mut Vec<u8>) {
 pub fn close(bracket: u8, out: &mut Vec<u8>) {
     out.pop_if(|last| *last == b',');
     out.push(bracket);
+}
+
+/// Appends a key with a list, whose values `push` appends.
+#[inline]
+fn push_list(opening: &str, out: &mut Vec<u8>, push: impl FnOnce(&mut Vec<u8>)) {
+    out.extend_from_slice(opening.as_bytes());
+    push(out);
+    close(b']', out);
+    out.push(b',');
 }
 
 fn opening(field: Field) -> &'static str {

@@ -144,7 +144,8 @@ fn a_model_is_a_name_a_toml_or_a_file() {
         );
     }
     run("absent").fails(r#"absent: no such file or model; the models are ["spm-unigram", "tiny"]"#);
-    run("models/vocab.txt").fails("describe it in a TOML");
+    folder.write("notes.txt", "no model");
+    run("notes.txt").fails("describe it with `kind`");
 
     // A broken config stands in the way of its names, and of nothing else.
     folder.write("models/broken.toml", format!("{BERT}\nlower = true"));

@@ -3,9 +3,10 @@
 use std::ops::Range;
 use std::path::PathBuf;
 
-use crate::model::load::{LoadError, read_text};
+use super::{LoadError, read_text};
 use crate::text::nearest;
 
+#[derive(Clone)]
 pub struct TomlFile {
     pub path: PathBuf,
     pub text: String,
@@ -18,8 +19,9 @@ impl TomlFile {
 
     pub fn fault(&self, span: Option<Range<usize>>, cause: impl ToString) -> LoadError {
         let fault = LoadError::new(self.path.display(), nearest::with_hint(&cause.to_string()));
-        // A missing key is reported with an empty span at the start, which is no line.
-        match span.filter(|span| span.end > 0) {
+        // A missing key is reported with an empty span at the start, which is no line. Nor is a
+        // place past the end, where the keys of a package lie.
+        match span.filter(|span| span.end > 0 && span.start <= self.text.len()) {
             Some(span) => fault.at_byte(&self.text, span.start),
             None => fault,
         }

@@ -1,0 +1,79 @@
+"""tokenizers, on a small tokenizer.json for each of its models and frames."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from tokenizers import AddedToken, Tokenizer, decoders, models, normalizers, pre_tokenizers, processors, trainers
+
+from .case import CORPUS, FILES, TEXTS, Case, Row
+
+ALPHABET = [*"aeOst.'1 \t\n\u00a0\u3000éﬁ\u0301☃😀日本д", "the", "ing", "<mask>", "</s>", "[SEP]", "<b>", "  "]
+FIELDS = ["ids", "tokens", "offsets", "word_ids"]
+PAIR_FIELDS = [*FIELDS, "type_ids", "attention_mask", "special_tokens_mask"]
+
+
+def save(name: str, model: Any, trainer: Any, **stages: Any) -> None:
+    tokenizer = Tokenizer(model)
+    for stage, value in stages.items():
+        setattr(tokenizer, stage, value)
+    tokenizer.train([str(CORPUS)], trainer)
+    tokenizer.add_tokens(["<b>"])
+    # Neither may apply unasked.
+    tokenizer.enable_truncation(5)
+    tokenizer.enable_padding(length=7, pad_id=1, pad_token=tokenizer.id_to_token(1))
+    tokenizer.save(str(FILES / f"huggingface-{name}.json"), pretty=False)
+
+
+def train() -> None:
+    special = ["<s>", "<pad>", "</s>", "<unk>", AddedToken("<mask>", lstrip=True, special=True)]
+    common = {"vocab_size": 350, "show_progress": False}
+    save(
+        "bytes",
+        models.BPE(),
+        trainers.BpeTrainer(special_tokens=special, initial_alphabet=pre_tokenizers.ByteLevel.alphabet(), **common),
+        pre_tokenizer=pre_tokenizers.ByteLevel(add_prefix_space=False),
+        post_processor=processors.RobertaProcessing(("</s>", 2), ("<s>", 0), add_prefix_space=False),
+        decoder=decoders.ByteLevel(),
+    )
+    save(
+        "unigram",
+        models.Unigram(),
+        trainers.UnigramTrainer(special_tokens=special, unk_token="<unk>", **common),
+        normalizer=normalizers.NFKC(),
+        pre_tokenizer=pre_tokenizers.Metaspace(prepend_scheme="first"),
+        post_processor=processors.TemplateProcessing("$A </s>", "<s> $A </s> <s>:1 $B:1", [("<s>", 0), ("</s>", 2)]),
+        decoder=decoders.Metaspace(prepend_scheme="first"),
+    )
+    save(
+        "words",
+        models.WordLevel(unk_token="?!"),
+        trainers.WordLevelTrainer(special_tokens=["?!", "_", "[SEP]"], **common),
+        pre_tokenizer=pre_tokenizers.Whitespace(),
+    )
+
+
+def case(name: str) -> Case:
+    file = FILES / f"huggingface-{name}.json"
+    tokenizer = Tokenizer.from_file(str(file))
+
+    def encode(request: Row) -> Row:
+        tokenizer.encode_special_tokens = not request.get("parse_special_tokens")
+        tokenizer.no_truncation()
+        tokenizer.no_padding()
+        if "max_length" in request:
+            tokenizer.enable_truncation(request["max_length"])
+            tokenizer.enable_padding(length=request["max_length"], pad_id=1, pad_token=tokenizer.id_to_token(1))
+        out = tokenizer.encode(request["text"], request.get("pair"), False, request.get("add_special_tokens", True))
+        return {key: getattr(out, key) for key in (PAIR_FIELDS if "pair" in request else FIELDS)}
+
+    pair = {"text": "the river ran", "pair": "so é"}
+    requests: list[Row] = [{"text": text} for text in [*TEXTS[::2], "a <b> <mask></s>"]]
+    requests += [pair, pair | {"add_special_tokens": False}]
+    requests += [pair | {"max_length": length, "padding": "max_length"} for length in (7, 20)]
+    requests += [{"text": "é\u3000 <mask>the</s> a[SEP]", "parse_special_tokens": True}]
+    config = {"kind": "huggingface", "file": file}
+    return Case(f"huggingface-{name}", config, encode, {"ids": tokenizer.decode}, requests, ALPHABET)
+
+
+def cases() -> Iterator[Case]:
+    yield from map(case, ["bytes", "unigram", "words"])

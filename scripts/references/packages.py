@@ -1,0 +1,238 @@
+"""Transformers 4.57's tokenizers, on folders as it, Marian, CTranslate2 and Argos Translate save them."""
+
+import io
+import json
+import shutil
+import tempfile
+import zipfile
+from collections.abc import Callable, Iterator, Sequence
+from pathlib import Path
+from typing import Any
+
+import sacremoses
+import sentencepiece
+import transformers
+from subword_nmt.apply_bpe import BPE
+from transformers.models.nllb.tokenization_nllb import FAIRSEQ_LANGUAGE_CODES as NLLB_CODES
+
+from .case import CORPUS, FILES, Case, Row
+
+PACKAGES = FILES / "packages"
+TEXTS = ["", " ", "The river of my_file, (so) «ran»…", " café ☃☃ 日本語 ", "a </s> <mask> fra_Latn", "x\u0085"]
+ALPHABET = [*"aeOst._«»…(\"' \t\u00a0\u0085☃é日本д", "the", "ing", "river", "</s>", "<unk>", ">>fra<<", "__de__", "  "]
+
+
+def trained(model_type: str, **options: Any) -> bytes:
+    model = io.BytesIO()
+    options |= {"model_type": model_type, "normalization_rule_name": "identity", "minloglevel": 2}
+    lines = iter(CORPUS.read_text(encoding="utf-8").splitlines())
+    sentencepiece.SentencePieceTrainer.train(sentence_iterator=lines, model_writer=model, vocab_size=300, **options)
+    return model.getvalue()
+
+
+def pieces(model: bytes) -> list[str]:
+    processor = sentencepiece.SentencePieceProcessor(model_proto=model)
+    return [processor.id_to_piece(index) for index in range(3, len(processor))]
+
+
+def numbered(tokens: Sequence[str]) -> dict[str, int]:
+    return {token: index for index, token in enumerate(tokens)}
+
+
+def write(folder: Path, files: Row) -> Path:
+    """Bytes are written as they are, and anything else as JSON."""
+    for name, contents in files.items():
+        (folder / name).parent.mkdir(parents=True, exist_ok=True)
+        raw = contents if isinstance(contents, bytes) else json.dumps(contents, ensure_ascii=False).encode() + b"\n"
+        (folder / name).write_bytes(raw)
+    return folder
+
+
+def train() -> None:
+    shutil.rmtree(PACKAGES, ignore_errors=True)
+    unigram, bpe, t5 = trained("unigram"), trained("bpe"), trained("unigram", pad_id=0, eos_id=1, unk_id=2, bos_id=-1)
+    # Like a real one, it lacks some pieces, and has some that neither SentencePiece file has.
+    shared = ["</s>", "<unk>", ">>fra<<", ">>deu<<", "☃☃", *sorted({*pieces(unigram), *pieces(bpe)} - {"ing"}), "<pad>"]
+    source, target = (["</s>", "<unk>", "<pad>", *sorted(pieces(model))] for model in (unigram, bpe))
+    fairseq = ["<s>", "<pad>", "</s>", "<unk>"]
+    yaml = "".join(f"{json.dumps(token, ensure_ascii=False)}: {index}\n" for token, index in numbered(shared).items())
+    sides, one_side = {"source.spm": unigram, "target.spm": bpe}, {"sentencepiece.bpe.model": bpe}
+    bert_vocab = {"vocab.txt": (FILES / "bert-vocab.txt").read_bytes()}
+
+    def config(name: str, **arguments: Any) -> Row:
+        return {"tokenizer_config.json": {"tokenizer_class": f"{name}Tokenizer", **arguments}}
+
+    def converted(tokens: Sequence[str], adds_eos: bool, folder: str = "") -> Row:
+        flags = {"add_source_bos": False, "add_source_eos": adds_eos}
+        return {f"{folder}config.json": flags, f"{folder}shared_vocabulary.json": tokens}
+
+    separate = {"vocab.json": numbered(source), "target_vocab.json": numbered(target)}
+    metadata = {"from_code": "en", "to_code": "fr"}
+    folders: dict[str, Row] = {
+        "marian": sides | {"vocab.json": numbered(shared), "tokenizer_config.json": {"target_lang": "eng"}},
+        "marian-separate": sides | separate | config("Marian", separate_vocabs=True),
+        "marian-yml": sides | {"opus.spm32k-spm32k.vocab.yml": yaml.encode()},
+        "nllb": one_side | config("Nllb"),
+        "m2m100": one_side | {"vocab.json": numbered([*fairseq, *sorted(pieces(bpe))[5:]])} | config("M2M100"),
+        "mbart50": one_side | config("MBart50", src_lang="de_DE", tgt_lang="ro_RO"),
+        "mbart": one_side | {"config.json": {"model_type": "mbart"}},
+        "xlm-roberta": one_side | {"config.json": {"model_type": "xlm-roberta"}, "tokenizer_config.json": {}},
+        "t5": {"spiece.model": t5} | config("T5", extra_ids=4),
+        "bert": bert_vocab
+        | config("Bert", do_lower_case=False, unk_token={"content": "[UNK]", "__type": "AddedToken"}),
+        "japanese": bert_vocab | config("BertJapanese", do_lower_case=True, subword_tokenizer_type="character"),
+        "ct2-marian": sides | converted(shared[:-1], True),
+        "ct2-nllb": one_side | converted([*fairseq, *pieces(bpe), *NLLB_CODES, "<mask>"], False),
+        "argos": {"metadata.json": metadata | {"target_prefix": "__fr__"}, "sentencepiece.model": unigram}
+        | converted([*source, "__fr__"], True, "model/"),
+    }
+    for name, files in folders.items():
+        write(PACKAGES / name, files)
+    more = {"additional_special_tokens": ["fra_Latn", "eng_Latn", "new_Latn"], "legacy_behaviour": True}
+    saved = transformers.NllbTokenizer(str(PACKAGES / "nllb/sentencepiece.bpe.model"), **more)
+    saved.save_pretrained(PACKAGES / "nllb-saved")
+    with zipfile.ZipFile(PACKAGES / "bpe.argosmodel", "w") as archive:
+        for name, contents in [("metadata.json", json.dumps(metadata)), ("bpe.model", codes())]:
+            archive.writestr(zipfile.ZipInfo(f"en_fr/{name}"), contents, zipfile.ZIP_DEFLATED)
+
+
+def codes() -> str:
+    return (FILES / "bpe-v02.codes").read_text(encoding="utf-8")
+
+
+def load(class_name: str, folder: str) -> Any:
+    return getattr(transformers, f"{class_name}Tokenizer").from_pretrained(PACKAGES / folder)
+
+
+def nllb() -> Any:
+    """With the ids of the published models, which Transformers takes from their tokenizer.json."""
+    with tempfile.TemporaryDirectory() as temporary:
+        folder = Path(shutil.copytree(PACKAGES / "nllb", f"{temporary}/nllb"))
+        first = len(pieces((folder / "sentencepiece.bpe.model").read_bytes())) + 4
+        added = {token: first + index for index, token in enumerate([*NLLB_CODES, "<mask>"])}
+        return transformers.NllbTokenizer.from_pretrained(write(folder, {"added_tokens.json": added}))
+
+
+def case(
+    name: str,
+    tokenizer: Any,
+    options: Sequence[Row] = (),
+    folder: str = "",
+    prepare: Callable[[str], str] = str,
+    **keys: Any,
+) -> Case:
+    """Each of `options` is recorded with one text, unless it has its own."""
+    is_marian = isinstance(tokenizer, transformers.MarianTokenizer)
+    lang, target_lang = (
+        (None, None) if is_marian else (getattr(tokenizer, key, None) for key in ("src_lang", "tgt_lang"))
+    )
+    drops_eos = name == "ct2-marian"
+    special = {*tokenizer.all_special_tokens, *getattr(tokenizer, "lang_token_to_id", ())}
+
+    def encode(request: Row) -> Row | None:
+        texts, target = [request["text"], request.get("pair")], request.get("target_lang", target_lang)
+        if is_marian and target:
+            texts[0] = f">>{target}<< {texts[0]}"
+        if is_marian and not set(tokenizer.remove_language_code(texts[0])[0]) <= tokenizer.encoder.keys():
+            return None  # An unknown tag is refused.
+        if lang:
+            tokenizer.src_lang, tokenizer.tgt_lang = request.get("lang", keys.get("lang", lang)), target
+        is_target = request.get("side") == "target"
+        tokenizer._switch_to_target_mode() if is_target else tokenizer._switch_to_input_mode()
+        split = tokenizer.tokenize if request.get("parse_special_tokens") else tokenizer._tokenize
+        parts = [split(prepare(text)) for text in texts if text is not None]
+        # Places stand in for ids, since an unknown piece keeps its spelling.
+        places = iter(range(-1, -(10**9), -1))
+        cut = {"max_length": request["max_length"], "truncation": True} if "max_length" in request else {}
+        framed = tokenizer.prepare_for_model(*([next(places) for _ in part] for part in parts), **cut)["input_ids"]
+        spelled = [token for part in parts for token in part]
+        tokens = [spelled[~each] if each < 0 else tokenizer.convert_ids_to_tokens(each) for each in framed]
+        tokens = tokens[:-1] if drops_eos else tokens
+        ids = [
+            tokenizer._convert_token_to_id(token) if each < 0 and token not in special else number(token)
+            for each, token in zip(framed, tokens, strict=False)
+        ]
+        return {"ids": ids, "tokens": tokens}
+
+    def number(token: str) -> Any:
+        return tokenizer._convert_token_to_id(token) if is_marian else tokenizer.convert_tokens_to_ids(token)
+
+    def decode(tokens: list[str]) -> str:
+        kept = [token for token in tokens if token not in special]
+        if is_marian:
+            return str(tokenizer.convert_tokens_to_string(kept))
+        return str(tokenizer.sp_model.decode_pieces(kept))
+
+    requests = [{"text": text} for text in TEXTS] + [{"text": "the river"} | each for each in options]
+    config = {"path": PACKAGES / (folder or name), **keys}
+    return Case(f"pkg-{name}", config, encode, {"tokens": decode}, requests, ALPHABET)
+
+
+def whole(name: str, tokenizer: Any, **keys: Any) -> Case:
+    def encode(request: Row) -> Row:
+        return {"ids": tokenizer(request["text"], request.get("pair"))["input_ids"]}
+
+    requests = [{"text": "The River ☃ 日本語"}, {"text": "Café", "pair": "So"}]
+    return Case(f"pkg-{name}", {"path": PACKAGES / name, **keys}, encode, {}, requests)
+
+
+def argos_pieces() -> Case:
+    processor = sentencepiece.SentencePieceProcessor(model_file=str(PACKAGES / "argos/sentencepiece.model"))
+    ids = numbered(json.loads((PACKAGES / "argos/model/shared_vocabulary.json").read_bytes()))
+
+    def encode(request: Row) -> Row:
+        tokens = processor.encode(request["text"], out_type=str)
+        return {"tokens": tokens, "ids": [ids.get(token, ids["<unk>"]) for token in tokens]}
+
+    def decode(tokens: list[str]) -> str:
+        return str(processor.decode_pieces(tokens).replace("▁", " ").removeprefix("__fr__").removeprefix(" "))
+
+    requests: list[Row] = [*({"text": text} for text in TEXTS), {"tokens": ["__fr__", "▁the", "▁my_file"]}]
+    return Case("pkg-argos", {"path": PACKAGES / "argos"}, encode, {"tokens": decode}, requests)
+
+
+def argos_bpe() -> Case:
+    normalize, words = sacremoses.MosesPunctNormalizer("en").normalize, sacremoses.MosesTokenizer("en")
+    bpe, detokenizer = BPE(io.StringIO(codes())), sacremoses.MosesDetokenizer("fr")
+
+    def encode(request: Row) -> Row:
+        return {"tokens": bpe.segment_tokens(words.tokenize(normalize(request["text"])))}
+
+    def decode(tokens: list[str]) -> str:
+        return str(detokenizer.detokenize(" ".join(tokens).replace("@@ ", "").split(" ")))
+
+    requests = [{"text": text} for text in [*TEXTS, "So: the river?"]]
+    return Case("pkg-argos-bpe", {"path": PACKAGES / "bpe.argosmodel"}, encode, {"tokens": decode}, requests)
+
+
+def cases() -> Iterator[Case]:
+    pairs: list[Row] = [{"pair": "so"}, {"pair": ""}, {"pair": "a a a a a a", "text": "i i i i i", "max_length": 9}]
+    target: list[Row] = [{"side": "target", "text": "Singing rivers ☃"}]
+    tags: list[Row] = [{"target_lang": "fra"}, {"text": ">>deu<< the ☃☃"}, {"text": ">>fra<<"}, {"text": ">> so"}]
+
+    def languages(lang: str, target_lang: str, token: str = "") -> list[Row]:
+        both = {"lang": lang, "target_lang": target_lang}
+        parsed = {"text": f"a<mask> {token} so</s>", "parse_special_tokens": True}
+        return [{"lang": lang}, both, both | {"side": "target"}, parsed, *pairs]
+
+    yield case("marian", load("Marian", "marian"), [*tags, *target, *pairs])
+    yield case("marian-separate", load("Marian", "marian-separate"), target)
+    yield case("marian-yml", load("Marian", "marian"), [*tags, *target])
+    yield case("ct2-marian", load("Marian", "marian"), tags)
+    yield case("nllb", nllb(), languages("ace_Arab", "zul_Latn", "fra_Latn"))
+    yield case("ct2-nllb", nllb(), [{"lang": "deu_Latn"}])
+    yield case("nllb-saved", load("Nllb", "nllb-saved"), languages("new_Latn", "fra_Latn", "eng_Latn"))
+    normalize = sacremoses.MosesPunctNormalizer("en").normalize
+    yield case("nllb-overridden", nllb(), [], "nllb", normalize, lang="fra_Latn", normalize_punctuation=True)
+    yield case("m2m100", load("M2M100", "m2m100"), languages("af", "zu"))
+    yield case("mbart50", load("MBart50", "mbart50"), languages("ar_AR", "sl_SI", "fr_XX"))
+    yield case("mbart", load("MBart", "mbart"), languages("ar_AR", "zh_CN", "fr_XX"))
+    yield case(
+        "xlm-roberta", load("XLMRoberta", "xlm-roberta"), [{"text": "a<mask>", "parse_special_tokens": True}, *pairs]
+    )
+    sentinels = {"text": "<extra_id_0> a <extra_id_3>", "parse_special_tokens": True}
+    yield case("t5", load("T5", "t5"), [sentinels, *pairs])
+    yield whole("bert", load("Bert", "bert"))
+    yield whole("japanese", load("BertJapanese", "japanese"))
+    yield argos_pieces()
+    yield argos_bpe()

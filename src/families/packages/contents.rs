@@ -1,0 +1,149 @@
+//! The files of a package, alike whether it is a folder, an archive or a hub repository.
+//!
+//! The hub is never asked for a list. It is asked for one name at a time, and only for files that
+//! would be used, so that no weights come down.
+
+use std::cell::RefCell;
+use std::path::{Path, PathBuf};
+use std::{fs, io};
+
+use serde::de::DeserializeOwned;
+use walkdir::WalkDir;
+
+use super::Dictionaries;
+use crate::model::load::{File, Hub, LoadError, Location, archive, read_text};
+
+/// Enough for a package inside one folder, whose CTranslate2 model is inside another.
+const DEPTH: usize = 3;
+
+/// What surrounds a package.
+#[derive(Clone, Copy)]
+pub struct Place<'a> {
+    /// What relative paths start from.
+    pub folder: &'a Path,
+    pub hub: &'a Hub,
+    /// The keys beside `path`.
+    pub further: &'a toml::Table,
+    pub dictionaries: &'a Dictionaries,
+}
+
+pub struct Contents<'a> {
+    pub place: Place<'a>,
+    /// As a TOML would spell it.
+    root: String,
+    names: Names,
+}
+
+enum Names {
+    Listed(Vec<String>),
+    /// On the hub, with those that it has lacked so far.
+    Asked(RefCell<Vec<Location>>),
+}
+
+impl Place<'_> {
+    /// The path on this machine of the file that a TOML would spell so.
+    pub fn resolve(&self, spelled: &str) -> Result<PathBuf, LoadError> {
+        location(spelled)?.resolve(self.folder, self.hub)
+    }
+}
+
+impl<'a> Contents<'a> {
+    pub fn of_repository(root: &str, place: Place<'a>) -> Self {
+        Self { place, root: root.trim_end_matches('/').into(), names: Names::Asked(RefCell::default()) }
+    }
+
+    pub fn of_folder(root: &str, place: Place<'a>) -> Result<Self, LoadError> {
+        let folder = place.resolve(root)?;
+        fs::read_dir(&folder).map_err(|error| LoadError::new(folder.display(), error))?;
+        let entries = WalkDir::new(&folder).follow_links(true).max_depth(DEPTH).into_iter().flatten();
+        let files = entries.filter(|entry| entry.file_type().is_file());
+        let names = files.filter_map(|file| Some(file.path().strip_prefix(&folder).ok()?.to_str()?.to_owned()));
+        Ok(Self::listed(root, names.collect(), place))
+    }
+
+    pub fn of_archive(path: &Path, place: Place<'a>) -> Result<Self, LoadError> {
+        let refused = |error: io::Error| LoadError::new(path.display(), error);
+        let root = std::path::absolute(path).map_err(refused)?;
+        Ok(Self::listed(&root.to_string_lossy(), archive::members(path).map_err(refused)?, place))
+    }
+
+    /// A folder that holds everything, as archives have it, is stepped into.
+    fn listed(root: &str, mut names: Vec<String>, place: Place<'a>) -> Self {
+        names.retain(|name| !name.split('/').any(|part| part.starts_with('.') || part == "__MACOSX"));
+        names.sort();
+        let mut root = root.trim_end_matches('/').to_owned();
+        let top = names.first().and_then(|name| name.split_once('/')).map(|(top, _)| format!("{top}/"));
+        if let Some(top) = top.filter(|top| names.iter().all(|name| name.starts_with(top))) {
+            names.iter_mut().for_each(|name| drop(name.drain(..top.len())));
+            root = format!("{root}/{}", top.trim_end_matches('/'));
+        }
+        Self { place, root, names: Names::Listed(names) }
+    }
+
+    /// The first file that one of `patterns` names, as a TOML would spell it. A pattern may start
+    /// with `*`, which finds nothing on the hub.
+    pub fn find(&self, patterns: &[&str]) -> Result<Option<String>, LoadError> {
+        patterns.iter().find_map(|pattern| self.find_one(pattern).transpose()).transpose()
+    }
+
+    /// The same, unless the model's TOML names a file under `key`.
+    pub fn find_for(&self, key: &str, patterns: &[&str]) -> Result<Option<String>, LoadError> {
+        match self.place.further.get(key) {
+            Some(given) => Ok(Some(given.as_str().unwrap_or_default().into())),
+            None => self.find(patterns),
+        }
+    }
+
+    fn find_one(&self, pattern: &str) -> Result<Option<String>, LoadError> {
+        let spelled = |name: &str| format!("{}/{name}", self.root);
+        match (&self.names, pattern.strip_prefix('*')) {
+            (Names::Listed(names), None) => Ok(names.iter().any(|name| name == pattern).then(|| spelled(pattern))),
+            (Names::Listed(names), Some(ending)) => {
+                match names.iter().filter(|name| name.ends_with(ending) && !name.contains('/')).collect::<Vec<_>>()[..]
+                {
+                    [one, other, ..] => {
+                        Err(self.fault(format!("both `{one}` and `{other}` could be meant; remove one")))
+                    }
+                    ref found => Ok(found.first().map(|name| spelled(name))),
+                }
+            }
+            (Names::Asked(_), Some(_)) => Ok(None),
+            (Names::Asked(absent), None) => {
+                let file = location(&spelled(pattern))?;
+                let is_there = !absent.borrow().contains(&file) && file.exists(self.place.folder, self.place.hub)?;
+                absent.borrow_mut().extend((!is_there).then_some(file));
+                Ok(is_there.then(|| spelled(pattern)))
+            }
+        }
+    }
+
+    /// Reads a file that [`find`](Self::find) gave.
+    pub fn read(&self, spelled: &str) -> Result<File<String>, LoadError> {
+        let path = self.place.resolve(spelled)?;
+        Ok(File { contents: read_text(&path)?, path })
+    }
+
+    pub fn json<T: DeserializeOwned>(&self, name: &str) -> Result<Option<T>, LoadError> {
+        let Some(spelled) = self.find(&[name])? else { return Ok(None) };
+        let file = self.read(&spelled)?;
+        serde_json::from_str(&file.contents).map(Some).map_err(|error| file.fault(&error).at_line(error.line()))
+    }
+
+    /// Ends a search that found a model. What the hub lacked is not asked for again; after a failed
+    /// search it is, since the repository may be mistyped, or not whole yet.
+    pub fn settle(self) -> Result<(), LoadError> {
+        let Names::Asked(absent) = self.names else { return Ok(()) };
+        absent.into_inner().iter().try_for_each(|file| file.remember_absent(self.place.hub))
+    }
+
+    pub fn fault(&self, cause: impl ToString) -> LoadError {
+        match self.names {
+            Names::Listed(_) => LoadError::new(self.place.folder.join(&self.root).display(), cause),
+            Names::Asked(_) => LoadError::new(&self.root, cause),
+        }
+    }
+}
+
+fn location(spelled: &str) -> Result<Location, LoadError> {
+    Location::try_from(spelled.to_owned()).map_err(|cause| LoadError::new(spelled, cause))
+}
