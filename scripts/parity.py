@@ -10,7 +10,6 @@ from references.case import Case, Row, module
 
 def reference(keys: Row) -> Case:
     options = {key: value for key, value in keys.items() if key != "kind"}
-    case: Case
     match keys.get("kind"):
         case "sentencepiece":
             case = module("spm").own_case(NAME, **options)
@@ -28,6 +27,7 @@ def reference(keys: Row) -> Case:
             case = module("japanese").case(NAME, options)
         case kind:
             sys.exit(f"there is no reference here for the kind {kind!r}; for a package, describe its files by kind")
+    assert isinstance(case, Case)
     case.name = NAME
     return case
 

@@ -45,7 +45,9 @@ def every_character(lowercase: bool, strip_accents: bool) -> str:
     return digest.hexdigest()
 
 
-def case(name: str, requests: Sequence[Row] = (), max_chars: int | None = None, vocab: Path = VOCAB, **config: Any) -> Case:
+def case(
+    name: str, requests: Sequence[Row] = (), max_chars: int | None = None, vocab: Path = VOCAB, **config: Any
+) -> Case:
     wrapper = BertWordPieceTokenizer(str(vocab), **{KEYS.get(key, key): value for key, value in config.items()})
     tokenizer = wrapper._tokenizer
     tokenizer.model.max_input_chars_per_word = max_chars or 100
