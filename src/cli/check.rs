@@ -1,9 +1,12 @@
 //! `tokend check`
 
+use std::net::ToSocketAddrs;
+
 use super::{Faults, report};
 use crate::model::load::Hub;
 use crate::parts::Vocabulary;
 use crate::service::config::Config;
+use crate::service::keys::Keys;
 use crate::service::metrics::Metrics;
 use crate::service::registry::{Models, Ready};
 
@@ -18,5 +21,11 @@ pub fn run((config, hub): (Config, Hub)) -> Result<(), Faults> {
             report(format_args!("ok {name}: {kind}, {ids} ids, {}", model.fingerprint()));
         }
     }
-    Faults([Faults::of(&config.faults).0, Faults::of_models(models.entries()).0].concat()).into_result()
+    let (settings, mut faults) = (&config.settings, Faults::of(&config.faults));
+    let keys = [Keys::for_api(settings), Keys::for_admin(settings)];
+    faults.0.extend(keys.into_iter().filter_map(Result::err).map(|fault| fault.to_string()));
+    let listen = settings.listen();
+    faults.0.extend(listen.to_socket_addrs().err().map(|error| format!("cannot listen on {listen}: {error}")));
+    faults.0.extend(Faults::of_models(models.entries()).0);
+    faults.into_result()
 }

@@ -21,6 +21,10 @@ use crate::service::config::Limits;
 /// Bounds a request's head, and what an idle connection holds.
 const BUFFER_BYTES: usize = 64 << 10;
 
+/// Unbounded, the kernel takes megabytes at once and then hides that a slow client is reading them.
+#[cfg(target_os = "linux")]
+const UNSENT_BYTES: u32 = 128 << 10;
+
 /// Dropping it closes the connection.
 pub struct Connection {
     task: JoinHandle<()>,
@@ -50,8 +54,10 @@ impl SharedPhase {
 
 impl Connection {
     pub fn serve(stream: TcpStream, router: Router, limits: &Limits) -> Self {
-        // This fails only for a connection that is already gone.
+        // These fail only for a connection that is already gone.
         let _ = stream.set_nodelay(true);
+        #[cfg(target_os = "linux")]
+        let _ = socket2::SockRef::from(&stream).set_tcp_notsent_lowat(UNSENT_BYTES);
         let phase = SharedPhase(Arc::new(Mutex::new(Phase::Waiting(Instant::now()))));
         let socket = Socket { stream, pace: Pace::new(limits.stall), phase: phase.clone() };
         let mut http = http1::Builder::new();

@@ -18,6 +18,8 @@ const LARGEST_ENTRY: usize = 256 << 10;
 #[derive(PartialEq, Eq, Hash)]
 pub struct Key {
     model: Fingerprint,
+    /// A fingerprint cannot cover another program that a model runs, which a reload may have changed.
+    load: u64,
     operation: Operation,
     input: Box<[u8]>,
 }
@@ -42,11 +44,15 @@ impl Key {
             // UTF-8 holds neither byte.
             input.push(if part.is_some() { 0xFF } else { 0xFE });
         }
-        Self { model, operation: Operation::Encode(options), input: input.into() }
+        Self { model, load: 0, operation: Operation::Encode(options), input: input.into() }
+    }
+
+    pub fn of_load(self, load: u64) -> Self {
+        Self { load, ..self }
     }
 
     pub fn decode(model: Fingerprint, options: DecodeOptions, key: &'static str, json: &str) -> Self {
-        Self { model, operation: Operation::Decode(options, key), input: json.as_bytes().into() }
+        Self { model, load: 0, operation: Operation::Decode(options, key), input: json.as_bytes().into() }
     }
 }
 

@@ -7,6 +7,7 @@ use arc_swap::ArcSwap;
 use sha2::{Digest, Sha256};
 use subtle::{Choice, ConstantTimeEq};
 
+use super::config::Settings;
 use crate::model::load::{LoadError, read_text};
 
 pub struct Keys {
@@ -18,7 +19,20 @@ pub struct Keys {
 }
 
 impl Keys {
-    pub fn new(variable: &'static str, file: Option<PathBuf>) -> Result<Self, LoadError> {
+    pub fn for_api(settings: &Settings) -> Result<Self, LoadError> {
+        const CLIENTS: &str = "TOKEND_API_KEY";
+        let keys = Self::new("TOKEND_API_KEYS", settings.api_keys_file.clone())?;
+        if !keys.are_set() && env::var_os(CLIENTS).is_some() {
+            return Err(LoadError::new(CLIENTS, "this is a client's key; a server takes TOKEND_API_KEYS, or neither"));
+        }
+        Ok(keys)
+    }
+
+    pub fn for_admin(settings: &Settings) -> Result<Self, LoadError> {
+        Self::new("TOKEND_ADMIN_KEY", settings.admin_key_file.clone())
+    }
+
+    fn new(variable: &'static str, file: Option<PathBuf>) -> Result<Self, LoadError> {
         let keys = Self { variable, file, hashes: ArcSwap::default() };
         keys.read().map(|()| keys)
     }

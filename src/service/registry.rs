@@ -4,6 +4,7 @@
 
 use std::collections::BTreeMap;
 use std::panic::{self, AssertUnwindSafe};
+use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 use std::time::Instant;
 
@@ -32,6 +33,8 @@ pub struct Models(BTreeMap<String, Arc<Entry>>);
 pub struct Entry {
     pub definition: Arc<Definition>,
     pub metrics: Arc<ModelMetrics>,
+    /// Tells this version from every other.
+    pub load: u64,
     outcome: OnceLock<Result<Arc<Ready>, LoadError>>,
     /// Why the last reload left this version in place.
     pub reload_fault: Option<LoadError>,
@@ -82,7 +85,9 @@ impl Registry {
 impl Models {
     /// None of them is loaded yet.
     pub fn new(definitions: Vec<Definition>, metrics: &Metrics) -> Self {
+        static LOADS: AtomicU64 = AtomicU64::new(0);
         let entry = |definition: Definition| Entry {
+            load: LOADS.fetch_add(1, Ordering::Relaxed),
             metrics: metrics.for_model(&definition.name).into(),
             definition: definition.into(),
             outcome: OnceLock::new(),

@@ -36,11 +36,13 @@ struct Failed {
 impl Service {
     /// Blocks until the new models serve.
     pub fn reload(&self) -> Report {
+        // These come first, so that a revoked key does not work on while a model downloads.
+        let key_faults = [&self.api_keys, &self.admin_keys].map(|keys| keys.read().err());
         let mut report = self.registry.replace(|old| {
             let (config, hub) = self.source.open();
             self.successors(old, config, &hub)
         });
-        for fault in [&self.api_keys, &self.admin_keys].into_iter().filter_map(|keys| keys.read().err()) {
+        for fault in key_faults.into_iter().flatten() {
             report.fail(None, &fault);
         }
         self.metrics.record_reload(report.failed.is_empty());

@@ -63,6 +63,18 @@ fn a_reload_takes_up_new_keys_and_an_empty_file_never_opens_the_server() {
 }
 
 #[test]
+fn no_slip_in_the_settings_leaves_the_server_open() {
+    let folder = Folder::new();
+    let mistaken = folder.command("check").env("TOKEND_API_KEY", "secret").output().unwrap();
+    assert!(String::from_utf8(mistaken.stderr).unwrap().contains("a server takes TOKEND_API_KEYS"));
+
+    std::os::unix::fs::symlink("unmounted.toml", folder.path().join("tokend.toml")).unwrap();
+    assert!(folder.fault("serve").contains("tokend.toml"));
+    let faults = folder.write("unmounted.toml", "api_keys_file = 'unmounted'\nlisten = 'no port'").fault("check");
+    assert!(faults.contains("unmounted: ") && faults.contains("cannot listen on no port"), "{faults}");
+}
+
+#[test]
 fn only_listed_origins_may_read_an_answer() {
     let folder = Folder::with(&["bert-cased"]);
     let allowed = |server: &Server, method: &str, origin: &str| {

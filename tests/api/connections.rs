@@ -1,5 +1,10 @@
 //! Clients that hold a connection and do little with it.
 
+use std::io::{self, Read, Write};
+use std::net::TcpStream;
+use std::thread;
+use std::time::Duration;
+
 use rustix::process::{Pid, Resource, Rlimit, getrlimit, prlimit, setrlimit};
 use serde_json::json;
 
@@ -50,6 +55,21 @@ fn a_client_that_does_not_read_is_dropped_and_its_answer_freed() {
     server.wait_for_metric(r#"tokend_requests_total{model="bert-cased",route="/v1/encode",status="200"}"#, 1.0);
     server.wait_for_metric(r#"tokend_in_flight_bytes{part="answers"}"#, 0.0);
     assert!(client.is_dropped());
+}
+
+#[test]
+#[cfg(target_os = "linux")]
+fn a_client_that_reads_slowly_but_steadily_gets_its_whole_answer() {
+    let server = Folder::with(&["bert-cased"]).serve_with(&["--stall-seconds", "3"]);
+    let huge = json!({"model": "bert-cased", "text": "a", "padding": "max_length", "max_length": 1_000_000});
+    let mut stream = TcpStream::connect(&server.address).unwrap();
+    let head = format!("POST /v1/encode HTTP/1.1\r\nconnection: close\r\ncontent-length: {}", huge.to_string().len());
+    write!(stream, "{head}\r\n\r\n{huge}").unwrap();
+    for _ in 0..50 {
+        stream.read_exact(&mut [0; 20_000]).unwrap();
+        thread::sleep(Duration::from_millis(100));
+    }
+    assert!(io::read_to_string(stream).unwrap().ends_with(r#""truncated":0}"#));
 }
 
 #[test]

@@ -48,8 +48,14 @@ fn a_declared_length_reserves_nothing() {
 
 #[test]
 fn unsent_answers_are_bounded_together() {
-    let server =
-        Folder::with(&["bert-cased"]).serve_with(&["--max-answer-bytes", "40000000", "--stall-seconds", "600"]);
+    let server = Folder::with(&["bert-cased"]).serve_with(&[
+        "--max-answer-bytes",
+        "40000000",
+        "--max-unsent-bytes",
+        "40000000",
+        "--stall-seconds",
+        "600",
+    ]);
     let huge = json!({"model": "bert-cased", "text": "a", "padding": "max_length", "max_length": 3_000_000});
     let mut slow = Raw::connect(&server);
     slow.request("POST /v1/encode", "", huge.to_string());

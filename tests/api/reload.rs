@@ -43,6 +43,15 @@ fn after_sighup_nothing_comes_from_the_old_version_s_cache_or_memo() {
 }
 
 #[test]
+fn no_cached_answer_outlives_a_reload_even_of_the_same_fingerprint() {
+    let (_folder, server) = start();
+    let cache = || server.post("/v1/encode", &json!({"model": "m", "text": "word"})).header("x-cache").to_owned();
+    assert_eq!([cache(), cache()], ["miss", "hit"]);
+    reload(&server);
+    assert_eq!(cache(), "miss");
+}
+
+#[test]
 fn a_reload_reports_what_came_and_went() {
     let (folder, server) = start();
     let fingerprint = server.get("/v1/models/m").ok()["fingerprint"].clone();

@@ -49,11 +49,15 @@ impl Bpe {
             neighbours: vec![0; 1 << NEIGHBOUR_BITS >> 6],
             unused: HashMap::default(),
         };
+        let unused = mergeable.iter().filter(|&&(id, _)| pieces.type_of(id) == PieceType::Unused);
+        model.unused.extend(unused.clone().map(|&(id, _)| (id, None)));
         model.add_merges(&mergeable, matchable.scores());
-        for &(id, key) in mergeable.iter().filter(|&&(id, _)| pieces.type_of(id) == PieceType::Unused) {
+        for &(id, key) in unused {
             let mut symbols = key.chars().map(|c| model.symbol_of.get(c)).collect();
             model.merges.apply_until(2, &mut symbols, &mut merges::Workspace::default());
-            model.unused.insert(id, symbols.try_into().ok());
+            if let Ok(halves) = symbols.try_into() {
+                model.unused.insert(id, Some(halves));
+            }
         }
         model
     }
@@ -69,6 +73,8 @@ impl Bpe {
                     && let Some(right) = symbol(&key[at..])
                 {
                     self.merges.insert(left, right, Merge { rank: rank(scores[id as usize]), symbol: id });
+                    // Dropout can reach a piece that plain merging never does.
+                    self.unused.entry(id).and_modify(|halves| *halves = Some([left, right]));
                 }
             }
         }

@@ -9,6 +9,7 @@ use prost::Message;
 use super::*;
 use crate::model::load::File;
 use crate::model::{EncodeOptions, Field, Input};
+use crate::parts::sampler::{Draw, Sampler};
 use crate::testing;
 use crate::text::OffsetUnit;
 
@@ -154,4 +155,26 @@ fn a_model_that_the_library_refuses_is_refused_with_the_cause() {
         let message = SentencePiece::new(&model.encode_to_vec(), Options::default()).err().unwrap();
         assert!(message.contains(cause), "{message}");
     }
+}
+
+#[test]
+fn dropout_loses_no_text_in_an_unused_piece_that_only_it_reaches() {
+    let mut proto = ModelProto::parse(&file("spm-bpe.model")).unwrap();
+    proto.pieces.truncate(3);
+    let pieces = ["ЬЦ", "АЬ", "ЦД", "АЬЦД", "А", "Ь", "Ц", "Д", "▁"].into_iter().zip(1u8..);
+    proto.pieces.extend(pieces.map(|(text, rank)| proto::Piece {
+        text: text.into(),
+        score: -f32::from(rank),
+        piece_type: None,
+    }));
+    proto.pieces[6].set_piece_type(PieceType::Unused);
+    let model = SentencePiece::new(&proto.encode_to_vec(), Options::default()).unwrap();
+    let mut memo = Memo::default();
+    memo.sampler = Some(Sampler::new(Draw::Dropout(0.3), 0, 0));
+    let (text, mut tokens) = (" АЬЦД".repeat(100), Tokens::new([Field::Ids].into_iter().collect()));
+    model.encode_in(&text, &mut memo, &mut Workspace::default(), &mut tokens);
+    assert_eq!(
+        tokens.ids.iter().map(|&id| model.pieces.vocabulary.token(id)).collect::<String>(),
+        text.replace(' ', "▁")
+    );
 }

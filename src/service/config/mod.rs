@@ -48,7 +48,8 @@ impl Config {
 
     fn read_folder(&mut self, folder: &Path) {
         let settings = folder.join("tokend.toml");
-        if settings.exists() {
+        // A link that leads nowhere is a fault, since the file that it stands for may ask for keys.
+        if settings.is_symlink() || settings.exists() {
             match Settings::read(settings) {
                 Ok(settings) => self.settings = settings,
                 Err(fault) => self.faults.push(fault),

@@ -46,13 +46,17 @@ pub struct Settings {
     #[arg(long, env = "TOKEND_MAX_BATCH_ITEMS", value_name = "N")]
     max_batch_items: Option<NonZeroUsize>,
 
-    /// The largest answer, and the most that unsent answers may hold together [default: 256 MiB]
+    /// The largest answer [default: 256 MiB]
     #[arg(long, env = "TOKEND_MAX_ANSWER_BYTES", value_name = "BYTES")]
     max_answer_bytes: Option<NonZeroUsize>,
 
     /// The most that the bodies of all open requests may hold [default: 64 MiB]
     #[arg(long, env = "TOKEND_MAX_IN_FLIGHT_BYTES", value_name = "BYTES")]
     max_in_flight_bytes: Option<NonZeroUsize>,
+
+    /// The most that all unsent answers may hold [default: twice the largest answer]
+    #[arg(long, env = "TOKEND_MAX_UNSENT_BYTES", value_name = "BYTES")]
+    max_unsent_bytes: Option<NonZeroUsize>,
 
     /// The most open connections; past it, the idlest is closed [default: 4096]
     #[arg(long, env = "TOKEND_MAX_CONNECTIONS", value_name = "N")]
@@ -131,6 +135,7 @@ pub struct Limits {
     pub batch_items: usize,
     pub answer_bytes: usize,
     pub in_flight_bytes: usize,
+    pub unsent_bytes: usize,
     pub connections: usize,
     pub idle: Duration,
     pub stall: Duration,
@@ -165,6 +170,7 @@ impl Settings {
             max_batch_items: self.max_batch_items.or(other.max_batch_items),
             max_answer_bytes: self.max_answer_bytes.or(other.max_answer_bytes),
             max_in_flight_bytes: self.max_in_flight_bytes.or(other.max_in_flight_bytes),
+            max_unsent_bytes: self.max_unsent_bytes.or(other.max_unsent_bytes),
             max_connections: self.max_connections.or(other.max_connections),
             idle_seconds: self.idle_seconds.or(other.idle_seconds),
             stall_seconds: self.stall_seconds.or(other.stall_seconds),
@@ -196,13 +202,15 @@ impl Settings {
     pub fn limits(&self) -> Limits {
         let or = |limit: Option<NonZeroUsize>, default| limit.map_or(default, NonZeroUsize::get);
         let body_bytes = or(self.max_body_bytes, 16 * MIB);
+        let answer_bytes = or(self.max_answer_bytes, 256 * MIB);
         Limits {
             body_bytes,
             text_bytes: or(self.max_text_bytes, MIB).min(HIGHEST_TEXT_LIMIT),
             batch_items: or(self.max_batch_items, 10_000).min(MOST_BATCH_ITEMS),
-            answer_bytes: or(self.max_answer_bytes, 256 * MIB),
+            answer_bytes,
             // Any body within its limit must fit, compressed and plain at once.
             in_flight_bytes: or(self.max_in_flight_bytes, 64 * MIB).max(body_bytes.saturating_mul(2)),
+            unsent_bytes: or(self.max_unsent_bytes, answer_bytes.saturating_mul(2)).max(answer_bytes),
             connections: or(self.max_connections, 4096),
             idle: seconds(self.idle_seconds.map_or(75, NonZeroU32::get)),
             stall: seconds(self.stall_seconds.map_or(10, NonZeroU32::get)),
