@@ -2,6 +2,7 @@
 
 mod check;
 mod corpus;
+mod health;
 mod logging;
 mod pull;
 mod serve;
@@ -60,6 +61,14 @@ enum Command {
         #[command(flatten)]
         options: DecodeFlags,
     },
+    /// Exit with 0 if the server is ready, and else with 1
+    Health {
+        #[command(flatten)]
+        source: Source,
+        /// The server's address [default: the config's, or else 127.0.0.1:8080]
+        #[arg(long, env = "TOKEND_LISTEN", value_name = "ADDR")]
+        listen: Option<String>,
+    },
     /// Print the script that completes this command in a shell
     Completions { shell: Shell },
 }
@@ -110,6 +119,7 @@ pub fn run() -> ExitCode {
         Command::Pull(source) => pull::run(source.settled().open()),
         Command::Encode { flags, options } => corpus::encode(flags, options),
         Command::Decode { flags, options } => corpus::decode(flags, options),
+        Command::Health { source, listen } => health::run(&source.settled().open().0, listen.as_deref()),
         Command::Completions { shell } => completions(shell),
     };
     let Err(Faults(faults)) = outcome else { return ExitCode::SUCCESS };

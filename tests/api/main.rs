@@ -11,6 +11,7 @@ mod decode;
 mod encode;
 mod entities;
 mod errors;
+mod health;
 mod hub;
 mod jumanpp;
 mod layers;
