@@ -3,11 +3,9 @@
 //! The neighbours with the lowest rank merge first, and among equals the leftmost. Short words
 //! take a scan for each merge; long ones take a heap, which keeps the time at `n log n`.
 
-use std::cmp::Reverse;
-use std::collections::BinaryHeap;
-
 use foldhash::HashMap;
 
+use super::radix_heap::{Entry, RadixHeap};
 use super::sampler::Sampler;
 
 /// Up to this many symbols, scanning beats the heap's upkeep.
@@ -51,10 +49,9 @@ pub struct Workspace {
     pairs: Vec<Merge>,
     /// The previous and the next live place.
     links: Vec<(u32, u32)>,
-    /// Ranks and places.
-    heap: BinaryHeap<Reverse<(u32, u32)>>,
+    heap: RadixHeap,
     /// What joins the heap when the round is over.
-    waiting: Vec<Reverse<(u32, u32)>>,
+    waiting: Vec<Entry>,
 }
 
 impl Merges {
@@ -146,17 +143,16 @@ impl Merges {
         pairs.push(Merge::NEVER);
         links.clear();
         links.extend((0..end).map(|at| (at.wrapping_sub(1), at + 1)));
-        heap.clear();
         waiting.clear();
         let possible = (0..).zip(&*pairs).filter(|(_, merge)| **merge != Merge::NEVER);
-        heap.extend(possible.map(|(at, merge)| Reverse((merge.rank, at))));
+        heap.refill(possible.map(|(at, merge)| (merge.rank, at)));
 
         let (mut alive, mut round) = (symbols.len(), 0);
         while alive > fewest {
-            if !waiting.is_empty() && heap.peek().is_none_or(|&Reverse((rank, _))| rank != round) {
-                heap.extend(waiting.drain(..));
+            if !waiting.is_empty() && heap.peek().is_none_or(|(rank, _)| rank != round) {
+                waiting.drain(..).for_each(|entry| heap.push(entry));
             }
-            let Some(Reverse((rank, at))) = heap.pop() else { break };
+            let Some((rank, at)) = heap.pop() else { break };
             round = rank;
             // A neighbour may have merged since this was queued.
             if pairs[at as usize].rank != rank || drops() {
@@ -176,9 +172,9 @@ impl Merges {
                     let merge = self.get(symbols[left as usize], symbols[right as usize]);
                     pairs[left as usize] = merge;
                     if merge.rank < round && self.order == Order::InRounds {
-                        waiting.push(Reverse((merge.rank, left)));
+                        waiting.push((merge.rank, left));
                     } else if merge != Merge::NEVER {
-                        heap.push(Reverse((merge.rank, left)));
+                        heap.push((merge.rank, left));
                     }
                 }
             }

@@ -2,6 +2,7 @@
 
 pub mod memo;
 pub mod merges;
+mod radix_heap;
 pub mod sampler;
 mod snippets;
 mod trie;
