@@ -242,6 +242,19 @@ fn a_fault_says_what_is_missing_or_on_which_line() {
 }
 
 #[test]
+fn the_ids_of_an_unknown_or_unnamed_class_are_not_guessed() {
+    for (arguments, words) in [
+        (r#"{"tokenizer_class": "CamembertTokenizer"}"#, "names `CamembertTokenizer`, which needs a tokenizer.json"),
+        (r#"{"model_max_length": 512}"#, "names no `tokenizer_class`"),
+    ] {
+        let folder = copied("nllb", &["sentencepiece.bpe.model"], "");
+        assert_fault(folder.write("models/copy/tokenizer_config.json", arguments), words);
+        let server = folder.write("models/m.toml", "path = 'copy'\nconvention = 'mbart'").serve();
+        assert_eq!(tokens(&server, json!({"text": ""})), ["</s>", "en_XX"]);
+    }
+}
+
+#[test]
 fn further_keys_override_a_package_which_then_is_the_model_that_they_would_make() {
     let fingerprint = |folder: Folder| folder.serve().get("/v1/models/m").ok()["fingerprint"].take();
     let by_hand = fingerprint(config("kind = 'bert'\nvocab = '../files/bert-vocab.txt'"));

@@ -98,7 +98,8 @@ fn is_named_sentencepiece(path: &Path) -> bool {
 fn in_contents(contents: Contents) -> Result<Finding, LoadError> {
     let transformers = Transformers::read(&contents)?;
     let ctranslate2 = Ctranslate2::read(&contents, "")?;
-    let native = match transformers.class() {
+    let chosen = contents.place.further.get("convention").and_then(|name| Convention::deserialize(name.clone()).ok());
+    let native = match chosen.map(Class::Pieces).or(transformers.class()) {
         Some(Class::Other) => None,
         Some(class) => transformers.find(class, &contents, ctranslate2.as_ref())?,
         None => match in_argos(&contents)? {
@@ -108,7 +109,9 @@ fn in_contents(contents: Contents) -> Result<Finding, LoadError> {
     };
     let finding = match native {
         Some(finding) => finding,
-        None => transformers.find_json(&contents)?.ok_or_else(|| contents.fault(PACKAGES))?,
+        None => transformers
+            .find_json(&contents)?
+            .ok_or_else(|| contents.fault(format!("{PACKAGES}{}", transformers.remark())))?,
     };
     contents.settle().map(|()| finding)
 }
@@ -124,7 +127,9 @@ fn unnamed(
     } else if let Some(ctranslate2) = ctranslate2 {
         Class::Pieces(ctranslate2.convention(contents)?)
     } else if let Some(model) = contents.find(&SENTENCEPIECE_FILES)? {
-        return Ok(Some(Finding::new(parse::<sentencepiece::Settings>).with("model", model)));
+        // Under Transformers the file's own ids are seldom the model's, so nothing is guessed.
+        let is_bare = transformers.arguments.is_empty();
+        return Ok(is_bare.then(|| Finding::new(parse::<sentencepiece::Settings>).with("model", model)));
     } else {
         Class::Bert
     };

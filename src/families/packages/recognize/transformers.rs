@@ -63,8 +63,7 @@ impl Transformers {
     }
 
     pub fn class(&self) -> Option<Class> {
-        let named = self.arguments.get("tokenizer_class").and_then(Value::as_str);
-        let known = match named.or(self.model.tokenizer_class.as_deref()) {
+        let known = match self.class_name() {
             Some(name) => {
                 let name = name.trim_end_matches("Fast").trim_end_matches("Tokenizer");
                 CLASSES.iter().find(|(names, ..)| names.contains(&name))
@@ -75,6 +74,19 @@ impl Transformers {
             }
         };
         Some(known.map_or(Class::Other, |&(.., class)| class))
+    }
+
+    fn class_name(&self) -> Option<&str> {
+        self.arguments.get("tokenizer_class").and_then(Value::as_str).or(self.model.tokenizer_class.as_deref())
+    }
+
+    /// What to add to the message that no model was found.
+    pub fn remark(&self) -> String {
+        match (self.class(), self.class_name().or(self.model.model_type.as_deref())) {
+            (Some(Class::Other), Some(name)) => format!(". Its config names `{name}`, which needs a tokenizer.json"),
+            (None, _) if !self.arguments.is_empty() => ". Its tokenizer_config.json names no `tokenizer_class`".into(),
+            _ => String::new(),
+        }
     }
 
     /// `None` if the files of `class` are missing, or `tokenizer.json` has to stand for them.
