@@ -133,7 +133,8 @@ def check_balancer(stack: Stack) -> None:
     metrics, served = f"{stack.addresses[REPLICAS[0]]}/metrics", f'tokend_cache_misses_total{{model="{MODEL}"}} 1'
     eventually("it gets work again", lambda: stack.encode() == 200 and served in call(metrics)[1])
     second.kill()
-    expect("no request fails when a replica is killed", {stack.encode() for _ in range(20)} == {200})
+    statuses = {stack.encode() for _ in range(20)}
+    expect(f"no request fails when a replica is killed: {statuses}", statuses == {200})
 
 
 def main() -> None:
