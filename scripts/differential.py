@@ -33,9 +33,14 @@ def serve(binary: str, config: Path = DATA) -> Iterator[str]:
             server.kill()
 
 
+def post(url: str, route: str, body: Row) -> Row:
+    with urllib.request.urlopen(f"{url}/v1/{route}", json.dumps(body).encode()) as response:
+        answer: Row = json.load(response)
+    return answer
+
+
 def batch(url: str, operation: str, body: Row) -> list[Row]:
-    with urllib.request.urlopen(f"{url}/v1/batch/{operation}", json.dumps(body).encode()) as response:
-        results: list[Row] = json.load(response)["results"]
+    results: list[Row] = post(url, f"batch/{operation}", body)["results"]
     return results
 
 

@@ -19,6 +19,7 @@
 //! | `http` | Routes, wire types and errors |
 //! | `corpus` | Jobs over files of lines, here or through a server |
 //! | `service` | Config, registry, threads, cache, metrics, JSON output |
+//! | `document` | Sentences, protected spans, putting a translation together |
 //! | `families` | The kinds of tokenizer |
 //! | `model` | The contract of a family, and what all families share |
 //! | `parts` | Tries, merges, the word memo, vocabularies |
@@ -26,6 +27,7 @@
 
 mod cli;
 mod corpus;
+mod document;
 mod families;
 mod http;
 mod library;

@@ -17,6 +17,7 @@ use serde::de::DeserializeOwned;
 use toml::Spanned;
 use toml::de::{DeTable, Deserializer, Error};
 
+pub use moses::abbreviations::{Abbreviations, Usage};
 pub use packages::{Dictionaries, Package};
 
 use crate::model::Numbering;

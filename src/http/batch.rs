@@ -11,8 +11,6 @@ use crate::service::cache::Answer;
 use crate::service::metrics::Work;
 use crate::service::{json, pool};
 
-const OPENING: &[u8] = br#"{"results":["#;
-
 /// Cuts a batch within the limit into chunks.
 pub fn chunks<'i, 'a>(call: &Call, items: &'i Items<'a>) -> Result<Vec<&'i [&'a RawValue]>, ApiError> {
     match call.limits().batch_items {
@@ -63,7 +61,17 @@ pub fn answer<T: Sync>(
     chunks: &[T],
     write: impl Fn(&T, &mut Results) -> Result<(), ApiError> + Sync,
 ) -> Result<Answer, ApiError> {
-    let total = AtomicUsize::new(OPENING.len() + 1);
+    list(call, [br#"{"results":"#, b"}"], chunks, write)
+}
+
+/// The same, with any JSON around the list.
+pub fn list<T: Sync>(
+    call: &Call,
+    [opening, closing]: [&[u8]; 2],
+    chunks: &[T],
+    write: impl Fn(&T, &mut Results) -> Result<(), ApiError> + Sync,
+) -> Result<Answer, ApiError> {
+    let total = AtomicUsize::new(opening.len() + 1 + closing.len());
     let parts = pool::map(chunks, |chunk| {
         let mut results = Results { call, json: Vec::new(), counted: 0, total: &total, work: Work::default() };
         results.count().and_then(|()| write(chunk, &mut results)).and_then(|()| results.count())?;
@@ -72,10 +80,11 @@ pub fn answer<T: Sync>(
     let parts = parts.into_iter().collect::<Result<Vec<_>, ApiError>>()?;
 
     let mut json = Vec::with_capacity(total.into_inner() + 1);
-    json.extend_from_slice(OPENING);
+    json.extend_from_slice(opening);
+    json.push(b'[');
     let work = parts.iter().map(|&(_, work)| work).sum();
     parts.into_iter().for_each(|(part, _)| json.extend_from_slice(&part));
     json::close(b']', &mut json);
-    json.push(b'}');
+    json.extend_from_slice(closing);
     Ok(Answer { json: json.into(), work })
 }

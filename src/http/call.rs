@@ -81,16 +81,20 @@ impl<'s> Call<'s> {
     /// Checks that this model may encode on this thread. Sampling is slow, and is never cached.
     pub fn admit_encoding(&mut self, ready: &Ready, samples: bool) -> Result<(), Stop> {
         self.may_cache &= !samples;
-        if (ready.model.blocks() || samples) && !pool::is_current() { Err(Stop::NeedsPool) } else { Ok(()) }
+        if ready.model.blocks() || samples { self.require_pool() } else { Ok(()) }
     }
 
     /// Checks that this many bytes of padding may be written, and on this thread.
     pub fn admit_padding(&self, bytes: usize) -> Result<(), Stop> {
         self.check_answer(bytes)?;
-        if bytes > INLINE_PADDING_BYTES && !pool::is_current() {
-            return Err(Stop::NeedsPool);
+        if bytes > INLINE_PADDING_BYTES {
+            self.require_pool()?;
         }
         Ok(self.admit_answer(bytes)?)
+    }
+
+    pub fn require_pool(&self) -> Result<(), Stop> {
+        if pool::is_current() { Ok(()) } else { Err(Stop::NeedsPool) }
     }
 
     /// Checks that an answer of this size is allowed, has room, and is still wanted.

@@ -35,7 +35,9 @@ pub fn many(call: &mut Call, body: &[u8]) -> Result<Answer, Stop> {
         let (job, _) = Job::prepare(call, request)?;
         let chunks = pool::chunks(&lists.ranges, |range| 1 + range.len() * BYTES_A_TOKEN);
         return decode_all(call, &chunks, |range, buffers, scratch, json| {
-            job.write(Encoded::Ids(lists.get(range)), &mut buffers.text, scratch, json)
+            let tokens = job.fill(&mut buffers.text, Encoded::Ids(lists.get(range)), scratch)?;
+            json::push_text(&buffers.text, json);
+            Ok(tokens)
         });
     }
     let (job, lists) = Job::prepare::<Items>(call, wire::parse_body(body)?)?;
@@ -79,21 +81,24 @@ impl Source {
 }
 
 /// What the lists of one request have in common.
-struct Job<'s> {
+pub struct Job<'s> {
     model: &'s Model,
     source: Source,
     options: DecodeOptions,
 }
 
 #[derive(Default)]
-struct Buffers {
+pub struct Buffers {
     ids: Vec<u32>,
     tokens: Strings,
-    text: String,
+    pub text: String,
 }
 
 impl<'s> Job<'s> {
-    fn prepare<L>(call: &mut Call<'s>, request: DecodeRequest<L>) -> Result<(Self, L), ApiError> {
+    pub fn prepare<L>(call: &mut Call<'s>, request: DecodeRequest<L>) -> Result<(Self, L), ApiError> {
+        if request.layout.is_some() {
+            return Err(ApiError::invalid_request("`layout` goes to /v1/documents/decode"));
+        }
         let (source, lists) = match (request.ids, request.tokens) {
             (Some(ids), None) => (Source::Ids, ids),
             (None, Some(tokens)) => (Source::Tokens, tokens),
@@ -121,6 +126,13 @@ impl<'s> Job<'s> {
         scratch: &mut Scratch,
         json: &mut Vec<u8>,
     ) -> Result<usize, ApiError> {
+        let tokens = self.text(list, buffers, scratch)?;
+        json::push_text(&buffers.text, json);
+        Ok(tokens)
+    }
+
+    /// Leaves one list's text in `buffers`, and returns its number of tokens.
+    pub fn text(&self, list: &RawValue, buffers: &mut Buffers, scratch: &mut Scratch) -> Result<usize, ApiError> {
         let Buffers { ids, tokens, text } = buffers;
         ids.clear();
         tokens.clear();
@@ -128,19 +140,12 @@ impl<'s> Job<'s> {
             Source::Ids => wire::parse_into(list, ids).map(|()| Encoded::Ids(ids)),
             Source::Tokens => wire::parse_into(list, tokens).map(|()| Encoded::Tokens(tokens)),
         };
-        self.write(parsed.map_err(|error| self.explain(list, &error))?, text, scratch, json)
+        self.fill(text, parsed.map_err(|error| self.explain(list, &error))?, scratch)
     }
 
-    fn write(
-        &self,
-        encoded: Encoded,
-        text: &mut String,
-        scratch: &mut Scratch,
-        json: &mut Vec<u8>,
-    ) -> Result<usize, ApiError> {
+    fn fill(&self, text: &mut String, encoded: Encoded, scratch: &mut Scratch) -> Result<usize, ApiError> {
         text.clear();
         self.model.decode(encoded, &self.options, scratch, text)?;
-        json::push_text(text, json);
         Ok(encoded.len())
     }
 

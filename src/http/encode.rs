@@ -15,6 +15,7 @@ use crate::service::registry::Ready;
 
 pub fn one(call: &mut Call, body: &[u8]) -> Result<Answer, Stop> {
     let mut request: EncodeRequest = wire::parse_body(body)?;
+    request.refuse_document_keys()?;
     let ((item, true), None) = (request.take_item(), &request.texts) else {
         return Err(ApiError::invalid_request("give `text`; a list of `texts` goes to /v1/batch/encode").into());
     };
@@ -37,6 +38,7 @@ pub fn one(call: &mut Call, body: &[u8]) -> Result<Answer, Stop> {
 
 pub fn many(call: &mut Call, body: &[u8]) -> Result<Answer, Stop> {
     let mut request: EncodeRequest = wire::parse_body(body)?;
+    request.refuse_document_keys()?;
     let (stray, has_text) = request.take_item();
     let Some(texts) = request.texts.as_ref().filter(|_| !has_text && stray.is_plain()) else {
         let message = "give `texts`, a list of strings or of objects with `text`, `pair` and their entities";
@@ -94,7 +96,7 @@ impl<'m> Chunk<'m> {
     }
 }
 
-fn prepare<'s>(call: &mut Call<'s>, request: &EncodeRequest) -> Result<(&'s Ready, EncodeOptions), Stop> {
+pub fn prepare<'s>(call: &mut Call<'s>, request: &EncodeRequest) -> Result<(&'s Ready, EncodeOptions), Stop> {
     let ready = call.model(&request.model, request.fingerprint.as_deref())?;
     call.admit_encoding(ready, request.sample.is_some())?;
     if request.padding == Some(Padding::MaxLength) && request.max_length.is_none() {

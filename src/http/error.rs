@@ -6,6 +6,7 @@ use serde::Serialize;
 
 use super::front::ErrorCode;
 use super::wire;
+use crate::document;
 use crate::model::Refusal;
 use crate::model::load::LoadError;
 use crate::service::budget::Busy;
@@ -50,8 +51,8 @@ impl ApiError {
     }
 
     pub fn unknown_route() -> Self {
-        let message = "no such route; the API is POST /v1/encode, /v1/decode, /v1/batch/encode and /v1/batch/decode, \
-                       and GET /v1/models";
+        let message = "no such route; the API is POST /v1/encode, /v1/decode, /v1/batch/encode, /v1/batch/decode, \
+                       /v1/documents/encode and /v1/documents/decode, and GET /v1/models";
         Self::new(StatusCode::NOT_FOUND, "unknown_route", message)
     }
 
@@ -109,6 +110,15 @@ impl ApiError {
         Self::too_large("batch_too_large", cause, "max_batch_items")
     }
 
+    pub fn too_many_terms(terms: usize, limit: usize) -> Self {
+        let cause = format!("there are {terms} terms, and the limit is {limit}; send those that the text may hold");
+        Self::too_large("batch_too_large", cause, "max_batch_items")
+    }
+
+    pub fn document_too_large(limit: usize) -> Self {
+        document::Error::TooManySegments { limit }.into()
+    }
+
     pub fn answer_too_large(limit: usize) -> Self {
         let cause = format!("the answer would be over {limit} bytes; ask for fewer items, fields or padding");
         Self::too_large("answer_too_large", cause, "max_answer_bytes")
@@ -134,6 +144,11 @@ impl ApiError {
         Self::new(StatusCode::INTERNAL_SERVER_ERROR, "internal", "this request met a bug in tokend; please report it")
     }
 
+    /// Names the part of the request that it is about.
+    pub fn about(self, part: impl std::fmt::Display) -> Self {
+        Self::new(self.status, self.code, format!("{part}: {}", self.message))
+    }
+
     /// Appends `{"error":{…}}`.
     pub fn write(&self, out: &mut Vec<u8>) {
         out.extend_from_slice(b"{\"error\":");
@@ -149,6 +164,18 @@ impl From<Refusal> for ApiError {
             _ => StatusCode::UNPROCESSABLE_ENTITY,
         };
         Self::new(status, refusal.code(), refusal.to_string())
+    }
+}
+
+impl From<document::Error> for ApiError {
+    fn from(error: document::Error) -> Self {
+        let (code, cause) = (error.code(), error.to_string());
+        match error {
+            document::Error::Refused(refusal) => refusal.into(),
+            document::Error::TooManySegments { .. } => Self::too_large(code, cause, "max_segments"),
+            document::Error::TooLong { .. } => Self::new(StatusCode::PAYLOAD_TOO_LARGE, code, cause),
+            _ => Self::new(StatusCode::UNPROCESSABLE_ENTITY, code, cause),
+        }
     }
 }
 

@@ -8,6 +8,7 @@ mod coding;
 mod connection;
 mod decode;
 mod dispatch;
+mod documents;
 mod encode;
 mod error;
 mod front;
@@ -42,11 +43,13 @@ use error::ApiError;
 
 /// Pages from `origins` may call the API.
 pub fn router(service: Arc<Service>, origins: &[Origin]) -> Router {
-    let handlers: [(Route, Handler); 4] = [
+    let handlers: [(Route, Handler); 6] = [
         (Route::Encode, encode::one),
         (Route::BatchEncode, encode::many),
         (Route::Decode, decode::one),
         (Route::BatchDecode, decode::many),
+        (Route::DocumentEncode, documents::encode),
+        (Route::DocumentDecode, documents::decode),
     ];
     let tokenizing = handlers.into_iter().fold(Router::new(), |router, (route, handler)| {
         router.route(

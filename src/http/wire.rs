@@ -15,11 +15,12 @@ use serde::de::{DeserializeSeed, Deserializer, SeqAccess, Visitor};
 use serde_json::value::RawValue;
 
 use super::error::ApiError;
+use crate::document::Class;
 use crate::model::{Field, Padding, SampleKeys, Side};
 use crate::service::config::MOST_BATCH_ITEMS;
 use crate::text::{OffsetUnit, Strings, nearest};
 
-/// The body of both routes that encode.
+/// The body of every route that encodes.
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct EncodeRequest<'a> {
@@ -53,6 +54,13 @@ pub struct EncodeRequest<'a> {
     pub sample: Option<SampleKeys>,
     #[serde(borrow)]
     pub fingerprint: Option<Text<'a>>,
+    #[serde(borrow)]
+    pub sentences: Option<Items<'a>>,
+    pub protect: Option<Vec<Class>>,
+    #[serde(borrow)]
+    pub terms: Option<Items<'a>>,
+    #[serde(borrow)]
+    pub prefix: Option<Text<'a>>,
 }
 
 /// The items of a batch. One of two bytes takes sixteen here, so past any limit they are only counted.
@@ -111,7 +119,7 @@ pub struct Item<'a> {
     pub entities_pair: Option<&'a RawValue>,
 }
 
-/// The body of both routes that decode. `L` holds one raw list, or many.
+/// The body of every route that decodes. `L` holds one raw list, or many.
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct DecodeRequest<'a, L> {
@@ -119,6 +127,8 @@ pub struct DecodeRequest<'a, L> {
     pub model: Text<'a>,
     pub ids: Option<L>,
     pub tokens: Option<L>,
+    #[serde(borrow)]
+    pub layout: Option<&'a RawValue>,
     pub skip_special_tokens: Option<bool>,
     pub side: Option<Side>,
     #[serde(borrow)]
@@ -130,7 +140,7 @@ pub struct DecodeRequest<'a, L> {
 }
 
 /// serde borrows a `Cow` only as a field of its own, not inside an `Option`.
-#[derive(Default, Deserialize)]
+#[derive(Clone, Default, Deserialize)]
 #[serde(transparent)]
 pub struct Text<'a>(#[serde(borrow)] Cow<'a, str>);
 
@@ -143,6 +153,15 @@ impl std::ops::Deref for Text<'_> {
 }
 
 impl<'a> EncodeRequest<'a> {
+    pub fn refuse_document_keys(&self) -> Result<(), ApiError> {
+        match self {
+            Self { sentences: None, protect: None, terms: None, prefix: None, .. } => Ok(()),
+            _ => Err(ApiError::invalid_request(
+                "`sentences`, `protect`, `terms` and `prefix` go to /v1/documents/encode",
+            )),
+        }
+    }
+
     /// Takes out the keys that describe one input. Returns whether `text` was among them.
     pub fn take_item(&mut self) -> (Item<'a>, bool) {
         let Self { entity_spans, entities, entity_spans_pair, entities_pair, .. } = *self;

@@ -6,6 +6,7 @@ use std::ops::Range;
 
 use super::entities::{Entities, Entity, Mentions};
 use super::{EncodeOptions, Field, Framing, Input, Model, Refusal, Role, Scratch, Side, Tokens};
+use crate::text::Span;
 
 /// What is learnt from more would have left the processor's cache before it is used.
 const FORESEEN_BYTES: usize = 48 << 10;
@@ -136,6 +137,21 @@ impl<'m> Batch<'m> {
             truncated: lens[0] + lens[1] - kept[0] - kept[1],
             mentioned: None,
         })
+    }
+
+    /// Encodes one more text, unless some of it would be cut. Returns how many tokens it has too many.
+    pub fn push_whole(&mut self, text: &str, scratch: &mut Scratch) -> Result<usize, Refusal> {
+        self.push(Input { text, pair: None }, scratch)?;
+        let Some(item) = self.items.pop_if(|item| item.truncated > 0) else { return Ok(0) };
+        self.tokens.truncate(item.text.start);
+        self.input_bytes -= text.len();
+        Ok(item.truncated)
+    }
+
+    /// The offsets of the last text, for a caller that made it from another. Empty if none are wanted.
+    pub fn last_offsets_mut(&mut self) -> &mut [Span] {
+        let both = self.tokens.places.offsets.as_mut().zip(self.items.last());
+        both.map(|(offsets, item)| &mut offsets[item.text.clone()]).unwrap_or_default()
     }
 
     /// The encodings in the order of their inputs, each padded to at least `padded_len` tokens.

@@ -68,12 +68,18 @@ impl Tokens {
 
     /// Drops every row, and keeps the columns.
     pub fn clear(&mut self) {
-        self.ids.clear();
-        self.places.offsets.iter_mut().for_each(Vec::clear);
-        self.places.word_ids.iter_mut().for_each(Vec::clear);
+        self.truncate(0);
+    }
+
+    /// Drops the rows from `len` on.
+    pub(super) fn truncate(&mut self, len: usize) {
+        self.ids.truncate(len);
+        self.places.offsets.iter_mut().for_each(|offsets| offsets.truncate(len));
+        self.places.word_ids.iter_mut().for_each(|word_ids| word_ids.truncate(len));
         if let Some(spellings) = &mut self.spellings {
-            spellings.rows.clear();
-            spellings.texts.clear();
+            let kept = spellings.rows.partition_point(|&row| (row as usize) < len);
+            spellings.rows.truncate(kept);
+            spellings.texts.truncate(kept);
         }
     }
 

@@ -24,10 +24,13 @@ pub enum Route {
     BatchEncode,
     Decode,
     BatchDecode,
+    DocumentEncode,
+    DocumentDecode,
 }
 
 impl Route {
-    const ALL: [Self; 4] = [Self::Encode, Self::BatchEncode, Self::Decode, Self::BatchDecode];
+    const ALL: [Self; 6] =
+        [Self::Encode, Self::BatchEncode, Self::Decode, Self::BatchDecode, Self::DocumentEncode, Self::DocumentDecode];
 
     pub fn path(self) -> &'static str {
         match self {
@@ -35,13 +38,15 @@ impl Route {
             Self::BatchEncode => "/v1/batch/encode",
             Self::Decode => "/v1/decode",
             Self::BatchDecode => "/v1/batch/decode",
+            Self::DocumentEncode => "/v1/documents/encode",
+            Self::DocumentDecode => "/v1/documents/decode",
         }
     }
 
     fn operation(self) -> &'static str {
         match self {
-            Self::Encode | Self::BatchEncode => "encode",
-            Self::Decode | Self::BatchDecode => "decode",
+            Self::Encode | Self::BatchEncode | Self::DocumentEncode => "encode",
+            Self::Decode | Self::BatchDecode | Self::DocumentDecode => "decode",
         }
     }
 }

@@ -19,6 +19,12 @@ impl Strings {
         self.ends.clear();
     }
 
+    /// Drops the strings from `len` on.
+    pub fn truncate(&mut self, len: usize) {
+        self.ends.truncate(len);
+        self.text.truncate(self.ends.last().map_or(0, |&end| end as usize));
+    }
+
     pub fn push(&mut self, string: &str) {
         self.push_with(|text| text.push_str(string));
     }

@@ -38,6 +38,15 @@ impl OffsetUnit {
         }
     }
 
+    /// The length of `text` in this unit.
+    pub fn len(self, text: &str) -> usize {
+        match self {
+            Self::Byte => text.len(),
+            Self::Char => text.chars().count(),
+            Self::Utf16 => self.count(text.as_bytes()) as usize,
+        }
+    }
+
     /// Each place between characters, the start and the end included: in this unit, and in bytes.
     pub fn boundaries(self, text: &str) -> impl Iterator<Item = (usize, usize)> {
         let ends = text.chars().scan((0, 0), move |(units, bytes), c| {

@@ -8,6 +8,7 @@ mod connections;
 mod corpus;
 mod damaged;
 mod decode;
+mod documents;
 mod encode;
 mod entities;
 mod errors;

@@ -46,6 +46,10 @@ pub struct Settings {
     #[arg(long, env = "TOKEND_MAX_BATCH_ITEMS", value_name = "N")]
     max_batch_items: Option<NonZeroUsize>,
 
+    /// The most segments in a document, up to 1000000 [default: 100000]
+    #[arg(long, env = "TOKEND_MAX_SEGMENTS", value_name = "N")]
+    max_segments: Option<NonZeroUsize>,
+
     /// The largest answer [default: 256 MiB]
     #[arg(long, env = "TOKEND_MAX_ANSWER_BYTES", value_name = "BYTES")]
     max_answer_bytes: Option<NonZeroUsize>,
@@ -133,6 +137,7 @@ pub struct Limits {
     pub body_bytes: usize,
     pub text_bytes: usize,
     pub batch_items: usize,
+    pub segments: usize,
     pub answer_bytes: usize,
     pub in_flight_bytes: usize,
     pub unsent_bytes: usize,
@@ -168,6 +173,7 @@ impl Settings {
             max_body_bytes: self.max_body_bytes.or(other.max_body_bytes),
             max_text_bytes: self.max_text_bytes.or(other.max_text_bytes),
             max_batch_items: self.max_batch_items.or(other.max_batch_items),
+            max_segments: self.max_segments.or(other.max_segments),
             max_answer_bytes: self.max_answer_bytes.or(other.max_answer_bytes),
             max_in_flight_bytes: self.max_in_flight_bytes.or(other.max_in_flight_bytes),
             max_unsent_bytes: self.max_unsent_bytes.or(other.max_unsent_bytes),
@@ -207,6 +213,7 @@ impl Settings {
             body_bytes,
             text_bytes: or(self.max_text_bytes, MIB).min(HIGHEST_TEXT_LIMIT),
             batch_items: or(self.max_batch_items, 10_000).min(MOST_BATCH_ITEMS),
+            segments: or(self.max_segments, 100_000).min(MOST_BATCH_ITEMS),
             answer_bytes,
             // Any body within its limit must fit, compressed and plain at once.
             in_flight_bytes: or(self.max_in_flight_bytes, 64 * MIB).max(body_bytes.saturating_mul(2)),

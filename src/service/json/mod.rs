@@ -9,6 +9,7 @@ mod strings;
 
 use std::ops::Range;
 
+use crate::document::Segment;
 use crate::model::{Batch, EncodeOptions, Encoding, Field, Fields, Model, Run, Side, Tokens};
 use crate::parts::{Snippets, Vocabulary};
 pub use numbers::push_numbers;
@@ -141,6 +142,18 @@ impl Writer {
 pub fn push_text(text: &str, out: &mut Vec<u8>) {
     out.extend_from_slice(b"{\"text\":");
     push_string(text, out);
+    close(b'}', out);
+}
+
+/// Adds a segment's `span` and `sentence` to its encoding, which `out` ends with.
+pub fn add_place(segment: &Segment, out: &mut Vec<u8>) {
+    out.pop();
+    out.extend_from_slice(b",\"span\":");
+    push_spans(&[segment.span], out);
+    if let Some(sentence) = segment.sentence {
+        out.extend_from_slice(b"\"sentence\":");
+        push_number(sentence, out);
+    }
     close(b'}', out);
 }
 

@@ -1,0 +1,136 @@
+//! Encodes sentences as segments: behind the prefix, with stand-ins, and wrapped to fit.
+
+use std::sync::atomic::Ordering;
+
+use super::wrap::Seams;
+use super::writing::Writing;
+use super::{Document, Error, Ruler, Sentence};
+use crate::model::{Batch, EncodeOptions, Scratch};
+use crate::text::{OffsetUnit, Span};
+
+/// The segments of neighbouring sentences, and an encoding for each.
+pub struct Part<'m> {
+    pub batch: Batch<'m>,
+    pub segments: Vec<Segment>,
+}
+
+pub struct Segment {
+    /// Its place in the text that it was sent in, in the unit asked for.
+    pub span: Span,
+    /// Which text that is, if the sentences came split.
+    pub sentence: Option<u32>,
+    pub(super) bytes: Span,
+    pub(super) writing: Writing,
+}
+
+impl<'a> Document<'a> {
+    pub fn encode(&self, sentences: &[Sentence], scratch: &mut Scratch) -> Result<Part<'a>, Error> {
+        let mut batch = self.plan.model.batch(&EncodeOptions { offset_unit: OffsetUnit::Byte, ..self.plan.options });
+        batch.reserve(sentences.len(), sentences.iter().map(Sentence::bytes).sum());
+        batch.foresee(sentences.iter().map(|sentence| &self.text[sentence.bytes.range()]), scratch);
+        let part = Part { batch, segments: Vec::with_capacity(sentences.len()) };
+        let mut encoder = Encoder { document: self, scratch, part, input: Input::default(), pending: Vec::new() };
+        sentences.iter().try_for_each(|sentence| encoder.sentence(sentence))?;
+        Ok(encoder.part)
+    }
+}
+
+struct Encoder<'e, 'a> {
+    document: &'e Document<'a>,
+    scratch: &'e mut Scratch,
+    part: Part<'a>,
+    input: Input,
+    /// The pieces of a sentence that are still to be encoded, the first one last.
+    pending: Vec<Span>,
+}
+
+impl Encoder<'_, '_> {
+    fn sentence(&mut self, sentence: &Sentence) -> Result<(), Error> {
+        let Document { text, plan, protected, came_split, .. } = self.document;
+        let mut ruler = Ruler::new(text, plan.options.offset_unit, sentence.bytes.start, sentence.start);
+        let (index, mut seams) = (came_split.then_some(sentence.index), None);
+        self.part.batch.place = sentence.index.into();
+        self.pending.push(sentence.bytes);
+        while let Some(bytes) = self.pending.pop() {
+            self.input.write(self.document, bytes);
+            match self.part.batch.push_whole(&self.input.text, self.scratch)? {
+                0 => self.keep(bytes, Span::new(ruler.at(bytes.start), ruler.at(bytes.end)), index),
+                excess => {
+                    let new = || Seams::new(text, sentence.bytes, protected.within(sentence.bytes));
+                    self.wrap(bytes, excess, seams.get_or_insert_with(new))?;
+                }
+            }
+        }
+        Ok(())
+    }
+
+    /// Makes a segment of the piece that was just encoded.
+    fn keep(&mut self, bytes: Span, span: Span, sentence: Option<u32>) {
+        let Document { text, plan, .. } = self.document;
+        let offsets = self.part.batch.last_offsets_mut();
+        let in_prefix = offsets.iter().take_while(|it| !plan.prefix.is_empty() && it.end <= self.input.prefix).count();
+        let (added, own) = offsets.split_at_mut(in_prefix);
+        added.fill(Span::default());
+        own.iter_mut().for_each(|offset| *offset = self.input.origin(*offset));
+        plan.options.offset_unit.convert(&text[bytes.range()], own);
+        own.iter_mut().for_each(|offset| offset.shift(span.start as usize));
+
+        let writing = Writing::of_text(&self.input.text[plan.prefix.len()..]);
+        self.part.segments.push(Segment { span, sentence, bytes, writing });
+    }
+
+    /// Puts the pieces of `bytes`, which has `excess` tokens too many, in its place.
+    fn wrap(&mut self, bytes: Span, excess: usize, seams: &Seams) -> Result<(), Error> {
+        let Document { plan, segment_count, .. } = self.document;
+        let max_length = plan.options.max_length.unwrap_or(usize::MAX);
+        // Pieces are cut by their bytes, so each leaves some room for being denser than the others.
+        let count = 1 + (excess + excess / 4).div_ceil(max_length.max(1));
+        let pieces = seams.cut(bytes, count).ok_or(Error::DoesNotFit { max_length, needed: max_length + excess })?;
+        let added = pieces.len() - 1;
+        if segment_count.fetch_add(added, Ordering::Relaxed) + added > plan.most_segments {
+            return Err(Error::TooManySegments { limit: plan.most_segments });
+        }
+        self.pending.extend(pieces.iter().rev());
+        Ok(())
+    }
+}
+
+/// A segment as the model reads it, with the way back.
+#[derive(Default)]
+struct Input {
+    text: String,
+    prefix: u32,
+    /// Each stand-in's place in `text`, and its span's place in the segment.
+    replaced: Vec<[Span; 2]>,
+}
+
+impl Input {
+    fn write(&mut self, document: &Document, segment: Span) {
+        self.text.clear();
+        self.replaced.clear();
+        self.text.push_str(document.plan.prefix);
+        self.prefix = self.text.len() as u32;
+        let mut done = segment.start as usize;
+        for (span, stand_in) in document.replacements(segment) {
+            self.text.push_str(&document.text[done..span.start as usize]);
+            let place = Span::new(self.text.len(), self.text.len() + stand_in.len());
+            self.replaced.push([place, Span { start: span.start - segment.start, end: span.end - segment.start }]);
+            self.text.push_str(stand_in);
+            done = span.end as usize;
+        }
+        self.text.push_str(&document.text[done..segment.end as usize]);
+    }
+
+    /// The bytes of the segment that `token` came from. Any part of a stand-in is its whole span.
+    fn origin(&self, token: Span) -> Span {
+        let origin = |at: u32, within: fn(Span) -> u32| match self.replaced
+            [..self.replaced.partition_point(|[place, _]| place.start < at)]
+            .last()
+        {
+            None => at.saturating_sub(self.prefix),
+            Some(&[place, span]) if at < place.end => within(span),
+            Some(&[place, span]) => span.end + (at - place.end),
+        };
+        Span { start: origin(token.start, |span| span.start), end: origin(token.end, |span| span.end) }
+    }
+}

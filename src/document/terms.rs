@@ -1,0 +1,94 @@
+//! Finds a request's literal terms.
+//!
+//! The trie is built for each request from whatever a client sends, so it is a plain one. An
+//! Aho-Corasick automaton searches faster, but takes seconds to build for terms that hold each other.
+
+use std::iter;
+use std::ops::Range;
+
+use foldhash::HashMap;
+
+use super::{Error, sentences};
+use crate::text::Strings;
+
+/// The search may look this far ahead from each byte.
+const LONGEST: usize = 128;
+const MOST_BYTES: usize = 1 << 20;
+const ROOT: u32 = 0;
+
+pub struct Terms {
+    /// From a node, by a byte, to the next.
+    edges: HashMap<(u32, u8), u32>,
+    /// For each node, whether a term ends there.
+    ends: Vec<bool>,
+    /// For each byte, whether a term starts with it.
+    starts: [bool; 256],
+}
+
+impl Terms {
+    /// The white space around a term is no part of it. `None` if that leaves no term.
+    pub fn new(terms: &Strings) -> Result<Option<Self>, Error> {
+        if terms.joined().len() > MOST_BYTES {
+            return Err(Error::TooLong { what: "the terms together", limit: MOST_BYTES });
+        }
+        let mut trie = Self { edges: HashMap::default(), ends: vec![false], starts: [false; 256] };
+        for term in terms.iter().map(|term| term.trim_matches(sentences::is_gap).as_bytes()) {
+            match term.len() {
+                0 => {}
+                1..=LONGEST => trie.insert(term),
+                _ => return Err(Error::TooLong { what: "a term", limit: LONGEST }),
+            }
+        }
+        Ok((!trie.edges.is_empty()).then_some(trie))
+    }
+
+    fn insert(&mut self, term: &[u8]) {
+        let last = term.iter().fold(ROOT, |node, &byte| {
+            *self.edges.entry((node, byte)).or_insert_with(|| {
+                self.ends.push(false);
+                self.ends.len() as u32 - 1
+            })
+        });
+        self.ends[last as usize] = true;
+        self.starts[usize::from(term[0])] = true;
+    }
+
+    /// The matches from left to right, each the longest that starts there.
+    pub fn find_iter(&self, text: &str) -> impl Iterator<Item = Range<usize>> {
+        let (bytes, mut done) = (text.as_bytes(), 0);
+        iter::from_fn(move || {
+            let mut starts = (done..bytes.len()).filter(|&start| self.starts[usize::from(bytes[start])]);
+            let found = starts.find_map(|start| Some(start..start + self.longest_prefix(&bytes[start..])?))?;
+            done = found.end;
+            Some(found)
+        })
+    }
+
+    fn longest_prefix(&self, bytes: &[u8]) -> Option<usize> {
+        let path = bytes.iter().scan(ROOT, |node, &byte| {
+            *node = *self.edges.get(&(*node, byte))?;
+            Some(*node)
+        });
+        path.zip(1..).filter(|&(node, _)| self.ends[node as usize]).last().map(|(_, len)| len)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use aho_corasick::{AhoCorasick, MatchKind};
+    use proptest::prelude::*;
+
+    use super::*;
+    use crate::testing;
+
+    proptest! {
+        #![proptest_config(testing::seeded(512))]
+
+        #[test]
+        fn it_finds_what_an_automaton_finds(terms in prop::collection::vec("[abéè]{1,4}", 1..8), text in "[abéè ]{0,40}") {
+            let trie = Terms::new(&terms.iter().collect()).unwrap().unwrap();
+            let automaton = AhoCorasick::builder().match_kind(MatchKind::LeftmostLongest).build(&terms).unwrap();
+            prop_assert!(trie.find_iter(&text).eq(automaton.find_iter(&text).map(|found| found.range())));
+        }
+    }
+}

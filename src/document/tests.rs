@@ -1,0 +1,134 @@
+//! What must hold for any document.
+
+use proptest::prelude::*;
+
+use super::*;
+use crate::model::{DecodeOptions, Encoded, Field, Scratch};
+use crate::testing::{self, MODELS};
+
+/// It decodes any text as it was, but for the `▁` that it writes for a space.
+const LOSSLESS: &str = "spm-bpe-bytes";
+
+/// Text with structure, things to protect, and things that look like stand-ins.
+fn document() -> impl Strategy<Value = String> {
+    let parts = [
+        "{x}",
+        "{{ a. B }}",
+        "%s",
+        "<a\nb>",
+        "</b>",
+        "https://example.com/a?b",
+        "me@example.com",
+        "👩🏽‍🔬",
+        "Acme Inc.",
+        "XY",
+        "XYZ",
+        "XYZ1",
+        "xyz2",
+        "ＸＹＺ３",
+        "XYZ10",
+        "5",
+        ". ",
+        ".” ",
+        "。",
+        "日本語です。",
+        "ภาษาไทย",
+        "Dr. ",
+        "\n",
+        "\r\n\r\n  ",
+        "\t",
+        "\u{3000}",
+        "\u{a0}",
+        "\u{feff}",
+        "{a} {b} {c} {d} {e} ",
+    ];
+    let part = prop_oneof![1 => testing::text(), 8 => prop::sample::select(parts.to_vec()).prop_map(String::from)];
+    prop::collection::vec(part, 0..30).prop_map(|parts| parts.concat().replace('▁', "_"))
+}
+
+fn plan<'a>(model: &'a Model, max_length: Option<usize>, offset_unit: OffsetUnit, prefix: &'a str) -> Plan<'a> {
+    let options =
+        EncodeOptions { max_length, offset_unit, ..EncodeOptions::new(model.default_fields().with(Field::Offsets)) };
+    let protection = Protection::new(&Class::ALL, &["Acme Inc.", "5"].into_iter().collect()).unwrap();
+    Plan { model, options, lang: None, target_lang: None, prefix, protection, most_segments: 1 << 20 }
+}
+
+fn encode<'a>(document: &Document<'a>) -> Part<'a> {
+    Scratch::with(|scratch| document.encode(document.sentences(), scratch)).unwrap()
+}
+
+/// Decodes a document's own segments, by a layout that has been through JSON.
+fn round_trip(source: Source, max_length: Option<usize>) -> String {
+    let model = &MODELS[LOSSLESS];
+    let document = Document::new(source, plan(model, max_length, OffsetUnit::Char, "")).unwrap();
+    let part = encode(&document);
+    let mut hypotheses = Strings::default();
+    for encoding in part.batch.encodings(0) {
+        assert!(encoding.len() <= max_length.unwrap_or(usize::MAX));
+        let ids: Vec<u32> = encoding.to_vec().iter().map(|&(id, _)| id).collect();
+        let decode = |text: &mut String, scratch: &mut Scratch| {
+            model.decode(Encoded::Ids(&ids), &DecodeOptions::default(), scratch, text).unwrap();
+        };
+        hypotheses.push_with(|text| Scratch::with(|scratch| decode(text, scratch)));
+    }
+    let json = serde_json::to_string(&document.layout(part.segments.iter())).unwrap();
+    let layout = Layout::parse(&json).unwrap();
+    layout.check_count(hypotheses.len()).unwrap();
+    let assembly = layout.assemble(hypotheses.iter(), None);
+    assert_eq!(assembly.lost, []);
+    assembly.pieces.concat()
+}
+
+proptest! {
+    #![proptest_config(testing::seeded(1000))]
+
+    #[test]
+    fn a_documents_own_segments_decode_to_the_document(text in document(), max_length in prop::option::of(8..60usize)) {
+        prop_assert_eq!(round_trip(Source::Text(&text), max_length), text);
+    }
+
+    #[test]
+    fn sentences_that_bring_their_white_space_decode_to_their_sum(text in document(), max_length in prop::option::of(8..60usize)) {
+        prop_assert_eq!(round_trip(Source::Sentences(text.split_inclusive(' ').collect()), max_length), text);
+    }
+
+    #[test]
+    fn places_are_the_same_in_every_unit(text in document(), max_length in prop::option::of(14..60usize)) {
+        let places = |unit| {
+            let document = Document::new(Source::Text(&text), plan(&MODELS[LOSSLESS], max_length, unit, "é: ")).unwrap();
+            let Part { batch, segments } = encode(&document);
+            let offsets = batch.encodings(0).take(1).flat_map(|it| it.tokens().places.offsets.clone().unwrap());
+            offsets.chain(segments.iter().map(|segment| segment.span)).collect::<Vec<_>>()
+        };
+        for unit in [OffsetUnit::Char, OffsetUnit::Utf16] {
+            let mut converted = places(OffsetUnit::Byte);
+            unit.convert(&text, &mut converted);
+            prop_assert_eq!(places(unit), converted);
+        }
+    }
+}
+
+proptest! {
+    #![proptest_config(testing::seeded(30))]
+
+    #[test]
+    fn every_model_gets_all_of_a_document_in_segments_that_fit(text in document()) {
+        for (name, model) in MODELS.iter() {
+            let plan = Plan { protection: Protection::default(), ..plan(model, Some(40), OffsetUnit::Byte, "") };
+            let Part { batch, segments } = encode(&Document::new(Source::Text(&text), plan).unwrap());
+            prop_assert!(batch.encodings(0).all(|it| it.len() <= 40 && it.truncated() == Some(0)), "{}", name);
+            let seen: String = segments.iter().map(|segment| &text[segment.span.range()]).collect();
+            prop_assert_eq!(seen.replace(sentences::is_gap, ""), text.replace(sentences::is_gap, ""), "{}", name);
+        }
+    }
+}
+
+#[test]
+fn a_segment_costs_no_allocation() {
+    let (model, text) = (&MODELS[LOSSLESS], "The {river} runs. ".repeat(5000));
+    let plan = plan(model, Some(100), OffsetUnit::Char, "go: ");
+    let document = Document::new(Source::Text(&text), plan).unwrap();
+    encode(&document);
+    let allocations = allocation_counter::measure(|| assert_eq!(encode(&document).segments.len(), 5000)).count_total;
+    assert!(allocations < 100, "{allocations}");
+}

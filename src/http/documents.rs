@@ -1,0 +1,143 @@
+//! `POST /v1/documents/encode` and `POST /v1/documents/decode`.
+//!
+//! Both run on the pool whatever their size, since a prefix, a small `max_length` or a repeated
+//! stand-in makes much work of a small body.
+
+use serde::Serialize;
+use serde_json::value::RawValue;
+
+use super::batch::{self, Results};
+use super::call::{Call, Stop};
+use super::decode::{Buffers, Job};
+use super::encode;
+use super::error::ApiError;
+use super::padding::{Padded, admit_padding};
+use super::wire::{self, DecodeRequest, EncodeRequest, Items, Text};
+use crate::document::{Document, Layout, Lost, Part, Plan, Protection, Sentence, Source};
+use crate::model::Scratch;
+use crate::service::cache::Answer;
+use crate::service::metrics::Work;
+use crate::service::registry::Ready;
+use crate::service::{json, pool};
+use crate::text::Strings;
+
+pub fn encode(call: &mut Call, body: &[u8]) -> Result<Answer, Stop> {
+    call.require_pool()?;
+    let mut request: EncodeRequest = wire::parse_body(body)?;
+    let (item, has_text) = request.take_item();
+    let source = match (has_text, &request.sentences, item.is_plain() && request.texts.is_none()) {
+        (true, None, true) => Source::Text(&item.text),
+        (false, Some(sentences), true) => {
+            check_segments(call, sentences)?;
+            Source::Sentences(strings("sentences", sentences)?)
+        }
+        _ => {
+            return Err(ApiError::invalid_request("give either `text` or `sentences`, with no pair or entities").into());
+        }
+    };
+    if source.bytes() > call.limits().text_bytes {
+        return Err(ApiError::text_too_large(source.bytes(), call.limits().text_bytes).into());
+    }
+    let (ready, options) = encode::prepare(call, &request)?;
+    let plan = Plan {
+        model: &ready.model,
+        options,
+        lang: request.lang.as_deref(),
+        target_lang: request.target_lang.as_deref(),
+        prefix: request.prefix.as_deref().unwrap_or_default(),
+        protection: protection(call, &request)?,
+        most_segments: call.limits().segments,
+    };
+    let document = Document::new(source, plan)?;
+
+    let parts = pool::map(&pool::chunks(document.sentences(), Sentence::bytes), |sentences| {
+        call.check_client()?;
+        Ok(Scratch::with(|scratch| document.encode(sentences, scratch))?)
+    });
+    let parts = parts.into_iter().collect::<Result<Vec<_>, ApiError>>()?;
+    let padded = admit_padding(call, ready, &options, parts.iter().map(|part| &part.batch))?;
+
+    let mut closing = br#","layout":"#.to_vec();
+    let layout = document.layout(parts.iter().flat_map(|part| &part.segments));
+    serde_json::to_writer(&mut closing, &layout).expect("a layout is plain data");
+    closing.push(b'}');
+    let around = [br#"{"segments":"#, &closing[..]];
+    Ok(batch::list(call, around, &parts, |part, results| write(ready, part, padded, results))?)
+}
+
+pub fn decode(call: &mut Call, body: &[u8]) -> Result<Answer, Stop> {
+    #[derive(Serialize)]
+    struct Translation<'a> {
+        text: String,
+        lost: Vec<Lost<'a>>,
+    }
+
+    call.require_pool()?;
+    let mut request: DecodeRequest<Items> = wire::parse_body(body)?;
+    let layout = request.layout.take().ok_or_else(|| {
+        ApiError::invalid_request("give the `layout` that /v1/documents/encode returned with the segments")
+    })?;
+    let target_lang = request.target_lang.clone();
+    let (job, lists) = Job::prepare(call, request)?;
+    check_segments(call, &lists)?;
+    let layout = Layout::parse(layout.get())?;
+    layout.check_count(lists.count)?;
+
+    let lists: Vec<_> = lists.kept.into_iter().enumerate().collect();
+    let parts = pool::map(&pool::chunks(&lists, |(_, list)| list.get().len()), |lists| hypotheses(call, &job, lists));
+    let parts = parts.into_iter().collect::<Result<Vec<_>, _>>()?;
+    let assembly = layout.assemble(parts.iter().flat_map(|(texts, _)| texts.iter()), target_lang.as_deref());
+    call.admit_answer(assembly.pieces.iter().map(|piece| piece.len()).sum())?;
+
+    let translation = Translation { text: assembly.pieces.concat(), lost: assembly.lost };
+    let json = serde_json::to_vec(&translation).expect("a translation is plain data");
+    Ok(Answer { json: json.into(), work: parts.iter().map(|&(_, work)| work).sum() })
+}
+
+fn protection(call: &Call, request: &EncodeRequest) -> Result<Protection, ApiError> {
+    let terms = match (&request.terms, call.limits().batch_items) {
+        (Some(terms), limit) if terms.count > limit => return Err(ApiError::too_many_terms(terms.count, limit)),
+        (Some(terms), _) => strings("terms", terms)?,
+        (None, _) => Strings::default(),
+    };
+    Ok(Protection::new(request.protect.as_deref().unwrap_or_default(), &terms)?)
+}
+
+fn check_segments(call: &Call, items: &Items) -> Result<(), ApiError> {
+    let limit = call.limits().segments;
+    if items.count > limit { Err(ApiError::document_too_large(limit)) } else { Ok(()) }
+}
+
+fn strings(key: &str, items: &Items) -> Result<Strings, ApiError> {
+    let mut strings = Strings::default();
+    for (index, item) in items.kept.iter().enumerate() {
+        strings.push(&wire::parse::<Text>(item.get()).map_err(|error| error.about(format_args!("{key}[{index}]")))?);
+    }
+    Ok(strings)
+}
+
+fn write(ready: &Ready, part: &Part, padded: Padded, results: &mut Results) -> Result<(), ApiError> {
+    results.work = Work::of(&part.batch);
+    results.reserve(ready.writer.size_hint(&part.batch));
+    padded.encodings(&part.batch).zip(&part.segments).try_for_each(|(encoding, segment)| {
+        results.push(|json| {
+            ready.writer.encoding(&encoding, json);
+            json::add_place(segment, json);
+            Ok(())
+        })
+    })
+}
+
+/// The texts of some numbered lists. A document has no use for the others if one is bad.
+fn hypotheses(call: &Call, job: &Job, lists: &[(usize, &RawValue)]) -> Result<(Strings, Work), ApiError> {
+    call.check_client()?;
+    let (mut texts, mut buffers, mut work) = (Strings::default(), Buffers::default(), Work::default());
+    Scratch::with(|scratch| {
+        for (index, list) in lists {
+            let decoded = job.text(list, &mut buffers, scratch);
+            work.tokens += decoded.map_err(|error| error.about(format_args!("segment {index}")))?;
+            texts.push(&buffers.text);
+        }
+        Ok((texts, work))
+    })
+}
