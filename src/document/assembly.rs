@@ -1,6 +1,7 @@
 //! Puts a translation together from a layout and one hypothesis for each segment.
 
 use serde::Serialize;
+use utoipa::ToSchema;
 
 use super::layout::{Layout, Slot};
 use super::sentences::{is_break, is_gap};
@@ -16,7 +17,7 @@ pub struct Assembly<'a> {
 }
 
 /// A protected span whose stand-in did not come back exactly once.
-#[derive(Debug, PartialEq, Serialize)]
+#[derive(Debug, PartialEq, Serialize, ToSchema)]
 pub struct Lost<'a> {
     text: &'a str,
     segment: usize,

@@ -7,13 +7,15 @@ use std::borrow::Cow;
 
 use foldhash::HashMap;
 use serde::{Deserialize, Serialize};
+use utoipa::ToSchema;
 
 use super::writing::Writing;
 use super::{Error, sentences, stand_ins};
 
 const VERSION: u64 = 1;
 
-#[derive(Deserialize, Serialize)]
+/// All of a document that its model does not see.
+#[derive(Deserialize, Serialize, ToSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Layout<'a> {
     version: u64,
@@ -28,7 +30,7 @@ pub struct Layout<'a> {
 }
 
 /// The place of one segment.
-#[derive(Deserialize, Serialize)]
+#[derive(Deserialize, Serialize, ToSchema)]
 #[serde(deny_unknown_fields)]
 pub(super) struct Slot<'a> {
     /// The white space since the previous one.
@@ -41,8 +43,9 @@ pub(super) struct Slot<'a> {
 }
 
 /// A protected span.
-#[derive(Deserialize, Serialize)]
+#[derive(Deserialize, Serialize, ToSchema)]
 #[serde(deny_unknown_fields)]
+#[schema(as = ProtectedSpan)]
 pub(super) struct Hidden<'a> {
     #[serde(borrow)]
     pub stand_in: Cow<'a, str>,

@@ -7,13 +7,16 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 use serde::Deserialize;
+use utoipa::ToSchema;
 
 use super::Error;
 use super::terms::Terms;
 use crate::text::{Span, Strings};
 
-#[derive(Clone, Copy, Debug, PartialEq, Deserialize)]
+/// A kind of span that can be kept from translation.
+#[derive(Clone, Copy, Debug, PartialEq, Deserialize, ToSchema)]
 #[serde(rename_all = "snake_case")]
+#[schema(as = SpanClass)]
 pub enum Class {
     Url,
     Email,

@@ -1,13 +1,15 @@
 //! Where a language puts spaces.
 
 use serde::{Deserialize, Serialize};
+use utoipa::ToSchema;
 
 use super::language;
 
 /// This many characters tell a text's script, even with a foreign name among them.
 const SAMPLE: usize = 32;
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Deserialize, Serialize)]
+/// Where a language puts spaces.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Deserialize, Serialize, ToSchema)]
 #[serde(rename_all = "snake_case")]
 pub enum Writing {
     /// Between words and between sentences.

@@ -5,6 +5,7 @@
 
 use serde::Serialize;
 use serde_json::value::RawValue;
+use utoipa::ToSchema;
 
 use super::batch::{self, Results};
 use super::call::{Call, Stop};
@@ -20,6 +21,12 @@ use crate::service::metrics::Work;
 use crate::service::registry::Ready;
 use crate::service::{json, pool};
 use crate::text::Strings;
+
+#[derive(Serialize, ToSchema)]
+pub struct Translation<'a> {
+    text: String,
+    lost: Vec<Lost<'a>>,
+}
 
 pub fn encode(call: &mut Call, body: &[u8]) -> Result<Answer, Stop> {
     call.require_pool()?;
@@ -66,12 +73,6 @@ pub fn encode(call: &mut Call, body: &[u8]) -> Result<Answer, Stop> {
 }
 
 pub fn decode(call: &mut Call, body: &[u8]) -> Result<Answer, Stop> {
-    #[derive(Serialize)]
-    struct Translation<'a> {
-        text: String,
-        lost: Vec<Lost<'a>>,
-    }
-
     call.require_pool()?;
     let mut request: DecodeRequest<Items> = wire::parse_body(body)?;
     let layout = request.layout.take().ok_or_else(|| {

@@ -3,9 +3,10 @@
 use axum::http::{HeaderValue, StatusCode, header};
 use axum::response::{IntoResponse, Response};
 use serde::Serialize;
+use utoipa::ToSchema;
 
 use super::front::ErrorCode;
-use super::wire;
+use super::{openapi, wire};
 use crate::document;
 use crate::model::Refusal;
 use crate::model::load::LoadError;
@@ -15,16 +16,20 @@ use crate::text::nearest;
 /// A message may quote the request, which may be huge.
 const LONGEST_MESSAGE: usize = 1000;
 
-#[derive(Clone, Serialize)]
+#[derive(Clone, Serialize, ToSchema)]
+#[schema(as = Failure)]
 pub struct ApiError {
     #[serde(skip)]
     pub status: StatusCode,
+    /// What programs match on. Each route lists its own.
     pub code: &'static str,
+    /// For people: the cause and the mend.
     message: String,
 }
 
 impl ApiError {
     fn new(status: StatusCode, code: &'static str, message: impl Into<String>) -> Self {
+        debug_assert!(openapi::lists_error(status.as_u16(), code), "add `{code}` to openapi/errors.rs");
         let mut message = message.into();
         if message.len() > LONGEST_MESSAGE {
             message.replace_range(message.floor_char_boundary(LONGEST_MESSAGE).., "…");
@@ -82,7 +87,8 @@ impl ApiError {
 
     /// Nobody reads this one. It is counted under the status that proxies use for it.
     pub fn client_left() -> Self {
-        Self::new(StatusCode::from_u16(499).expect("it has three digits"), "client_left", "")
+        let status = StatusCode::from_u16(499).expect("it has three digits");
+        Self { status, code: "client_left", message: String::new() }
     }
 
     pub fn wrong_fingerprint(actual: impl std::fmt::Display) -> Self {

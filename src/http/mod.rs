@@ -17,8 +17,10 @@ mod ids;
 mod listener;
 mod mentions;
 mod models;
+mod openapi;
 mod pace;
 mod padding;
+mod pages;
 mod probes;
 mod wire;
 
@@ -71,6 +73,8 @@ pub fn router(service: Arc<Service>, origins: &[Origin]) -> Router {
         .route("/healthz", get(probes::health))
         .route("/readyz", get(probes::readiness))
         .route("/metrics", get(probes::metrics))
+        .route("/openapi.json", get(openapi::document))
+        .merge(pages::router())
         .fallback(refuse(ApiError::unknown_route))
         .method_not_allowed_fallback(refuse(ApiError::wrong_method))
         .layer((

@@ -8,6 +8,7 @@ use axum::extract::rejection::PathRejection;
 use axum::extract::{Path, State};
 use axum::response::{IntoResponse, Response};
 use serde::Serialize;
+use utoipa::ToSchema;
 
 use super::error::ApiError;
 use super::wire;
@@ -18,8 +19,14 @@ use crate::service::registry::{Entry, Ready};
 
 type Name = Result<Path<String>, PathRejection>;
 
-#[derive(Serialize)]
-struct Description<'a> {
+#[derive(Serialize, ToSchema)]
+pub struct Models<'a> {
+    models: Vec<Description<'a>>,
+}
+
+#[derive(Serialize, ToSchema)]
+#[schema(as = Model)]
+pub struct Description<'a> {
     name: &'a str,
     kind: &'static str,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -32,7 +39,7 @@ struct Description<'a> {
     reload_error: Option<String>,
 }
 
-#[derive(Serialize)]
+#[derive(Serialize, ToSchema)]
 #[serde(tag = "state", rename_all = "snake_case")]
 enum ModelState<'a> {
     Loading,
@@ -48,7 +55,7 @@ enum ModelState<'a> {
     },
 }
 
-#[derive(Serialize)]
+#[derive(Serialize, ToSchema)]
 struct SpecialToken<'a> {
     token: &'a str,
     id: u32,
@@ -56,7 +63,7 @@ struct SpecialToken<'a> {
 
 pub async fn list(State(service): State<Arc<Service>>) -> Response {
     let models = service.registry.models();
-    Json(BTreeMap::from([("models", models.entries().map(describe).collect::<Vec<_>>())])).into_response()
+    Json(Models { models: models.entries().map(describe).collect() }).into_response()
 }
 
 pub async fn one(State(service): State<Arc<Service>>, name: Name) -> Result<Response, ApiError> {

@@ -13,53 +13,95 @@ use bytes::Bytes;
 use serde::Deserialize;
 use serde::de::{DeserializeSeed, Deserializer, SeqAccess, Visitor};
 use serde_json::value::RawValue;
+use utoipa::ToSchema;
 
 use super::error::ApiError;
-use crate::document::Class;
+use super::openapi::{Span, TextOrItem};
+use crate::document::{Class, Layout};
 use crate::model::{Field, Padding, SampleKeys, Side};
 use crate::service::config::MOST_BATCH_ITEMS;
 use crate::text::{OffsetUnit, Strings, nearest};
 
 /// The body of every route that encodes.
-#[derive(Deserialize)]
+#[derive(Deserialize, ToSchema)]
 #[serde(deny_unknown_fields)]
 pub struct EncodeRequest<'a> {
+    /// A name that `/v1/models` lists.
     #[serde(borrow)]
+    #[schema(value_type = String)]
     pub model: Text<'a>,
+    /// What to encode, of up to `max_text_bytes`.
     #[serde(borrow)]
+    #[schema(value_type = Option<String>)]
     pub text: Option<Text<'a>>,
+    /// A second text, encoded after the first.
     #[serde(borrow)]
+    #[schema(value_type = Option<String>)]
     pub pair: Option<Text<'a>>,
+    /// For a LUKE model: the places in `text` that mention an entity.
     #[serde(borrow)]
+    #[schema(value_type = Option<Vec<Span>>)]
     pub entity_spans: Option<&'a RawValue>,
+    /// The entity of each span. Without it, each is `[MASK]`.
     #[serde(borrow)]
+    #[schema(value_type = Option<Vec<String>>)]
     pub entities: Option<&'a RawValue>,
+    /// As `entity_spans`, for `pair`.
     #[serde(borrow)]
+    #[schema(value_type = Option<Vec<Span>>)]
     pub entity_spans_pair: Option<&'a RawValue>,
+    /// As `entities`, for `pair`.
     #[serde(borrow)]
+    #[schema(value_type = Option<Vec<String>>)]
     pub entities_pair: Option<&'a RawValue>,
+    /// Each is a string, or an object with `text` and what goes with it.
     #[serde(borrow)]
+    #[schema(value_type = Option<Vec<TextOrItem>>)]
     pub texts: Option<Items<'a>>,
+    /// The columns of the answer: by default `tokens`, and `ids` if the model has them. `[]` just counts.
     pub fields: Option<Vec<Field>>,
+    /// The text's language, in place of the config's. A kind without rules for languages ignores it.
     #[serde(borrow)]
+    #[schema(value_type = Option<String>)]
     pub lang: Option<Text<'a>>,
+    /// The language that the text is translated into.
     #[serde(borrow)]
+    #[schema(value_type = Option<String>)]
     pub target_lang: Option<Text<'a>>,
+    /// Of a translation model; `source` by default.
     pub side: Option<Side>,
+    /// What offsets and spans count; `char` by default.
     pub offset_unit: Option<OffsetUnit>,
+    /// Add the frame that the model needs, such as `[CLS] … [SEP]`.
+    #[schema(default = true)]
     pub add_special_tokens: Option<bool>,
+    /// Read `</s>` or `[SEP]` in the text as that token.
+    #[schema(default = false)]
     pub parse_special_tokens: Option<bool>,
+    /// The most tokens of an encoding, frame included.
+    #[schema(value_type = Option<u64>)]
     pub max_length: Option<usize>,
+    /// Pad on the right, to the batch's `longest` or to `max_length`, which must then be given.
     pub padding: Option<Padding>,
+    /// Draw the cut at random, for training data.
     pub sample: Option<SampleKeys>,
+    /// Answer 409 unless the model has this fingerprint.
     #[serde(borrow)]
+    #[schema(value_type = Option<String>)]
     pub fingerprint: Option<Text<'a>>,
+    /// In place of `text`: a document that is split already.
     #[serde(borrow)]
+    #[schema(value_type = Option<Vec<String>>)]
     pub sentences: Option<Items<'a>>,
+    /// Classes of spans that must not be translated.
     pub protect: Option<Vec<Class>>,
+    /// Strings that must not be translated.
     #[serde(borrow)]
+    #[schema(value_type = Option<Vec<String>>)]
     pub terms: Option<Items<'a>>,
+    /// Goes before each segment, as T5's task must.
     #[serde(borrow)]
+    #[schema(value_type = Option<String>)]
     pub prefix: Option<Text<'a>>,
 }
 
@@ -102,40 +144,68 @@ impl<'de: 'a, 'a> Visitor<'de> for Items<'a> {
 }
 
 /// An item of `texts`, in its long form.
-#[derive(Default, Deserialize)]
+#[derive(Default, Deserialize, ToSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Item<'a> {
     #[serde(borrow)]
+    #[schema(value_type = String)]
     pub text: Text<'a>,
+    /// A second text, encoded after the first.
     #[serde(borrow)]
+    #[schema(value_type = Option<String>)]
     pub pair: Option<Text<'a>>,
+    /// For a LUKE model: the places in `text` that mention an entity.
     #[serde(borrow)]
+    #[schema(value_type = Option<Vec<Span>>)]
     pub entity_spans: Option<&'a RawValue>,
+    /// The entity of each span. Without it, each is `[MASK]`.
     #[serde(borrow)]
+    #[schema(value_type = Option<Vec<String>>)]
     pub entities: Option<&'a RawValue>,
+    /// As `entity_spans`, for `pair`.
     #[serde(borrow)]
+    #[schema(value_type = Option<Vec<Span>>)]
     pub entity_spans_pair: Option<&'a RawValue>,
+    /// As `entities`, for `pair`.
     #[serde(borrow)]
+    #[schema(value_type = Option<Vec<String>>)]
     pub entities_pair: Option<&'a RawValue>,
 }
 
 /// The body of every route that decodes. `L` holds one raw list, or many.
-#[derive(Deserialize)]
+#[derive(Deserialize, ToSchema)]
 #[serde(deny_unknown_fields)]
 pub struct DecodeRequest<'a, L> {
+    /// A name that `/v1/models` lists.
     #[serde(borrow)]
+    #[schema(value_type = String)]
     pub model: Text<'a>,
+    /// Each must be in the vocabulary.
+    #[schema(value_type = Option<Vec<u32>>)]
     pub ids: Option<L>,
+    /// In place of `ids`. They need not be in the vocabulary.
+    #[schema(value_type = Option<Vec<String>>)]
     pub tokens: Option<L>,
+    /// As `/v1/documents/encode` gave it.
     #[serde(borrow)]
+    #[schema(value_type = Option<Layout>)]
     pub layout: Option<&'a RawValue>,
+    /// Drop special tokens, but never the unknown one.
+    #[schema(default = true)]
     pub skip_special_tokens: Option<bool>,
+    /// Of a translation model; `target` by default.
     pub side: Option<Side>,
+    /// The text's language, in place of the config's. A kind without rules for languages ignores it.
     #[serde(borrow)]
+    #[schema(value_type = Option<String>)]
     pub lang: Option<Text<'a>>,
+    /// The language that the text is translated into.
     #[serde(borrow)]
+    #[schema(value_type = Option<String>)]
     pub target_lang: Option<Text<'a>>,
+    /// Answer 409 unless the model has this fingerprint.
     #[serde(borrow)]
+    #[schema(value_type = Option<String>)]
     pub fingerprint: Option<Text<'a>>,
 }
 

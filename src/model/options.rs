@@ -1,6 +1,7 @@
 //! What a caller hands in, and what it can ask for.
 
 use serde::{Deserialize, Serialize};
+use utoipa::ToSchema;
 
 use super::{Refusal, Sample};
 use crate::text::OffsetUnit;
@@ -19,7 +20,7 @@ impl Input<'_> {
 }
 
 /// A column of an encoding.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize, Serialize, ToSchema)]
 #[serde(rename_all = "snake_case")]
 pub enum Field {
     Tokens,
@@ -77,7 +78,7 @@ impl FromIterator<Field> for Fields {
 pub struct Language(pub u16);
 
 /// Which text of a translation model is meant: the one that goes in, or the one that comes out.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Deserialize, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Deserialize, Serialize, ToSchema)]
 #[serde(rename_all = "snake_case")]
 pub enum Side {
     Source,
@@ -85,7 +86,7 @@ pub enum Side {
 }
 
 /// The length that encodings are padded to.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Deserialize, ToSchema)]
 #[serde(rename_all = "snake_case")]
 pub enum Padding {
     Longest,

@@ -4,6 +4,7 @@ use std::hash::{BuildHasher, Hash, Hasher, RandomState};
 
 use clap::Args;
 use serde::{Deserialize, Serialize};
+use utoipa::ToSchema;
 
 use super::Refusal;
 use crate::parts::sampler::{Draw, Sampler};
@@ -19,8 +20,9 @@ pub enum Scheme {
 }
 
 /// The keys of `sample`, and its flags.
-#[derive(Args, Clone, Copy, Default, PartialEq, Deserialize, Serialize)]
+#[derive(Args, Clone, Copy, Default, PartialEq, Deserialize, Serialize, ToSchema)]
 #[serde(deny_unknown_fields)]
+#[schema(as = Sample, description = "How to draw a cut at random.")]
 pub struct SampleKeys {
     /// Sample a unigram model's cuts; the lower this is, the more they vary [default: 0.1]
     #[arg(long, value_name = "X")]
@@ -34,8 +36,8 @@ pub struct SampleKeys {
     #[arg(long, value_name = "P")]
     dropout: Option<f64>,
 
-    /// What the draws depend on, beside each line's number [default: 0]
-    #[arg(long, value_name = "N")]
+    /// What a draw depends on, beside the text's place. Without it, each request has a new one.
+    #[arg(long, value_name = "N", help = "What the draws depend on, beside each line's number [default: 0]")]
     pub seed: Option<u64>,
 
     /// The place of the first text in its corpus.

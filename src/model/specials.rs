@@ -4,12 +4,13 @@ use std::sync::LazyLock;
 
 use aho_corasick::{AhoCorasick, BuildError, MatchKind};
 use serde::Serialize;
+use utoipa::ToSchema;
 
 use super::{EncodeOptions, Tokens};
 use crate::parts::Vocabulary;
 use crate::text::{Span, Strings};
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, ToSchema)]
 #[serde(rename_all = "snake_case")]
 pub enum Role {
     Unk,

@@ -4,6 +4,7 @@
 //! file of the config is unreadable no model is removed.
 
 use serde::Serialize;
+use utoipa::ToSchema;
 
 use super::Service;
 use super::config::Config;
@@ -11,14 +12,16 @@ use super::registry::{Entry, Models};
 use crate::model::load::{Hub, LoadError};
 
 /// What a reload did.
-#[derive(Default, Serialize)]
+#[derive(Default, Serialize, ToSchema)]
+#[schema(as = ReloadReport)]
 pub struct Report {
     loaded: Vec<Loaded>,
     removed: Vec<String>,
     failed: Vec<Failed>,
 }
 
-#[derive(Serialize)]
+#[derive(Serialize, ToSchema)]
+#[schema(as = LoadedModel)]
 struct Loaded {
     name: String,
     fingerprint: String,
@@ -26,9 +29,10 @@ struct Loaded {
     changed: bool,
 }
 
-#[derive(Serialize)]
+#[derive(Serialize, ToSchema)]
+#[schema(as = ReloadFault)]
 struct Failed {
-    /// `None` for a fault of no known model, such as one in a key file.
+    /// Null for a fault of no known model, such as one in a key file.
     name: Option<String>,
     error: String,
 }

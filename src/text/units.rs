@@ -1,10 +1,12 @@
 //! The units that offsets are reported in. Inside the crate they are always bytes.
 
 use serde::{Deserialize, Serialize};
+use utoipa::ToSchema;
 
 use super::Span;
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Deserialize, Serialize)]
+/// `char` is code points, as Python counts; `byte` is UTF-8; `utf16` is as JavaScript and Java count.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Deserialize, Serialize, ToSchema)]
 #[serde(rename_all = "snake_case")]
 pub enum OffsetUnit {
     /// Code points, as Python counts.

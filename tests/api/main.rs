@@ -22,6 +22,7 @@ mod mock_hub;
 mod models;
 mod overload;
 mod packages;
+mod pages;
 mod raw;
 mod recorded;
 mod reload;

@@ -1,0 +1,124 @@
+"""Holds the running server to its OpenAPI description."""
+
+import json
+import os
+import re
+import subprocess
+import sys
+from pathlib import Path
+from typing import Any
+
+import jsonschema_rs
+import pytest
+import requests
+from conftest import ADMIN_KEY, API_KEY, DATA
+
+Json = Any
+JSON = "application/json"
+FUZZED_MODELS = ["bert-uncased", "spm-unigram", "spm-bpe", "moses", "luke-base", "pkg-nllb"]
+
+
+@pytest.fixture(scope="module")
+def api(url: str) -> Json:
+    return requests.get(f"{url}/openapi.json").json()
+
+
+def closed(schema: Json, is_part: bool = False) -> Json:
+    """Allows no key that is not declared. The published schemas do, so that a release may add one."""
+    if isinstance(schema, list):
+        return [closed(item, is_part) for item in schema]
+    if not isinstance(schema, dict):
+        return schema
+    inner = {key: closed(value, key == "allOf") for key, value in schema.items()}
+    return inner | {"unevaluatedProperties": False} if "$ref" in schema and not is_part else inner
+
+
+def validator(api: Json, schema: Json) -> Any:
+    return jsonschema_rs.Draft202012Validator(closed(schema | {"components": api["components"]}))
+
+
+class Client:
+    """Checks each answer against the schema of its route and status."""
+
+    def __init__(self, url: str, api: Json, key: str = "") -> None:
+        self.url, self.api, self.key = url, api, key
+        self.validators: dict[tuple[str, int], Any] = {}
+
+    def call(self, path: str, body: Json = None, name: str = "") -> Json:
+        [(method, operation)] = self.api["paths"][path].items()
+        headers = {"Authorization": f"Bearer {self.key}"}
+        reply = requests.request(method, self.url + path.format(name=name), json=body, headers=headers)
+        case = (path, reply.status_code)
+        if case not in self.validators:
+            schema = operation["responses"][str(reply.status_code)]["content"][JSON]["schema"]
+            self.validators[case] = validator(self.api, schema)
+        self.validators[case].validate(reply.json())
+        return reply.json()
+
+
+def test_the_answers_of_every_model_have_the_declared_keys_and_no_others(url: str, api: Json) -> None:
+    client, seen = Client(url, api), set[str]()
+    for model in client.call("/v1/models")["models"]:
+        name, text = model["name"], "The río 🙂 {x}.\n日本"
+        client.call("/v1/models/{name}", name=name)
+        client.call("/v1/models/{name}/vocab", name=name)
+        plain = {"model": name, "fields": [field for field in model["fields"] if field != "entities"]}
+        full = {"model": name, "fields": model["fields"], "max_length": 32}
+        full |= {"target_lang": model["languages"][0]} if model["languages"] else {}
+        item = {"text": text} | ({"entity_spans": [[0, 3]]} if "entities" in model["fields"] else {})
+        seen |= client.call("/v1/encode", full | item).keys()
+        client.call("/v1/batch/encode", full | {"texts": [item, {"text": "a", "pair": "b"}, 7], "padding": "longest"})
+        tokens = client.call("/v1/encode", plain | {"text": text})["tokens"]
+        client.call("/v1/decode", {"model": name, "tokens": tokens})
+        client.call("/v1/batch/decode", {"model": name, "tokens": [tokens, 7]})
+        for source in ({"text": text, "target_lang": full.get("target_lang")}, {"sentences": [text]}):
+            document = client.call("/v1/documents/encode", plain | source | {"protect": ["template"]})
+            if "layout" in document:
+                dropped: Json = [[] for _ in document["segments"]]
+                back = {"model": name, "layout": document["layout"], "tokens": dropped}
+                assert client.call("/v1/documents/decode", back)["lost"]
+    assert seen - {"error"} == api["components"]["schemas"]["Encoding"]["properties"].keys()
+
+
+def test_failures_have_the_declared_shapes(locked_url: str, api: Json) -> None:
+    assert Client(locked_url, api).call("/v1/models")["error"]["code"] == "unauthorized"
+    assert Client(locked_url, api, ADMIN_KEY).call("/v1/admin/reload")["failed"]
+    client = Client(locked_url, api, API_KEY)
+    assert client.call("/v1/models/{name}", name="broken")["state"] == "failed"
+    assert client.call("/v1/encode", {"model": "broken", "text": ""})["error"]["code"] == "model_failed"
+
+
+def test_examples_fit_their_schemas_and_succeed(locked_url: str, api: Json) -> None:
+    operations = [(path, operation) for path, methods in api["paths"].items() for operation in methods.values()]
+    for path, operation in operations:
+        request = operation.get("requestBody", {}).get("content", {})
+        for content in [*request.values(), *operation["responses"]["200"]["content"].values()]:
+            validator(api, content["schema"]).validate(content["example"])
+        # The small model that stands in for T5 lacks its higher ids.
+        if request and "ids" not in request[JSON]["example"]:
+            assert "error" not in Client(locked_url, api, API_KEY).call(path, request[JSON]["example"])
+
+
+def test_it_has_the_routes_of_the_manual(api: Json) -> None:
+    table = (DATA.parents[1] / "docs/api.md").read_text().split("\n\n")[1]
+    listed = {path.replace("NAME", "{name}") for path in re.findall(r"`(?:GET |POST )?(/\S*)`", table)}
+    assert listed - {"/", "/docs", "/openapi.json"} == api["paths"].keys()
+
+
+@pytest.mark.parametrize("names_real_models", [False, True])
+def test_schemathesis_finds_no_failure(url: str, tmp_path: Path, names_real_models: bool) -> None:
+    api = requests.get(f"{url}/openapi.json").json()
+    if names_real_models:
+        # Or nearly every request would end at a 404 or a 409.
+        for name, schema in api["components"]["schemas"].items():
+            if name.endswith("Request"):
+                schema["properties"]["model"]["enum"] = FUZZED_MODELS
+                schema["properties"]["fingerprint"] = {"type": "null"}
+        flags = ["--url", url, "--include-path-regex", "code$", "--phases", "fuzzing", "--max-examples", "30"]
+    else:
+        flags = ["--url", url, "--header", f"Authorization: Bearer {ADMIN_KEY}", "--max-examples", "10"]
+    (tmp_path / "openapi.json").write_text(json.dumps(api))
+    program, config = Path(sys.executable).with_name("schemathesis"), Path(__file__).with_name("schemathesis.toml")
+    command = [str(program), "--config-file", str(config), "run", "openapi.json", "--checks", "all", "--seed", "1"]
+    hooks = {"SCHEMATHESIS_HOOKS": "whole_numbers", "PYTHONPATH": str(config.parent)}
+    assert subprocess.run(command + flags, cwd=tmp_path, env=os.environ | hooks).returncode == 0

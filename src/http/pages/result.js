@@ -1,0 +1,104 @@
+// Draws what one model made of the text.
+
+import { diff } from "./diff.js";
+import { element } from "./dom.js";
+
+/** More would make typing slow. The count and the round trip still cover the whole text. */
+const MOST_TOKENS = 2000;
+const BLANKS = { " ": "␣", "\n": "↵", "\t": "⇥" };
+
+const counted = (count, noun) => `${count.toLocaleString("en")} ${noun}${count === 1 ? "" : "s"}`;
+const sum = (numbers) => numbers.reduce((a, b) => a + b, 0);
+
+/** `point` is told the span of the token under the pointer or the focus, and nothing when it leaves. */
+export function result({ model, text, encodings, layout, decoded, error }, point) {
+  const card = (figures, ...body) => {
+    const kind = element("span", { className: "faint" }, model.kind);
+    const header = element("header", {}, element("h2", {}, model.name), kind, figures);
+    return element("section", { className: "card result", ariaLabel: model.name }, header, body);
+  };
+  if (error) return card(null, element("p", { className: "error", role: "alert" }, error.message));
+
+  const unknownId = model.special_tokens.unk?.id;
+  const count = sum(encodings.map((encoding) => encoding.count));
+  const unknown = sum(encodings.map(({ ids = [] }) => ids.filter((id) => id === unknownId).length));
+  const cut = sum(encodings.map(({ truncated = 0 }) => truncated));
+  const figures = [
+    element("span", { className: "count" }, counted(count, "token")),
+    layout && element("span", { className: "faint" }, `in ${counted(encodings.length, "segment")}`),
+    unknown > 0 && element("span", { className: "alarm" }, `${unknown} unknown`),
+    cut > 0 && element("span", { className: "alarm" }, `${cut} cut off`),
+  ];
+
+  const rows = [];
+  for (let room = MOST_TOKENS; room > 0 && rows.length < encodings.length; ) {
+    const encoding = encodings[rows.length];
+    const source = layout ? text.slice(...encoding.span) : text;
+    const list = tokens(encoding, room, unknownId, point);
+    list.dir = direction(source);
+    rows.push(layout ? segment(rows.length, source, list, layout.segments[rows.length]) : list);
+    room -= encoding.count;
+  }
+  const rest = count > MOST_TOKENS && `The first ${counted(MOST_TOKENS, "token")} are shown.`;
+  return card(figures, rows, rest && element("p", { className: "faint" }, rest), roundTrip(text, decoded));
+}
+
+/** The browser's own verdict on a text. It would take a list's from the letters of `[CLS]`. */
+function direction(text) {
+  return element("p", { dir: "auto" }, text).matches(":dir(rtl)") ? "rtl" : "ltr";
+}
+
+function tokens({ tokens, ids, offsets, special_tokens_mask: added }, room, unknownId, point) {
+  const items = tokens.slice(0, room).map((token, at) => {
+    const isUnknown = ids !== undefined && ids[at] === unknownId;
+    const [enter, leave] = [() => point(offsets?.[at]), () => point()];
+    const properties = {
+      className: `token ${isUnknown ? "unknown" : added?.[at] ? "added" : ""}`,
+      title: isUnknown ? "Not in the vocabulary" : added?.[at] ? "Added by the model" : "",
+      tabIndex: at === 0 ? 0 : -1,
+      onpointerenter: enter,
+      onfocus: enter,
+      onpointerleave: leave,
+      onblur: leave,
+    };
+    const piece = element("bdi", { className: "piece" }, token.replace(/[ \n\t]/g, (blank) => BLANKS[blank]));
+    return element("li", properties, piece, ids && element("small", {}, ids[at]));
+  });
+  return element("ol", { className: "tokens", ariaLabel: "Tokens; the arrow keys move", onkeydown: move }, items);
+}
+
+/** A list is one stop for the tab key, and the arrows move within it. */
+function move(event) {
+  const { target: from, currentTarget: list } = event;
+  const [forward, back] = list.dir === "rtl" ? ["ArrowLeft", "ArrowRight"] : ["ArrowRight", "ArrowLeft"];
+  const places = { [forward]: from.nextSibling, [back]: from.previousSibling, Home: list.firstChild, End: list.lastChild };
+  const to = places[event.key];
+  if (!to) return;
+  event.preventDefault();
+  from.tabIndex = -1;
+  to.tabIndex = 0;
+  to.focus();
+}
+
+function segment(index, source, list, { protected: spans = [] }) {
+  const standsFor = ({ stand_in, text }) =>
+    element("p", { className: "protected faint" }, element("code", {}, stand_in), " stands for ", element("bdi", {}, text));
+  const title = element("h3", { dir: list.dir }, `${index + 1}. `, element("bdi", {}, source));
+  return element("div", { className: "segment" }, title, list, spans.map(standsFor));
+}
+
+function roundTrip(text, { text: decoded, lost = [] }) {
+  const isSame = decoded === text;
+  const marked = ({ kept, removed, added }) => [
+    kept,
+    removed !== "" && element("del", { title: "In the text, but not decoded" }, removed),
+    added !== "" && element("ins", { title: "Decoded, but not in the text" }, added),
+  ];
+  return element(
+    "footer",
+    {},
+    element("h3", {}, isSame ? "Decoded, unchanged" : "Decoded, with changes"),
+    element("p", { className: "decoded", dir: "auto" }, isSame ? text : diff(text, decoded).map(marked)),
+    lost.map((span) => element("p", { className: "alarm" }, `${span.text} came back ${counted(span.count, "time")}`)),
+  );
+}

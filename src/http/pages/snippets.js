@@ -1,0 +1,33 @@
+// A call as code to paste. The key is read from the environment, so that it is never on screen.
+
+const KEY = "TOKEND_API_KEY";
+
+/** JSON on one line, with `words` in place of `true`, `false` or `null`. */
+export function literal(value, words = {}) {
+  if (Array.isArray(value)) return `[${value.map((item) => literal(item, words)).join(", ")}]`;
+  if (value && typeof value === "object") {
+    return `{${Object.entries(value).map(([key, item]) => `"${key}": ${literal(item, words)}`).join(", ")}}`;
+  }
+  return (typeof value !== "string" && words[value]) || JSON.stringify(value);
+}
+
+export function curl({ method, path, body, needsKey }) {
+  const quoted = (text) => `'${text.replaceAll("'", "'\\''")}'`;
+  const lines = [
+    `curl ${method === "POST" && !body ? "-X POST " : ""}${quoted(new URL(path, location).href)}`,
+    needsKey && `-H "Authorization: Bearer $${KEY}"`,
+    body && `-d ${quoted(literal(body))}`,
+  ];
+  return lines.filter(Boolean).join(" \\\n  ");
+}
+
+export function python({ path, body, needsKey }) {
+  const header = `    headers={"Authorization": "Bearer " + os.environ["${KEY}"]},\n`;
+  return `${needsKey ? "import os\n" : ""}import requests
+
+answer = requests.post(
+    ${literal(new URL(path, location).href)},
+${needsKey ? header : ""}    json=${literal(body, { true: "True", false: "False", null: "None" })},
+)
+print(answer.json())`;
+}
