@@ -236,7 +236,7 @@ fn an_unfit_dictionary_is_refused_with_its_file_and_the_cause() {
     let with_user = format!("{MECAB}\nmecab.user_dictionaries = ['user.dic']");
     for (keys, name, contents, cause) in [
         (MECAB, "mecab/sys.dic", halved(read("mecab/sys.dic")), "cut short"),
-        (MECAB, "mecab/unk.dic", Vec::new(), "cut short"),
+        (MECAB, "mecab/unk.dic", vec![0; 8], "cut short"),
         (MECAB, "mecab/char.bin", halved(read("mecab/char.bin")), "cut short"),
         (MECAB, "mecab/matrix.bin", halved(read("mecab/matrix.bin")), "cut short"),
         (MECAB, "mecab/sys.dic", patched("mecab/sys.dic", 40, b"EUC-JP\0"), "is in EUC-JP; use a UTF-8 one"),
