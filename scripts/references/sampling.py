@@ -18,7 +18,7 @@ CODES = FILES / "bpe-v02.codes"
 
 def by_sentencepiece(name: str, alpha: float, nbest_size: int = -1) -> tuple[Row, Callable[[], list[str]]]:
     processor = sentencepiece.SentencePieceProcessor(model_file=str(FILES / name))
-    options = {"out_type": str, "enable_sampling": True, "alpha": alpha, "nbest_size": nbest_size}
+    options: Row = {"out_type": str, "enable_sampling": True, "alpha": alpha, "nbest_size": nbest_size}
     return {"kind": "sentencepiece", "model": f"../files/{name}"}, lambda: processor.encode(TEXT, **options)
 
 

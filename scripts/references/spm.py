@@ -99,7 +99,8 @@ def train_one(options: Row) -> bytes:
 
 
 def train() -> None:
-    from sentencepiece.sentencepiece_model_pb2 import ModelProto
+    # Protobuf makes the class at run time.
+    from sentencepiece.sentencepiece_model_pb2 import ModelProto  # type: ignore[attr-defined]
 
     for name, options in TRAINED.items():
         model = ModelProto.FromString(train_one(options))
@@ -128,7 +129,7 @@ def case(name: str) -> Case:
         out = processor.encode_as_offset_mapping(request["text"])
         return {"ids": out["ids"], "tokens": out["pieces"], "offsets": out["offsets"]}
 
-    decoders = {"ids": processor.decode_ids}
+    decoders: dict[str, Callable[[list[Any]], str]] = {"ids": processor.decode_ids}
     # The library leaves `▁` in a piece that it does not know, and tokend does not.
     if not name.endswith(("word", "-gaps", "-unused", "-unescaped")):
         decoders["tokens"] = processor.decode_pieces
@@ -138,13 +139,13 @@ def case(name: str) -> Case:
     return Case(f"spm-{name}", {"kind": "sentencepiece", "model": path(name)}, encode, decoders, requests, ALPHABET)
 
 
-def ids_case(name: str, model: str, requests: list[Row], config: Row, **options: bool) -> Case:
+def ids_case(name: str, model: str, requests: list[Row], config: Row, **options: Any) -> Case:
     processor = sentencepiece.SentencePieceProcessor(model_file=str(path(model)))
     config = {"kind": "sentencepiece", "model": path(model), **config, **options}
     return Case(name, config, lambda r: {"ids": processor.encode(r["text"], **options)}, {}, requests, ALPHABET)
 
 
-def own_case(name: str, model: Path, **options: bool) -> Case:
+def own_case(name: str, model: Path, **options: Any) -> Case:
     """For any model file."""
     processor = sentencepiece.SentencePieceProcessor(model_file=str(model), **options)
 
