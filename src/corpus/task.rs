@@ -7,7 +7,7 @@ use serde::de::{DeserializeOwned, IntoDeserializer, value};
 use serde_json::{Map, Value};
 
 use crate::model::{DecodeOptions, EncodeOptions, Field, Model, Refusal, SampleKeys, Side};
-use crate::text::OffsetUnit;
+use crate::text::{OffsetUnit, python};
 
 #[derive(Clone)]
 pub struct Task {
@@ -120,9 +120,7 @@ impl Task {
     }
 
     pub(super) fn trim<'a>(&self, line: &'a str) -> &'a str {
-        // As Python's `rstrip`, which also takes the four separator controls for white space.
-        let is_space = |c: char| c.is_whitespace() || ('\x1C'..='\x1F').contains(&c);
-        if self.strips_lines { line.trim_end_matches(is_space) } else { line }
+        if self.strips_lines { line.trim_end_matches(python::is_space) } else { line }
     }
 }
 

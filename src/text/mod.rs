@@ -4,6 +4,7 @@ mod char_map;
 mod draft;
 pub mod nearest;
 pub mod pattern;
+pub mod python;
 mod rewritten;
 pub mod scan;
 mod span;

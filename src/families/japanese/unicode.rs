@@ -12,6 +12,7 @@ use icu_normalizer::{ComposingNormalizerBorrowed as Composing, DecomposingNormal
 use super::tables;
 use super::traced::{self, Draft, Traced};
 use crate::text::CharMap;
+pub use crate::text::python::is_space;
 
 /// A set of the flags below.
 pub type Class = u16;
@@ -55,12 +56,6 @@ static CLASSES: LazyLock<CharMap<Class>> = LazyLock::new(|| {
 #[inline]
 pub fn is(c: char, class: Class) -> bool {
     CLASSES.get(c) & class != 0
-}
-
-/// `str.isspace`
-#[inline]
-pub fn is_space(c: char) -> bool {
-    c.is_whitespace() || matches!(c, '\x1c'..='\x1f')
 }
 
 /// `str.strip`

@@ -7,6 +7,7 @@ use std::sync::LazyLock;
 
 use super::tables;
 use crate::text::CharMap;
+pub use crate::text::python::is_space;
 
 /// A set of the flags below.
 pub type Class = u16;
@@ -50,12 +51,6 @@ pub static CLASSES: LazyLock<CharMap<Class>> = LazyLock::new(|| {
 #[inline]
 pub fn is(flags: Class, c: char) -> bool {
     CLASSES.get(c) & flags != 0
-}
-
-/// Python's `str.isspace`.
-#[inline]
-pub fn is_space(c: char) -> bool {
-    c.is_whitespace() || ('\x1c'..='\x1f').contains(&c)
 }
 
 /// The general categories, as far as the fast dialect tells them apart.

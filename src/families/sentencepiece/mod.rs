@@ -9,7 +9,6 @@
 mod bpe;
 mod charsmap;
 mod decoder;
-#[allow(dead_code)]
 pub mod embedded;
 mod emit;
 mod normalizer;

@@ -3,6 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use super::codes;
+use crate::text::python;
 
 pub const MASK: &str = "<mask>";
 
@@ -120,8 +121,7 @@ impl Convention {
     /// Whether a decoded text loses `c` at its ends.
     pub(super) fn trims(self, c: char) -> bool {
         match self {
-            // As Python's `strip`.
-            Self::Marian => c.is_whitespace() || ('\x1C'..='\x1F').contains(&c),
+            Self::Marian => python::is_space(c),
             Self::Ctranslate2 => false,
             _ => c == ' ',
         }
