@@ -1,7 +1,6 @@
 """Holds the running server to its OpenAPI description."""
 
 import json
-import os
 import re
 import subprocess
 import sys
@@ -105,20 +104,24 @@ def test_it_has_the_routes_of_the_manual(api: Json) -> None:
     assert listed - {"/", "/docs", "/openapi.json"} == api["paths"].keys()
 
 
-@pytest.mark.parametrize("names_real_models", [False, True])
-def test_schemathesis_finds_no_failure(url: str, tmp_path: Path, names_real_models: bool) -> None:
+def schemathesis(folder: Path, *arguments: str) -> int:
+    program = Path(sys.executable).with_name("schemathesis")
+    return subprocess.run([program, *arguments, "--checks", "all", "--seed", "1"], cwd=folder).returncode
+
+
+def test_schemathesis_finds_no_failure(url: str, tmp_path: Path) -> None:
+    key = f"Authorization: Bearer {ADMIN_KEY}"
+    assert schemathesis(tmp_path, "run", f"{url}/openapi.json", "--header", key, "--max-examples", "10") == 0
+
+
+def test_schemathesis_finds_no_failure_with_real_models(url: str, tmp_path: Path) -> None:
+    """A request with a random model or fingerprint ends at a 404 or a 409, before most of the work."""
     api = requests.get(f"{url}/openapi.json").json()
-    if names_real_models:
-        # Or nearly every request would end at a 404 or a 409.
-        for name, schema in api["components"]["schemas"].items():
-            if name.endswith("Request"):
-                schema["properties"]["model"]["enum"] = FUZZED_MODELS
-                schema["properties"]["fingerprint"] = {"type": "null"}
-        flags = ["--url", url, "--include-path-regex", "code$", "--phases", "fuzzing", "--max-examples", "30"]
-    else:
-        flags = ["--url", url, "--header", f"Authorization: Bearer {ADMIN_KEY}", "--max-examples", "10"]
+    for name, schema in api["components"]["schemas"].items():
+        if name.endswith("Request"):
+            schema["properties"]["model"]["enum"] = FUZZED_MODELS
+            schema["properties"]["fingerprint"] = {"type": "null"}
     (tmp_path / "openapi.json").write_text(json.dumps(api))
-    program, config = Path(sys.executable).with_name("schemathesis"), Path(__file__).with_name("schemathesis.toml")
-    command = [str(program), "--config-file", str(config), "run", "openapi.json", "--checks", "all", "--seed", "1"]
-    hooks = {"SCHEMATHESIS_HOOKS": "whole_numbers", "PYTHONPATH": str(config.parent)}
-    assert subprocess.run(command + flags, cwd=tmp_path, env=os.environ | hooks).returncode == 0
+    config = str(Path(__file__).with_name("schemathesis.toml"))
+    flags = ["--url", url, "--include-path-regex", "code$", "--phases", "fuzzing", "--max-examples", "30"]
+    assert schemathesis(tmp_path, "--config-file", config, "run", "openapi.json", *flags) == 0

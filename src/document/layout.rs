@@ -11,6 +11,7 @@ use utoipa::ToSchema;
 
 use super::writing::Writing;
 use super::{Error, sentences, stand_ins};
+use crate::model::whole;
 
 const VERSION: u64 = 1;
 
@@ -18,6 +19,7 @@ const VERSION: u64 = 1;
 #[derive(Deserialize, Serialize, ToSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Layout<'a> {
+    #[serde(deserialize_with = "whole::plain")]
     version: u64,
     /// The writing of the target language, if that was named.
     #[serde(default, skip_serializing_if = "Option::is_none")]
@@ -71,6 +73,7 @@ impl<'a> Layout<'a> {
         #[derive(Deserialize)]
         #[serde(expecting = "an object with `version`")]
         struct Head {
+            #[serde(deserialize_with = "whole::plain")]
             version: u64,
         }
 

@@ -7,6 +7,7 @@ use super::call::{Call, Stop};
 use super::error::ApiError;
 use super::ids::Lists;
 use super::wire::{self, DecodeRequest, Items};
+use crate::model::whole::Whole;
 use crate::model::{DecodeOptions, Encoded, Model, Refusal, Scratch};
 use crate::service::cache::{Answer, Key};
 use crate::service::metrics::Work;
@@ -151,8 +152,9 @@ impl<'s> Job<'s> {
 
     /// An integer that no id can be, such as the -100 of training labels, is out of range like any other.
     fn explain(&self, list: &RawValue, error: &serde_json::Error) -> ApiError {
-        let integers = serde_json::from_str::<Vec<i128>>(list.get()).unwrap_or_default();
-        match (self.source, integers.into_iter().find_map(|id| self.model.check_id(id, self.options.side).err())) {
+        let integers = serde_json::from_str::<Vec<Whole<i128>>>(list.get()).unwrap_or_default();
+        match (self.source, integers.into_iter().find_map(|Whole(id)| self.model.check_id(id, self.options.side).err()))
+        {
             (Source::Ids, Some(refusal)) => refusal.into(),
             _ => ApiError::invalid_request(format!("{}: {error}", self.source.key())),
         }

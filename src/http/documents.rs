@@ -13,7 +13,7 @@ use super::decode::{Buffers, Job};
 use super::encode;
 use super::error::ApiError;
 use super::padding::{Padded, admit_padding};
-use super::wire::{self, DecodeRequest, EncodeRequest, Items, Text};
+use super::wire::{self, DecodeRequest, DocumentInput, EncodeRequest, Items, Text};
 use crate::document::{Document, Layout, Lost, Part, Plan, Protection, Sentence, Source};
 use crate::model::Scratch;
 use crate::service::cache::Answer;
@@ -30,17 +30,14 @@ pub struct Translation<'a> {
 
 pub fn encode(call: &mut Call, body: &[u8]) -> Result<Answer, Stop> {
     call.require_pool()?;
-    let mut request: EncodeRequest = wire::parse_body(body)?;
-    let (item, has_text) = request.take_item();
-    let source = match (has_text, &request.sentences, item.is_plain() && request.texts.is_none()) {
-        (true, None, true) => Source::Text(&item.text),
-        (false, Some(sentences), true) => {
+    let EncodeRequest::<DocumentInput> { input, options: request } = wire::parse_body(body)?;
+    let source = match (&input.text, &input.sentences) {
+        (Some(text), None) => Source::Text(text),
+        (None, Some(sentences)) => {
             check_segments(call, sentences)?;
             Source::Sentences(strings("sentences", sentences)?)
         }
-        _ => {
-            return Err(ApiError::invalid_request("give either `text` or `sentences`, with no pair or entities").into());
-        }
+        _ => return Err(ApiError::invalid_request("give either `text` or `sentences`").into()),
     };
     if source.bytes() > call.limits().text_bytes {
         return Err(ApiError::text_too_large(source.bytes(), call.limits().text_bytes).into());
@@ -51,8 +48,8 @@ pub fn encode(call: &mut Call, body: &[u8]) -> Result<Answer, Stop> {
         options,
         lang: request.lang.as_deref(),
         target_lang: request.target_lang.as_deref(),
-        prefix: request.prefix.as_deref().unwrap_or_default(),
-        protection: protection(call, &request)?,
+        prefix: input.prefix.as_deref().unwrap_or_default(),
+        protection: protection(call, &input)?,
         most_segments: call.limits().segments,
     };
     let document = Document::new(source, plan)?;
@@ -95,13 +92,13 @@ pub fn decode(call: &mut Call, body: &[u8]) -> Result<Answer, Stop> {
     Ok(Answer { json: json.into(), work: parts.iter().map(|&(_, work)| work).sum() })
 }
 
-fn protection(call: &Call, request: &EncodeRequest) -> Result<Protection, ApiError> {
-    let terms = match (&request.terms, call.limits().batch_items) {
+fn protection(call: &Call, input: &DocumentInput) -> Result<Protection, ApiError> {
+    let terms = match (&input.terms, call.limits().batch_items) {
         (Some(terms), limit) if terms.count > limit => return Err(ApiError::too_many_terms(terms.count, limit)),
         (Some(terms), _) => strings("terms", terms)?,
         (None, _) => Strings::default(),
     };
-    Ok(Protection::new(request.protect.as_deref().unwrap_or_default(), &terms)?)
+    Ok(Protection::new(input.protect.as_deref().unwrap_or_default(), &terms)?)
 }
 
 fn check_segments(call: &Call, items: &Items) -> Result<(), ApiError> {

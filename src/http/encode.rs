@@ -6,7 +6,7 @@ use super::batch::{self, Results};
 use super::call::{Call, Stop};
 use super::error::ApiError;
 use super::padding::{Padded, admit_padding, multiplies};
-use super::wire::{self, EncodeRequest, Item};
+use super::wire::{self, BatchInput, EncodeRequest, Item, Options};
 use crate::model::{Batch, EncodeOptions, Input, Padding, Scratch};
 use crate::service::cache::{Answer, Key};
 use crate::service::metrics::Work;
@@ -14,12 +14,8 @@ use crate::service::pool;
 use crate::service::registry::Ready;
 
 pub fn one(call: &mut Call, body: &[u8]) -> Result<Answer, Stop> {
-    let mut request: EncodeRequest = wire::parse_body(body)?;
-    request.refuse_document_keys()?;
-    let ((item, true), None) = (request.take_item(), &request.texts) else {
-        return Err(ApiError::invalid_request("give `text`; a list of `texts` goes to /v1/batch/encode").into());
-    };
-    let (ready, options) = prepare(call, &request)?;
+    let EncodeRequest::<Item> { input: item, options } = wire::parse_body(body)?;
+    let (ready, options) = prepare(call, &options)?;
     let mentions = item.raw_mentions().map(|raw| raw.map(RawValue::get));
     let parts = [Some(&*item.text), item.pair.as_deref()].into_iter().chain(mentions);
     call.cached(
@@ -37,16 +33,10 @@ pub fn one(call: &mut Call, body: &[u8]) -> Result<Answer, Stop> {
 }
 
 pub fn many(call: &mut Call, body: &[u8]) -> Result<Answer, Stop> {
-    let mut request: EncodeRequest = wire::parse_body(body)?;
-    request.refuse_document_keys()?;
-    let (stray, has_text) = request.take_item();
-    let Some(texts) = request.texts.as_ref().filter(|_| !has_text && stray.is_plain()) else {
-        let message = "give `texts`, a list of strings or of objects with `text`, `pair` and their entities";
-        return Err(ApiError::invalid_request(message).into());
-    };
-    let (ready, options) = prepare(call, &request)?;
+    let EncodeRequest { input: BatchInput { texts }, options } = wire::parse_body(body)?;
+    let (ready, options) = prepare(call, &options)?;
     let (chunks, encode) =
-        (batch::chunks(call, texts)?, |items| Chunk::encode(call, ready, &options, items, texts.place_of(items)));
+        (batch::chunks(call, &texts)?, |items| Chunk::encode(call, ready, &options, items, texts.place_of(items)));
     if !multiplies(&options) {
         // Each chunk's tokens are written and dropped while they are still in the processor's cache.
         return Ok(batch::answer(call, &chunks, |items, results| encode(items).write(ready, Padded::NOT, results))?);
@@ -96,7 +86,7 @@ impl<'m> Chunk<'m> {
     }
 }
 
-pub fn prepare<'s>(call: &mut Call<'s>, request: &EncodeRequest) -> Result<(&'s Ready, EncodeOptions), Stop> {
+pub fn prepare<'s>(call: &mut Call<'s>, request: &Options) -> Result<(&'s Ready, EncodeOptions), Stop> {
     let ready = call.model(&request.model, request.fingerprint.as_deref())?;
     call.admit_encoding(ready, request.sample.is_some())?;
     if request.padding == Some(Padding::MaxLength) && request.max_length.is_none() {
@@ -112,7 +102,7 @@ pub fn prepare<'s>(call: &mut Call<'s>, request: &EncodeRequest) -> Result<(&'s 
         offset_unit: request.offset_unit.unwrap_or(default.offset_unit),
         add_special_tokens: request.add_special_tokens.unwrap_or(default.add_special_tokens),
         parse_special_tokens: request.parse_special_tokens.unwrap_or(default.parse_special_tokens),
-        max_length: request.max_length,
+        max_length: request.max_length.map(|length| length.0),
         padding: request.padding,
         sample: ready.model.sample(request.sample, side)?,
     };

@@ -6,6 +6,7 @@ use serde_json::value::RawValue;
 use super::error::ApiError;
 use super::wire::{self, Item};
 use crate::model::entities::Mentions;
+use crate::model::whole::Whole;
 use crate::text::Strings;
 
 impl Item<'_> {
@@ -35,8 +36,9 @@ fn parse(spans: Option<&RawValue>, names: Option<&RawValue>, suffix: &str) -> Re
         let mut names = Strings::default();
         wire::parse_into(raw, &mut names).map(|()| names)
     };
+    let spans = spans.map_or(Ok(Vec::new()), Vec::deserialize).map_err(|error| refused("entity_spans", error))?;
     Ok(Mentions {
-        spans: spans.map_or(Ok(Vec::new()), Vec::deserialize).map_err(|error| refused("entity_spans", error))?,
+        spans: spans.into_iter().map(|[Whole(start), Whole(end)]: [_; 2]| [start, end]).collect(),
         names: names.map(read_names).transpose().map_err(|error| refused("entities", error))?,
     })
 }

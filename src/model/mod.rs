@@ -14,6 +14,7 @@ mod specials;
 mod tokenizer;
 mod tokens;
 mod truncation;
+pub mod whole;
 
 use std::borrow::Cow;
 

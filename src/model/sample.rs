@@ -6,7 +6,7 @@ use clap::Args;
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
-use super::Refusal;
+use super::{Refusal, whole};
 use crate::parts::sampler::{Draw, Sampler};
 
 const DEFAULT_ALPHA: f64 = 0.1;
@@ -30,6 +30,7 @@ pub struct SampleKeys {
 
     /// Sample among this many best cuts of a unigram model; -1 is all [default: -1]
     #[arg(long, value_name = "N", allow_negative_numbers = true)]
+    #[serde(default, deserialize_with = "whole::optional")]
     nbest_size: Option<i64>,
 
     /// Leave out each merge of a BPE model with this probability
@@ -38,10 +39,12 @@ pub struct SampleKeys {
 
     /// What a draw depends on, beside the text's place. Without it, each request has a new one.
     #[arg(long, value_name = "N", help = "What the draws depend on, beside each line's number [default: 0]")]
+    #[serde(default, deserialize_with = "whole::optional")]
     pub seed: Option<u64>,
 
     /// The place of the first text in its corpus.
     #[arg(skip)]
+    #[serde(default, deserialize_with = "whole::optional")]
     pub first_index: Option<u64>,
 }
 

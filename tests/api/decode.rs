@@ -48,7 +48,7 @@ fn a_bad_list_fails_alone() {
     };
     let bad = "invalid_request";
     assert_eq!(
-        outcomes(r#"{"model": "bert-cased", "ids": [[ 1 ,1 ], [1, 99999], 1, ["a"], [1.5], [1e0], [[1]], [ ], [1]]}"#),
+        outcomes(r#"{"model": "bert-cased", "ids": [[ 1 ,1 ], [1, 99999], 1, ["a"], [1.5], [1e-1], [[1]], [ ], [1]]}"#),
         ["[UNK] [UNK]", "id_out_of_range", bad, bad, bad, bad, bad, "", "[UNK]"]
     );
     assert_eq!(outcomes(r#"{"model": "bert-cased", "tokens": [["a", 1], ["\"\u00e9"], "a"]}"#), [bad, "\"é", bad]);

@@ -227,7 +227,7 @@ fn keys_must_suit_their_route() {
     for (route, mut body, words) in [
         ("documents/encode", json!({}), "either `text`"),
         ("documents/encode", json!({"text": "a", "sentences": []}), "either `text`"),
-        ("documents/encode", json!({"text": "a", "pair": "b"}), "either `text`"),
+        ("documents/encode", json!({"text": "a", "pair": "b"}), "`pair` goes to"),
         ("documents/encode", json!({"sentences": ["a", 1]}), "sentences[1]: "),
         ("documents/encode", json!({"text": "a", "protect": ["a+"]}), "expected one of `url`"),
         ("documents/decode", json!({"ids": []}), "give the `layout`"),

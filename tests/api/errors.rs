@@ -18,6 +18,10 @@ fn a_malformed_request_is_told_what_is_wrong() {
         ("encode", r#""texts": ["a"]}"#, "invalid_request", "/v1/batch/encode"),
         ("batch/encode", r#""text": "a"}"#, "invalid_request", "`texts`"),
         ("batch/encode", r#""texts": ["a"], "pair": "b"}"#, "invalid_request", "`pair`"),
+        ("encode", r#""text": "a", "terms": []}"#, "invalid_request", "/v1/documents/encode"),
+        ("encode", r#""text": "a", "text": "b"}"#, "invalid_request", "duplicate field `text`"),
+        ("encode", r#""pair": "a"}"#, "invalid_request", "missing field `text`"),
+        ("encode", r#""text": "a", "max_length": 8.5}"#, "invalid_request", "max_length: "),
         ("decode", r#""ids": [1], "tokens": ["a"]}"#, "invalid_request", "exactly one"),
         ("decode", r#""ids": [[1]]}"#, "invalid_request", "ids: "),
         ("batch/decode", r#""tokens": "a"}"#, "invalid_request", "tokens: "),
@@ -30,6 +34,32 @@ fn a_malformed_request_is_told_what_is_wrong() {
     server.send("/v1/encode", &[], "").fails(400, "invalid_json", "JSON object");
     server.send("/v1/encode", &[], r#"["bert-cased", "a"]"#).fails(400, "invalid_json", "JSON object");
     server.send("/v1/encode", &[], b"{\"text\": \"caf\xe9\"}").fails(400, "invalid_json", "not UTF-8 at byte 13");
+}
+
+#[test]
+fn a_null_key_of_another_route_counts_as_left_out() {
+    let server = Server::with(&["bert-cased"]);
+    server.post("/v1/encode", &json!({"model": "bert-cased", "text": "a", "texts": null, "terms": null})).ok();
+    server.post("/v1/batch/encode", &json!({"model": "bert-cased", "texts": [], "text": null, "pair": null})).ok();
+}
+
+#[test]
+fn an_integer_may_be_written_with_a_point_or_an_exponent() {
+    let server = Server::with(&["spm-unigram", "luke-base"]);
+    for (route, model, keys) in [
+        ("encode", "spm-unigram", r#""text": "The river runs", "max_length": 2#"#),
+        ("encode", "spm-unigram", r#""text": "river", "sample": {"nbest_size": -1#, "seed": 7#, "first_index": 3#}"#),
+        ("encode", "luke-base", r#""text": "abc", "entity_spans": [[0#, 2#]], "fields": ["entities"]"#),
+        ("decode", "spm-unigram", r#""ids": [20#, 30#]"#),
+        ("batch/decode", "spm-unigram", r#""ids": [[20#], [-100#]]"#),
+        ("documents/decode", "spm-unigram", r#""ids": [], "layout": {"version": 1#, "segments": [], "after": " "}"#),
+    ] {
+        let [plain, pointed, raised] = ["", ".0", "e0"].map(|ending| {
+            let body = format!(r#"{{"model": "{model}", {}}}"#, keys.replace('#', ending));
+            server.send(&format!("/v1/{route}"), &[], body).ok()
+        });
+        assert_eq!([&pointed, &raised], [&plain, &plain], "{keys}");
+    }
 }
 
 #[test]

@@ -25,7 +25,7 @@ const INTRODUCTION: &str = "\
 tokend gives the same tokens as the library that a model was trained with.
 
 A body is JSON whatever its content type says, and may be sent with `Content-Encoding: gzip` or `zstd`. An unknown key \
-is an error, and an option that is `null` has its default. An integer is written without a point: `1`, not `1.0`.
+is an error, and an option that is `null` has its default.
 
 If the server has keys, send one as `Authorization: Bearer KEY`. Every answer carries `x-request-id`: yours, or else a \
 new one.";

@@ -1,14 +1,10 @@
-//! The body of each route. One wire type reads the bodies of several routes, whose handlers refuse
-//! each other's keys. So a route's schema is that type's, narrowed in the same way.
+//! The body of each route, with the rules between its keys that the handlers enforce.
 
 use serde_json::{Value, json};
 use utoipa::ToSchema;
 
 use super::Schemas;
-use crate::http::wire::{DecodeRequest, EncodeRequest, Item};
-
-const BESIDE_TEXT: &[&str] = &["pair", "entity_spans", "entities", "entity_spans_pair", "entities_pair"];
-const OF_DOCUMENTS: &[&str] = &["sentences", "protect", "terms", "prefix"];
+use crate::http::wire::{BatchInput, DecodeRequest, DocumentInput, Item, Options};
 
 /// An item of `texts`.
 #[derive(ToSchema)]
@@ -20,57 +16,74 @@ pub enum TextOrItem<'a> {
 }
 
 pub fn encode(schemas: &mut Schemas) -> Value {
-    Body::to_encode(schemas).without(&["texts"]).without(OF_DOCUMENTS).needing("text").named("EncodeRequest", schemas)
+    Body::to_encode::<Item>(schemas).named("EncodeRequest", schemas)
 }
 
 pub fn batch_encode(schemas: &mut Schemas) -> Value {
-    let body = Body::to_encode(schemas).without(&["text"]).without(BESIDE_TEXT).without(OF_DOCUMENTS);
-    body.needing("texts").named("BatchEncodeRequest", schemas)
+    Body::to_encode::<BatchInput>(schemas).failing_alone(&["texts"]).named("BatchEncodeRequest", schemas)
 }
 
 pub fn document_encode(schemas: &mut Schemas) -> Value {
-    let body = Body::to_encode(schemas).without(&["texts"]).without(BESIDE_TEXT);
-    body.needing_either(["text", "sentences"]).named("DocumentEncodeRequest", schemas)
+    let body = Body::to_encode::<DocumentInput>(schemas).needing_either(["text", "sentences"]);
+    body.named("DocumentEncodeRequest", schemas)
 }
 
 pub fn decode(schemas: &mut Schemas) -> Value {
-    Body::to_decode(schemas).without(&["layout"]).named("DecodeRequest", schemas)
+    Body::to_decode(schemas).without_layout().named("DecodeRequest", schemas)
 }
 
 pub fn batch_decode(schemas: &mut Schemas) -> Value {
-    Body::to_decode(schemas).without(&["layout"]).with_many_lists().named("BatchDecodeRequest", schemas)
+    let body = Body::to_decode(schemas).without_layout().with_many_lists().failing_alone(&LISTS);
+    body.named("BatchDecodeRequest", schemas)
 }
 
 pub fn document_decode(schemas: &mut Schemas) -> Value {
-    Body::to_decode(schemas).needing("layout").with_many_lists().named("DocumentDecodeRequest", schemas)
+    Body::to_decode(schemas).needing_layout().with_many_lists().named("DocumentDecodeRequest", schemas)
 }
+
+/// The keys that can hold what is decoded.
+const LISTS: [&str; 2] = ["ids", "tokens"];
 
 struct Body(Value);
 
 impl Body {
-    fn to_encode(schemas: &mut Schemas) -> Self {
-        let mut schema = schemas.of::<EncodeRequest>();
+    fn to_encode<Input: ToSchema>(schemas: &mut Schemas) -> Self {
+        let parts = [schemas.of::<Options>(), schemas.of::<Input>()];
+        let properties = parts.iter().filter_map(|part| part["properties"].as_object().cloned()).flatten();
+        let required = parts.iter().filter_map(|part| part["required"].as_array().cloned()).flatten();
         let needs_no_length = json!({"properties": {"padding": {"enum": ["longest", null]}}});
-        schema["anyOf"] = json!([needs_no_length, giving("max_length", &json!("integer"))]);
-        Self(schema)
+        Self(json!({
+            "type": "object",
+            "properties": Value::from_iter(properties),
+            "required": Value::from_iter(required),
+            "additionalProperties": false,
+            "anyOf": [needs_no_length, giving("max_length", &json!("integer"))],
+        }))
     }
 
     fn to_decode(schemas: &mut Schemas) -> Self {
-        Self(schemas.of::<DecodeRequest<u32>>()).needing_either(["ids", "tokens"])
+        Self(schemas.of::<DecodeRequest<u32>>()).needing_either(LISTS)
     }
 
-    fn without(mut self, keys: &[&str]) -> Self {
-        self.0["properties"].as_object_mut().expect("it is a struct").retain(|key, _| !keys.contains(&key.as_str()));
+    fn without_layout(mut self) -> Self {
+        self.0["properties"].as_object_mut().expect("it is a struct").remove("layout");
         self
     }
 
-    fn needing(mut self, key: &str) -> Self {
-        self.0["required"] = json!(["model", key]);
-        // The wire type has an `Option`, whose schema is one of two types, or one of two schemas.
-        let schema = &mut self.0["properties"][key];
-        match schema["oneOf"].as_array().and_then(|choices| choices.iter().find(|choice| choice["type"] != "null")) {
-            Some(given) => *schema = given.clone(),
-            None => schema["type"] = schema["type"][0].take(),
+    fn needing_layout(mut self) -> Self {
+        self.0["required"] = json!(["model", "layout"]);
+        // The wire type has an `Option`, whose schema is a choice of two.
+        let layout = &mut self.0["properties"]["layout"];
+        let given = layout["oneOf"].as_array().into_iter().flatten().find(|choice| choice["type"] != "null");
+        *layout = given.expect("one choice is the layout").clone();
+        self
+    }
+
+    /// A batch takes any item, since a bad one must not fail the others.
+    fn failing_alone(mut self, keys: &[&str]) -> Self {
+        for key in keys {
+            let items = &mut self.0["properties"][key]["items"];
+            *items = json!({"anyOf": [items, {"description": "Any other value gets an error in its place."}]});
         }
         self
     }
@@ -81,7 +94,7 @@ impl Body {
     }
 
     fn with_many_lists(mut self) -> Self {
-        for key in ["ids", "tokens"] {
+        for key in LISTS {
             let items = &mut self.0["properties"][key]["items"];
             *items = json!({"type": "array", "items": items});
         }
