@@ -1,10 +1,11 @@
-//! Encodes sentences as segments: behind the prefix, with stand-ins, and wrapped to fit.
+//! Encodes sentences as segments: behind their tag and the prefix, with stand-ins, and wrapped to fit.
 
 use std::sync::atomic::Ordering;
 
+use super::ruler::Ruler;
 use super::wrap::Seams;
 use super::writing::Writing;
-use super::{Document, Error, Ruler, Sentence};
+use super::{Document, Error, Sentence};
 use crate::model::{Batch, EncodeOptions, Scratch};
 use crate::text::{OffsetUnit, Span};
 
@@ -52,7 +53,7 @@ impl Encoder<'_, '_> {
         self.part.batch.place = sentence.index.into();
         self.pending.push(sentence.bytes);
         while let Some(bytes) = self.pending.pop() {
-            self.input.write(self.document, bytes);
+            self.input.write(self.document, sentence.tag, bytes);
             match self.part.batch.push_whole(&self.input.text, self.scratch)? {
                 0 => self.keep(bytes, Span::new(ruler.at(bytes.start), ruler.at(bytes.end)), index),
                 excess => {
@@ -68,14 +69,15 @@ impl Encoder<'_, '_> {
     fn keep(&mut self, bytes: Span, span: Span, sentence: Option<u32>) {
         let Document { text, plan, .. } = self.document;
         let offsets = self.part.batch.last_offsets_mut();
-        let in_prefix = offsets.iter().take_while(|it| !plan.prefix.is_empty() && it.end <= self.input.prefix).count();
-        let (added, own) = offsets.split_at_mut(in_prefix);
+        let lead = self.input.lead;
+        let in_lead = offsets.iter().take_while(|it| lead > 0 && it.end <= lead).count();
+        let (added, own) = offsets.split_at_mut(in_lead);
         added.fill(Span::default());
         own.iter_mut().for_each(|offset| *offset = self.input.origin(*offset));
         plan.options.offset_unit.convert(&text[bytes.range()], own);
         own.iter_mut().for_each(|offset| offset.shift(span.start as usize));
 
-        let writing = Writing::of_text(&self.input.text[plan.prefix.len()..]);
+        let writing = Writing::of_text(&self.input.text[lead as usize..]);
         self.part.segments.push(Segment { span, sentence, bytes, writing });
     }
 
@@ -99,17 +101,21 @@ impl Encoder<'_, '_> {
 #[derive(Default)]
 struct Input {
     text: String,
-    prefix: u32,
+    /// The length of the tag and the prefix.
+    lead: u32,
     /// Each stand-in's place in `text`, and its span's place in the segment.
     replaced: Vec<[Span; 2]>,
 }
 
 impl Input {
-    fn write(&mut self, document: &Document, segment: Span) {
+    fn write(&mut self, document: &Document, tag: Span, segment: Span) {
         self.text.clear();
         self.replaced.clear();
+        if !tag.range().is_empty() {
+            self.text.extend([&document.text[tag.range()], " "]);
+        }
         self.text.push_str(document.plan.prefix);
-        self.prefix = self.text.len() as u32;
+        self.lead = self.text.len() as u32;
         let mut done = segment.start as usize;
         for (span, stand_in) in document.replacements(segment) {
             self.text.push_str(&document.text[done..span.start as usize]);
@@ -123,11 +129,9 @@ impl Input {
 
     /// The bytes of the segment that `token` came from. Any part of a stand-in is its whole span.
     fn origin(&self, token: Span) -> Span {
-        let origin = |at: u32, within: fn(Span) -> u32| match self.replaced
-            [..self.replaced.partition_point(|[place, _]| place.start < at)]
-            .last()
-        {
-            None => at.saturating_sub(self.prefix),
+        let last_before = |at| self.replaced[..self.replaced.partition_point(|[place, _]| place.start < at)].last();
+        let origin = |at: u32, within: fn(Span) -> u32| match last_before(at) {
+            None => at.saturating_sub(self.lead),
             Some(&[place, span]) if at < place.end => within(span),
             Some(&[place, span]) => span.end + (at - place.end),
         };

@@ -5,6 +5,7 @@ use proptest::prelude::*;
 use super::*;
 use crate::model::{DecodeOptions, Encoded, Field, Scratch};
 use crate::testing::{self, MODELS};
+use crate::text::{OffsetUnit, Strings};
 
 /// It decodes any text as it was, but for the `▁` that it writes for a space.
 const LOSSLESS: &str = "spm-bpe-bytes";

@@ -18,7 +18,7 @@ use toml::Spanned;
 use toml::de::{DeTable, Deserializer, Error};
 
 pub use moses::abbreviations::{Abbreviations, Usage};
-pub use packages::{Dictionaries, Package};
+pub use packages::{Dictionaries, Package, leading_tag};
 
 use crate::model::Numbering;
 use crate::model::load::Recipe;

@@ -105,6 +105,43 @@ fn sentences_that_come_split_are_not_split_again() {
 }
 
 #[test]
+fn a_tag_holds_for_every_segment_up_to_the_next() {
+    let server = Server::with(&["pkg-marian"]);
+    let encode = |mut body: Value| {
+        body["model"] = "pkg-marian".into();
+        ask(&server, "encode", body)
+    };
+    let text = format!("The river runs. {}.\n\n  No.\n", "On and on ".repeat(9));
+    let wanted = encode(json!({"text": text, "target_lang": "fra", "max_length": 20, "prefix": "go: "})).ok();
+    for (tag, framed) in [(">>fra<< ", true), (">>fra<<", true), (">>fra<<\r\n", true), (">>fra<< ", false)] {
+        let body = json!({
+            "text": format!("{tag}{text}"), "prefix": "go: ",
+            "max_length": 19 + usize::from(framed), "add_special_tokens": framed,
+        });
+        let mut ids = column(&wanted, "ids");
+        for segment in ids.as_array_mut().unwrap().iter_mut().filter(|_| !framed) {
+            segment.as_array_mut().unwrap().pop();
+        }
+        let tagged = encode(body).ok();
+        assert_eq!((column(&tagged, "ids"), &tagged["layout"]["segments"]), (ids, &wanted["layout"]["segments"]));
+    }
+
+    let lines = [">>fra<< The\n", "the\n", ">>deu<<\n", "the\n", ">>fra<<"];
+    for body in [json!({"text": lines.concat()}), json!({"sentences": lines})] {
+        let document = encode(body).ok();
+        let tags: Value = column(&document, "tokens").as_array().unwrap().iter().map(|it| it[0].clone()).collect();
+        assert_eq!(
+            (tags, &document["segments"][0]["span"]),
+            (json!([">>fra<<", ">>fra<<", ">>deu<<"]), &json!([8, 11]))
+        );
+        let back = json!({"model": "pkg-marian", "layout": document["layout"], "tokens": [["a"], ["b"], ["c"]]});
+        assert_eq!(ask(&server, "decode", back).ok()["text"], "a\nb\nc\n");
+    }
+    encode(json!({"text": ">>fra<< a", "target_lang": "deu"})).fails(422, "conflicting_languages", "only one");
+    encode(json!({"text": ">>fr<< a"})).fails(422, "unknown_language", "deu, fra");
+}
+
+#[test]
 fn a_long_sentence_is_wrapped_between_words() {
     let server = Server::with(&[MODEL]);
     let text = "the well-known river runs by the old mill and on to the sea ".repeat(5);

@@ -20,6 +20,7 @@ use toml::de::{DeTable, DeValue, Deserializer};
 use crate::model::Tokenizer;
 use crate::model::load::{Folder, Hub, LoadError, Loader, Location, Recipe, TomlFile};
 use contents::Place;
+pub use pieces::leading_tag;
 use recognize::Finding;
 
 /// What a package is called until it has been recognized.

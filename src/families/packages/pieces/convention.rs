@@ -113,11 +113,6 @@ impl Convention {
         is_language || token == MASK || token.trim_start_matches('▁').starts_with("<extra_id_")
     }
 
-    /// The `>>tag<<` that `text` starts with, be it a known one or not.
-    pub(super) fn leading_tag(self, text: &str) -> Option<&str> {
-        (self == Self::Marian && text.starts_with(">>")).then(|| text.find("<<"))?.map(|end| &text[..end + 2])
-    }
-
     /// Whether a decoded text loses `c` at its ends.
     pub(super) fn trims(self, c: char) -> bool {
         match self {
@@ -126,4 +121,9 @@ impl Convention {
             _ => c == ' ',
         }
     }
+}
+
+/// The `>>tag<<` that `text` starts with, be it a known one or not. It names Marian's target language.
+pub fn leading_tag(text: &str) -> Option<&str> {
+    text.starts_with(">>").then(|| text.find("<<"))?.map(|end| &text[..end + 2])
 }

@@ -14,7 +14,7 @@ mod vocabulary;
 use std::borrow::Cow;
 use std::mem;
 
-pub use convention::Convention;
+pub use convention::{Convention, leading_tag};
 pub use settings::Settings;
 
 use crate::families::moses::punctuation::Normalizer;
@@ -50,7 +50,7 @@ impl Pieces {
     /// Takes the `>>tag<<` that a text starts with, and returns its length. The model must see one
     /// tag, so where the frame has it already, it makes no token.
     fn take_tag(&self, text: &str, options: &EncodeOptions, tokens: &mut Tokens) -> Result<usize, Refusal> {
-        let Some(tag) = self.convention.leading_tag(text) else { return Ok(0) };
+        let Some(tag) = leading_tag(text).filter(|_| self.convention == Convention::Marian) else { return Ok(0) };
         let id = self.languages.tag(tag)?;
         match self.framed_language(options).filter(|_| options.add_special_tokens) {
             None => tokens.push(id, Span::new(0, tag.len()), 0),

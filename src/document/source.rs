@@ -1,0 +1,101 @@
+//! Reads what a client sent as one text, with its sentences and its protected spans.
+
+use std::borrow::Cow;
+
+use super::Plan;
+use super::protection::Protected;
+use super::ruler::Ruler;
+use super::sentences::{Splitter, is_gap, trim};
+use super::writing::Writing;
+use crate::families::leading_tag;
+use crate::parts::Vocabulary;
+use crate::text::{Span, Strings};
+
+pub enum Source<'a> {
+    Text(&'a str),
+    /// A text that is split already.
+    Sentences(Strings),
+}
+
+pub struct Sentence {
+    pub(super) bytes: Span,
+    /// The last `>>tag<<` before it, or an empty span.
+    pub(super) tag: Span,
+    /// Where it starts in the text that it was sent in, in the unit asked for.
+    pub(super) start: usize,
+    /// Its place among the sentences that were sent or found.
+    pub(super) index: u32,
+}
+
+impl Sentence {
+    pub fn bytes(&self) -> usize {
+        self.bytes.range().len()
+    }
+}
+
+impl<'a> Source<'a> {
+    pub fn bytes(&self) -> usize {
+        match self {
+            Self::Text(text) => text.len(),
+            Self::Sentences(sentences) => sentences.joined().len(),
+        }
+    }
+
+    pub(super) fn read(self, plan: &Plan) -> (Cow<'a, str>, Vec<Sentence>, Protected) {
+        match self {
+            Self::Text(text) => split(text, plan),
+            Self::Sentences(given) => join(&given, plan),
+        }
+    }
+}
+
+/// Stops one sentence past the limit.
+fn split<'a>(text: &'a str, plan: &Plan) -> (Cow<'a, str>, Vec<Sentence>, Protected) {
+    let protected = plan.protection.find(text, [Span::new(0, text.len())].into_iter());
+    let (mut tags, mut ruler) = (Tags::new(plan), Ruler::new(text, plan.options.offset_unit, 0, 0));
+    let found = Splitter::new(text, plan.lang, &protected).filter_map(|bytes| tags.take(text, bytes));
+    let sentence = |([tag, bytes], index): ([Span; 2], _)| Sentence { bytes, tag, start: ruler.at(bytes.start), index };
+    let sentences = found.take(plan.most_segments + 1).zip(0..).map(sentence).collect();
+    (text.into(), sentences, protected)
+}
+
+/// Sentences keep the white space around them, and get a space where they have none and need one.
+fn join<'a>(given: &Strings, plan: &Plan) -> (Cow<'a, str>, Vec<Sentence>, Protected) {
+    let (mut text, mut sentences, mut tags) = (String::new(), Vec::new(), Tags::new(plan));
+    for (index, sentence) in (0..).zip(given.iter()) {
+        let abuts = text.ends_with(|c| !is_gap(c)) && sentence.starts_with(|c| !is_gap(c));
+        if abuts && Writing::of_text(&text) != Writing::Unspaced {
+            text.push(' ');
+        }
+        let origin = text.len();
+        text.push_str(sentence);
+        if let Some([tag, bytes]) = trim(&text, origin..text.len()).and_then(|bytes| tags.take(&text, bytes)) {
+            let start = plan.options.offset_unit.len(&text[origin..bytes.start as usize]);
+            sentences.push(Sentence { bytes, tag, start, index });
+        }
+    }
+    let protected = plan.protection.find(&text, sentences.iter().map(|sentence| sentence.bytes));
+    (text.into(), sentences, protected)
+}
+
+/// A model needs its `>>tag<<` in every segment, so each one that it knows holds up to the next.
+struct Tags<'m> {
+    known: Option<&'m Vocabulary>,
+    last: Span,
+}
+
+impl<'m> Tags<'m> {
+    fn new(plan: &Plan<'m>) -> Self {
+        Self { known: plan.model.vocabulary_of(plan.options.side), last: Span::default() }
+    }
+
+    /// The tag that holds for the next `sentence`, and the sentence without it, unless it has no more.
+    fn take(&mut self, text: &str, sentence: Span) -> Option<[Span; 2]> {
+        let is_known = |tag: &&str| self.known.is_some_and(|known| known.id(tag).is_some());
+        let Some(tag) = leading_tag(&text[sentence.range()]).filter(is_known) else {
+            return Some([self.last, sentence]);
+        };
+        self.last = Span { end: sentence.start + tag.len() as u32, ..sentence };
+        Some([self.last, trim(text, self.last.end as usize..sentence.end as usize)?])
+    }
+}
