@@ -36,19 +36,20 @@ impl Class {
 
     fn pattern(self) -> &'static str {
         match self {
-            // Chinese or Thai may follow without a space, so their scripts end it.
+            // Chinese, Thai or a Korean particle may follow without a space, so such scripts end it.
             Self::Url => {
                 r#"(?x) (?i-u: https?:// | ftp:// | \b www\. )
                 (?: [.,:;!?'*]*
-                    (?: [-\#$%&+/0-9=@_~\p{Latin}\p{Greek}\p{Cyrillic}] | \( [^\s()<>"]* \) | \[ [^\s\[\]<>"]* \] )
+                    (?: [-\#$%&+/0-9=@_~] | \( [^\s()<>"]* \) | \[ [^\s\[\]<>"]* \]
+                      | [\pL\pM--\p{Han}\p{Hira}\p{Kana}\p{Hangul}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}] )
                 )+"#
             }
-            Self::Email => r"[\p{Latin}0-9_][\p{Latin}0-9_.%+'-]*@[\p{Latin}0-9-]+(?:\.[\p{Latin}0-9-]+)+",
+            Self::Email => r"[\p{Latin}0-9_][\p{Latin}\pM0-9_.%+'-]*@[\p{Latin}\pM0-9-]+(?:\.[\p{Latin}\pM0-9-]+)+",
             // The last is printf's, with Python's names and Java's positions. `5%off` is no template.
             Self::Template => {
                 r"(?x) [$%]? (?: \{\{\{ [^{}\n]* \}\}\} | \{\{ [^{}\n]* \}\} | \{ [^{}\n]* \} )
-                | % (?: \( [A-Za-z0-9_]+ \) | [0-9]+ \$ )? [-+\#]? [0-9]* (?: \.[0-9]+ )?
-                  (?: @ | l{0,2} [sdiufxX] (?-u:\b) )"
+                | %% | % (?: \( [A-Za-z0-9_]+ \) | [0-9]+ \$ )? [-+\#]? [0-9]* (?: \.[0-9]+ )?
+                  (?: @ | (?: l{0,2} | z ) [scdiufgxX] (?-u:\b) )"
             }
             Self::Tag => {
                 r"(?x) </? (?: [A-Za-z] [A-Za-z0-9:._-]* (?: \s [^<>]* )? | [0-9]+ ) /?> | <[!?] [^<>]* >
@@ -143,11 +144,13 @@ mod tests {
         let url = [Class::Url];
         finds(&url, &[], "See ⟦https://example.com/a.b?c=1&d=%20#e⟧, ⟦WWW.example.org⟧. Or (⟦ftp://example.net/⟧)!");
         finds(&url, &[], "“⟦http://example.com/wiki/Köln_(Stadt)⟧” 见⟦https://example.com⟧了解。 http:// awww.ok");
+        finds(&url, &[], "⟦https://example.com/wiki/دمشق⟧، ⟦www.example.com/दिल्ली⟧। ⟦www.example.com/Ko\u{308}ln⟧에서");
     }
 
     #[test]
     fn an_email_address_needs_a_domain() {
         finds(&[Class::Email], &[], "To '⟦jürgen.o'k+1@mail.example.com⟧'. 写信给⟦a@example.org⟧。 @home a@b");
+        finds(&[Class::Email], &[], "⟦ju\u{308}rgen@ko\u{308}ln.example⟧");
     }
 
     #[test]
@@ -155,6 +158,7 @@ mod tests {
         let template = [Class::Template];
         finds(&template, &[], "⟦{x}⟧ ⟦{{ a.b }}⟧ ⟦{{{raw}}}⟧ ⟦${x}⟧ ⟦%{x}⟧ ⟦{}⟧ ⟦{0:>3}⟧ {open");
         finds(&template, &[], "⟦%s⟧, ⟦%1$s⟧ ⟦%(name)s⟧ ⟦%.2f⟧ ⟦%03ld⟧ ⟦%@⟧ 共⟦%d⟧个 5% so 5%discount 100%");
+        finds(&template, &[], "⟦%d%%⟧ of ⟦%zu⟧, ⟦%c⟧ ⟦%g⟧ 5⟦%%⟧s");
     }
 
     #[test]
