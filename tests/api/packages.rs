@@ -223,6 +223,15 @@ fn folders_archives_and_files_are_recognized_by_their_contents() {
 }
 
 #[test]
+fn a_config_may_have_the_numbers_that_only_python_writes() {
+    let folder = config("path = 'copy'");
+    folder.write("models/copy/vocab.txt", "[UNK]\n\"NaN\n[SEP]");
+    folder.write("models/copy/config.json", r#"{"model_type": "bert", "limits": [-Infinity, NaN]}"#);
+    folder.write("models/copy/tokenizer_config.json", r#"{"cls_token": "\"NaN", "model_max_length": Infinity}"#);
+    assert_eq!(tokens(&folder.serve(), json!({"text": ""})), ["\"NaN", "[SEP]"]);
+}
+
+#[test]
 fn a_fault_says_what_is_missing_or_on_which_line() {
     assert_fault(
         &copied("t5", &["tokenizer_config.json"], ""),

@@ -3,10 +3,13 @@
 //! The hub is never asked for a list. It is asked for one name at a time, and only for files that
 //! would be used, so that no weights come down.
 
+use std::borrow::Cow;
 use std::cell::RefCell;
 use std::path::{Path, PathBuf};
+use std::sync::LazyLock;
 use std::{fs, io};
 
+use regex::{Captures, Regex};
 use serde::de::DeserializeOwned;
 use walkdir::WalkDir;
 
@@ -99,12 +102,12 @@ impl<'a> Contents<'a> {
         match (&self.names, pattern.strip_prefix('*')) {
             (Names::Listed(names), None) => Ok(names.iter().any(|name| name == pattern).then(|| spelled(pattern))),
             (Names::Listed(names), Some(ending)) => {
-                match names.iter().filter(|name| name.ends_with(ending) && !name.contains('/')).collect::<Vec<_>>()[..]
-                {
-                    [one, other, ..] => {
-                        Err(self.fault(format!("both `{one}` and `{other}` could be meant; remove one")))
-                    }
-                    ref found => Ok(found.first().map(|name| spelled(name))),
+                let mut found = names.iter().filter(|name| name.ends_with(ending) && !name.contains('/'));
+                match (found.next(), found.next()) {
+                    (Some(one), Some(other)) => Err(self.fault(format!(
+                        "both `{one}` and `{other}` could be meant; name one in the model's TOML, or remove the other"
+                    ))),
+                    (one, _) => Ok(one.map(|name| spelled(name))),
                 }
             }
             (Names::Asked(_), Some(_)) => Ok(None),
@@ -126,7 +129,8 @@ impl<'a> Contents<'a> {
     pub fn json<T: DeserializeOwned>(&self, name: &str) -> Result<Option<T>, LoadError> {
         let Some(spelled) = self.find(&[name])? else { return Ok(None) };
         let file = self.read(&spelled)?;
-        serde_json::from_str(&file.contents).map(Some).map_err(|error| file.fault(&error).at_line(error.line()))
+        let json = without_python_numbers(&file.contents);
+        serde_json::from_str(&json).map(Some).map_err(|error| file.fault(&error).at_line(error.line()))
     }
 
     /// Ends a search that found a model. What the hub lacked is not asked for again; after a failed
@@ -142,6 +146,13 @@ impl<'a> Contents<'a> {
             Names::Asked(_) => LoadError::new(&self.root, cause),
         }
     }
+}
+
+/// Python writes `Infinity` and `NaN`, as in Mamba's configs, and JSON has neither. They become null.
+fn without_python_numbers(json: &str) -> Cow<'_, str> {
+    static STRING_OR_NUMBER: LazyLock<Regex> =
+        LazyLock::new(|| Regex::new(r#"("(?:[^"\\]|\\.)*")|-?Infinity|NaN"#).expect("a test compiles it"));
+    STRING_OR_NUMBER.replace_all(json, |found: &Captures| found.get(1).map_or("null", |it| it.as_str()).to_owned())
 }
 
 fn location(spelled: &str) -> Result<Location, LoadError> {

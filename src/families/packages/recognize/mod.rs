@@ -107,11 +107,10 @@ fn in_contents(contents: Contents) -> Result<Finding, LoadError> {
             argos => argos,
         },
     };
+    let unknown = || contents.fault(format!("{PACKAGES}{}", transformers.remark()));
     let finding = match native {
         Some(finding) => finding,
-        None => transformers
-            .find_json(&contents)?
-            .ok_or_else(|| contents.fault(format!("{PACKAGES}{}", transformers.remark())))?,
+        None => transformers.find_json(&contents)?.ok_or_else(unknown)?,
     };
     contents.settle().map(|()| finding)
 }
