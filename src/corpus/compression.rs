@@ -6,6 +6,8 @@ use std::path::Path;
 use flate2::read::MultiGzDecoder;
 use flate2::write::GzEncoder;
 
+use super::Error;
+
 #[derive(Clone, Copy)]
 pub enum Compression {
     None,
@@ -15,11 +17,17 @@ pub enum Compression {
 
 impl Compression {
     pub fn of(path: Option<&Path>) -> Self {
-        match path.and_then(Path::extension).unwrap_or_default().to_ascii_lowercase().to_str() {
-            Some("gz" | "gzip") => Self::Gzip,
-            Some("zst" | "zstd") => Self::Zstd,
+        match &*path.map(extension).unwrap_or_default() {
+            "gz" | "gzip" => Self::Gzip,
+            "zst" | "zstd" => Self::Zstd,
             _ => Self::None,
         }
+    }
+
+    /// Refuses a file that is named for another compression, and would be taken for plain text.
+    pub fn check(path: &Path) -> Result<(), Error> {
+        let is_other = matches!(&*extension(path), "xz" | "lzma" | "bz2" | "lz4" | "zip" | "7z" | "tgz");
+        if is_other { Err(Error::Compression(path.into())) } else { Ok(()) }
     }
 
     pub fn unpack(self, packed: impl Read + Send + 'static) -> io::Result<Box<dyn Read + Send>> {
@@ -44,4 +52,8 @@ impl Compression {
         };
         packed.expect("any bytes can be compressed into a vector")
     }
+}
+
+fn extension(path: &Path) -> String {
+    path.extension().unwrap_or_default().to_string_lossy().to_ascii_lowercase()
 }

@@ -3,6 +3,7 @@
 use std::io;
 use std::path::PathBuf;
 
+use super::ATTEMPTS;
 use crate::model::Refusal;
 
 #[derive(Debug, thiserror::Error)]
@@ -15,8 +16,12 @@ pub enum Error {
     Threads(io::Error),
     #[error("{0}; mend it, or pass `--on-error blank` to write an empty line for it")]
     Line(BadLine),
+    #[error("{0}; gave up after {ATTEMPTS} attempts; pass --resume once the tokenizer works again")]
+    Tokenizer(BadLine),
     #[error(transparent)]
     Refused(#[from] Refusal),
+    #[error("{}: only gzip and zstd are built in; use one of those, or a pipe", .0.display())]
+    Compression(PathBuf),
     #[error("--shard reads its input twice, and so needs a file and not a pipe")]
     ShardOfPipe,
     #[error("--resume needs --output to name a file")]
@@ -65,10 +70,25 @@ pub enum Fault {
     NotAnId(usize),
     #[error("it is not a JSON object with a list of `tokens` or `ids`")]
     NotAnEncoding,
-    #[error(transparent)]
-    Refused(#[from] Refusal),
+    /// By the model or its server, in their words.
     #[error("{0}")]
-    RefusedByServer(String),
+    Refused(String),
+    /// The line may be a good one: the model's analyzer has crashed or hung.
+    #[error("{0}")]
+    TokenizerFailed(String),
+}
+
+impl Fault {
+    /// That of an error with the API's `code`.
+    pub(super) fn coded(code: &str, message: String) -> Self {
+        if code == "tokenizer_failed" { Self::TokenizerFailed(message) } else { Self::Refused(message) }
+    }
+}
+
+impl From<Refusal> for Fault {
+    fn from(refusal: Refusal) -> Self {
+        Self::coded(refusal.code(), refusal.to_string())
+    }
 }
 
 impl Error {

@@ -34,6 +34,9 @@ use input::{Chunk, Input};
 use output::Output;
 use sheet::Sheet;
 
+/// How often a chunk is given to a tokenizer that fails on it.
+const ATTEMPTS: usize = 3;
+
 /// What does a job's [`Task`]: a model in this process, or a server.
 pub trait Engine: Send + Sync {
     /// That of the one model which converts every line.
@@ -78,6 +81,7 @@ struct Converted {
 
 impl Job {
     pub fn run(self, engine: Box<dyn Engine>, mut tell: impl FnMut(Event)) -> Result<Counts, Error> {
+        self.input.iter().chain(&self.output).try_for_each(|path| Compression::check(path))?;
         let mut input = Input::open(&self)?;
         let (mut output, mut position) = Output::open(&self, Identity::new(&self, &*engine, input.stamp()))?;
         if position.counts.lines > 0 {
@@ -107,6 +111,19 @@ impl Job {
     }
 
     fn convert(&self, chunk: &Chunk, engine: &dyn Engine, compression: Compression) -> Result<Converted, Error> {
+        let mut attempts = 0;
+        let mut sheet = loop {
+            attempts += 1;
+            match self.attempt(chunk, engine) {
+                Err(Error::Tokenizer(_)) if attempts < ATTEMPTS => {}
+                outcome => break outcome?,
+            }
+        };
+        sheet.bytes = compression.pack(sheet.bytes);
+        Ok(Converted { sheet, input_crc32: chunk.crc32, share: chunk.share })
+    }
+
+    fn attempt(&self, chunk: &Chunk, engine: &dyn Engine) -> Result<Sheet, Error> {
         let mut sheet = Sheet::new(chunk.first_index, chunk.bytes());
         let mut lines = Vec::new();
         for (index, line) in (chunk.first_index..).zip(chunk.lines(self.max_line_bytes)) {
@@ -116,7 +133,6 @@ impl Job {
         }
         engine.convert(&lines, chunk.first_index, &mut sheet)?;
         assert_eq!(sheet.counts.lines, lines.len() as u64, "an engine answers each line once");
-        sheet.bytes = compression.pack(sheet.bytes);
-        Ok(Converted { sheet, input_crc32: chunk.crc32, share: chunk.share })
+        sheet.take_failure().map_or(Ok(sheet), |failed| Err(Error::Tokenizer(failed)))
     }
 }

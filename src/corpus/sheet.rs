@@ -63,6 +63,11 @@ impl Sheet {
         self.bytes.push(b'\n');
         self.counts.lines += 1;
     }
+
+    /// The first line that is empty through no fault of its own, which makes the sheet useless.
+    pub(super) fn take_failure(&mut self) -> Option<BadLine> {
+        self.bad_lines.extract_if(.., |bad| matches!(bad.fault, Fault::TokenizerFailed(_))).next()
+    }
 }
 
 impl Add for Counts {

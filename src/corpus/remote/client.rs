@@ -28,6 +28,8 @@ pub struct Client {
 /// The API's form of an error.
 #[derive(Deserialize)]
 pub(super) struct Complaint {
+    #[serde(default)]
+    pub code: String,
     pub message: String,
 }
 

@@ -99,8 +99,8 @@ impl Remote {
         };
         let item: Item = serde_json::from_str(json.get()).map_err(|_| self.misunderstood())?;
         sheet.push(|out| {
-            if let Some(Complaint { message }) = item.error {
-                return Err(Fault::RefusedByServer(message));
+            if let Some(Complaint { code, message }) = item.error {
+                return Err(Fault::coded(&code, message));
             }
             match (self.task.format, &self.task.operation) {
                 (Format::Jsonl, _) => out.extend_from_slice(json.get().as_bytes()),
@@ -130,9 +130,7 @@ impl Remote {
                 Ok(Body { results }) if results.len() == items.len() => Ok(results.into_iter().map(Ok).collect()),
                 _ => Err(self.misunderstood()),
             },
-            StatusCode::PAYLOAD_TOO_LARGE if items.len() == 1 => {
-                Ok(vec![Err(Fault::RefusedByServer(explain(&response)))])
-            }
+            StatusCode::PAYLOAD_TOO_LARGE if items.len() == 1 => Ok(vec![Err(Fault::Refused(explain(&response)))]),
             StatusCode::PAYLOAD_TOO_LARGE => {
                 let (front, back) = items.split_at(items.len() / 2);
                 let mut outcomes = self.batch(key, front, first_index)?;

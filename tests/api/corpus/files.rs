@@ -37,6 +37,15 @@ fn compressed_files_are_known_by_their_extensions() {
 }
 
 #[test]
+fn another_compression_is_not_taken_for_plain_text() {
+    let folder = folder_with(&[]);
+    folder.write("in.xz", b"\xFD7zXZ\0");
+    folder.run("encode --model tiny --input in.xz --on-error blank", "").fails("in.xz: only gzip and zstd");
+    folder.run("encode --model tiny --output out.BZ2", "hello").fails("out.BZ2: only gzip and zstd");
+    assert!(folder.list("out").is_empty());
+}
+
+#[test]
 fn an_empty_corpus_makes_a_valid_compressed_file() {
     let folder = folder_with(&["spm-unigram"]);
     for file in ["out.gz", "out.zst"] {

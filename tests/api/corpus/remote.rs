@@ -3,7 +3,7 @@
 use std::io::{BufRead, BufReader, Read, Write};
 use std::net::{TcpListener, TcpStream};
 use std::sync::{Arc, Barrier};
-use std::thread;
+use std::{fs, thread};
 
 use super::{BERT, Ran, corpus, folder_with};
 use crate::mock_hub::response;
@@ -76,6 +76,20 @@ fn bad_lines_keep_their_places_and_numbers() {
     let lists = "{\"ids\":[3]}\n{\"tokens\":[\"a\"]}\n?\n{\"ids\":[99]}\n{\"ids\":[1,4]}\n";
     let decode = "decode --model tiny --format jsonl --on-error blank --skip-special-tokens false";
     same(&folder, &server.address, decode, lists).says("line 3: it is not").says("line 4: id 99");
+}
+
+#[test]
+fn a_line_that_the_tokenizer_fails_on_is_tried_again_and_never_left_empty() {
+    let folder = folder_with(&[]);
+    let keys = "kind = 'bert-japanese'\nvocab = 'vocab.txt'\nword_tokenizer_type = 'jumanpp'";
+    folder.write("models/ja.toml", format!("{keys}\njumanpp.command = '../files/japanese/jumanpp'"));
+    let server = folder.serve();
+    for place in [String::new(), format!("--server {}", server.address)] {
+        let run = |text| folder.run(&format!("encode --model ja --format ids --on-error blank {place}"), text);
+        assert_eq!(run("hello\nSTUMBLE\nworld\n").ok(), "1 3 2\n1 0 2\n1 4 2\n");
+        fs::remove_file(folder.path().join("models/stumbled")).unwrap();
+        run("hello\nCRASH\n").says("after 3 attempts").fails("line 2: Juman++ ended");
+    }
 }
 
 #[test]
