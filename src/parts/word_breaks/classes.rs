@@ -48,11 +48,10 @@ impl Class {
 }
 
 pub static CLASSES: LazyLock<CharMap<Class>> = LazyLock::new(|| {
-    let chars = |&(first, last): &(u32, u32)| (first..=last).filter_map(char::from_u32);
     let mut classes =
         CharMap::new(Class { category: tables::DEFAULT_CATEGORY, script: Script::Other, form: Form::Plain });
     for &(first, last, category) in tables::CATEGORIES {
-        chars(&(first, last)).for_each(|c| classes.get_mut(c).category = category);
+        classes.update(&[(first, last)], |class| class.category = category);
     }
     for (script, ranges) in [
         (Script::Common, tables::COMMON),
@@ -63,10 +62,10 @@ pub static CLASSES: LazyLock<CharMap<Class>> = LazyLock::new(|| {
         (Script::Khmer, tables::KHMER),
         (Script::Burmese, tables::BURMESE),
     ] {
-        ranges.iter().flat_map(chars).for_each(|c| classes.get_mut(c).script = script);
+        classes.update(ranges, |class| class.script = script);
     }
     for (form, ranges) in [(Form::Variant, tables::VARIANTS), (Form::Mark, tables::MARKS)] {
-        ranges.iter().flat_map(chars).for_each(|c| classes.get_mut(c).form = form);
+        classes.update(ranges, |class| class.form = form);
     }
     classes
 });
