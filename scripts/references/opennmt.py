@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterator
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -121,6 +122,16 @@ def line_case() -> Case:
     return Case(words.name, config, encode, {"tokens": decode}, requests, ALPHABET)
 
 
+def final_sigma_case() -> Case:
+    """A sigma, and Greek's "or", beside characters that Unicode has changed or added since the library's version."""
+    plain = case("final-sigma", "space", case_feature=True, lang="el")
+    changed = "\u019b\u0264\u0277\u027c\u0295\ua7d3\ua7d5\uab4b\uab4c\U0001171e\u0897\u1c89\U0001df1f"
+    texts = [f"{c}Σ A{c}Σ AΣ{c} ĸ'Σ{c}a" for c in changed]
+    tokens = [[f"{c}ή{FEATURE}U", f"a{c}ή{FEATURE}U", f"a{c}Σ{FEATURE}C", f"aΣ{c}{FEATURE}C"] for c in changed]
+    requests: list[Row] = [*({"text": text} for text in texts), *({"tokens": each} for each in tokens)]
+    return replace(plain, requests=requests, alphabet=[*changed, *"ΣΣήAaĸ'\u0301"])
+
+
 def cases() -> Iterator[Case]:
     segment = {"segment_case": True, "segment_numbers": True, "segment_alphabet_change": True}
     restricted = {"vocabulary_path": VOCABULARY, "vocabulary_threshold": 2}
@@ -141,3 +152,4 @@ def cases() -> Iterator[Case]:
     yield case("sp-none", "none", sp_model_path=UNIGRAM, **restricted)
     yield case("sp-words", "aggressive", sp_model_path=BPE, case_feature=True, **JOINERS, **PRESERVE)
     yield line_case()
+    yield final_sigma_case()

@@ -87,23 +87,46 @@ fn identifier(lang: Language) -> &'static LanguageIdentifier {
     SPECIAL.get(usize::from(lang.0)).map_or(&OTHER, |(_, identifier)| identifier)
 }
 
-/// Appends `word` as `map` changes it, apart from the characters that got their other case from a
-/// later Unicode than the library's.
-fn push_mapped<'w, W: Writeable>(word: &'w str, map: impl Fn(&'w str) -> W, text: &mut String) {
-    for part in word.split_inclusive(is_newly_cased) {
-        let (known, newer) = part.split_at(part.trim_end_matches(is_newly_cased).len());
-        map(known).write_to(text).expect("a string takes any text");
-        text.push_str(newer);
+/// Characters that no mapping changes or makes, one for each thing that a neighbour can be to a
+/// rule such as that of the final sigma: a cased letter, something to look past, or the end of a word.
+const STAND_INS: [char; 3] = ['ĸ', '\'', '\0'];
+
+/// Appends `word` as `map` writes it. [`MAPPER`] knows a later Unicode than the library, so it is
+/// shown a stand-in for each character that has changed since.
+fn push_mapped(word: &str, text: &mut String, map: impl Fn(&str, &mut String)) {
+    if word.is_ascii() || !word.contains(has_changed) {
+        return map(word, text);
+    }
+    let mut mapped = String::new();
+    map(&word.chars().map(|c| stand_in(c).unwrap_or(c)).collect::<String>(), &mut mapped);
+    let mut hidden = word.chars().filter(|&c| stand_in(c).is_some());
+    text.extend(mapped.chars().filter_map(|c| if STAND_INS.contains(&c) { hidden.next() } else { Some(c) }));
+}
+
+fn stand_in(c: char) -> Option<char> {
+    let [cased, ignored, other] = STAND_INS;
+    match Kind::of(c) {
+        _ if STAND_INS.contains(&c) => Some(c),
+        _ if !has_changed(c) => None,
+        Kind::Lower => Some(cased),
+        Kind::Mark => Some(ignored),
+        _ => Some(other),
     }
 }
 
-fn is_newly_cased(c: char) -> bool {
-    !classes::has_other_case(c) && [MAPPER.simple_lowercase(c), MAPPER.simple_uppercase(c)] != [c; 2]
+fn has_changed(c: char) -> bool {
+    let has_gained_a_case = || [MAPPER.simple_lowercase(c), MAPPER.simple_uppercase(c)] != [c; 2];
+    // The first is no longer a lowercase letter, and the second no longer a nonspacing mark.
+    !classes::has_other_case(c) && (matches!(c, 'ʕ' | '\u{1171E}') || classes::is_unknown(c) || has_gained_a_case())
+}
+
+fn push(mapped: impl Writeable, text: &mut String) {
+    mapped.write_to(text).expect("a string takes any text");
 }
 
 pub fn push_lowercase(word: &str, lang: Option<Language>, text: &mut String) {
     match lang.map(identifier) {
-        Some(lang) => push_mapped(word, |part| MAPPER.lowercase(part, lang), text),
+        Some(lang) => push_mapped(word, text, |word, text| push(MAPPER.lowercase(word, lang), text)),
         None => text.extend(word.chars().map(classes::lower_letter)),
     }
 }
@@ -125,7 +148,7 @@ pub fn push_restored(word: &str, casing: Casing, lang: Option<Language>, text: &
 
 fn push_uppercase(word: &str, lang: &LanguageIdentifier, text: &mut String) {
     let start = text.len();
-    push_mapped(word, |part| MAPPER.uppercase(part, lang), text);
+    push_mapped(word, text, |word, text| push(MAPPER.uppercase(word, lang), text));
     // The Greek for "or" is the one word that keeps its accent, which the library writes apart.
     if *lang == langid!("el") && text[start..].contains('\u{389}') {
         let decomposed = text[start..].replace('\u{389}', "\u{397}\u{301}");
@@ -135,10 +158,10 @@ fn push_uppercase(word: &str, lang: &LanguageIdentifier, text: &mut String) {
 
 fn push_titlecase(word: &str, lang: &LanguageIdentifier, text: &mut String) {
     let title = word.trim_start_matches(classes::precedes_title);
-    let (head, rest) = title.split_at(title.find(is_newly_cased).unwrap_or(title.len()));
     let mut options = TitlecaseOptions::default();
     options.leading_adjustment = Some(LeadingAdjustment::None);
     text.push_str(&word[..word.len() - title.len()]);
-    push_mapped(head, |head| MAPPER.titlecase_segment_with_only_case_data(head, lang, options), text);
-    push_mapped(rest, |part| MAPPER.lowercase(part, lang), text);
+    push_mapped(title, text, |title, text| {
+        push(MAPPER.titlecase_segment_with_only_case_data(title, lang, options), text)
+    });
 }

@@ -75,6 +75,11 @@ pub fn has_other_case(c: char) -> bool {
     CLASSES.get(c).has_other_case
 }
 
+/// Whether it has no script: it is newer than the library's Unicode, or for private use.
+pub fn is_unknown(c: char) -> bool {
+    CLASSES.get(c).script == tables::UNKNOWN
+}
+
 /// Whether capitalizing a word passes over `c` to find its first letter.
 pub fn precedes_title(c: char) -> bool {
     tables::TITLE_EDGES.partition_point(|&edge| edge <= c.into()) % 2 == 1

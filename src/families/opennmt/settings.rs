@@ -226,7 +226,7 @@ impl Recipe for Settings {
     }
 
     fn revision(&self) -> u32 {
-        1
+        2
     }
 
     fn files(&self) -> Vec<&Location> {
