@@ -62,8 +62,9 @@ fn respell(text: &str, word: &Word, tracking: bool, respelled: &mut Rewritten) {
     }
 }
 
-/// The characters of `text` that a `piece` of a respelled word stands for, be it only in part.
+/// The characters of `text` that a `piece` of a respelled word stands for, be it only in part. A
+/// vocabulary can leave a word's last piece empty.
 fn origin(text: &str, respelled: &Rewritten, piece: &Range<usize>) -> Span {
-    let [first, last] = [piece.start, piece.end - 1].map(|at| respelled.origin(at) as usize);
-    Span::new(first, text.ceil_char_boundary(last + 1))
+    let end = text.ceil_char_boundary(respelled.origin(piece.end - 1) as usize + 1);
+    Span::new(if piece.is_empty() { end } else { respelled.origin(piece.start) as usize }, end)
 }

@@ -162,3 +162,17 @@ fn a_broken_pattern_is_refused_as_it_was_written() {
     assert!(error.message().starts_with("`(a` is not a pattern"), "{error}");
     assert!(error.span().unwrap().start > keys.find('\n').unwrap());
 }
+
+/// subword-nmt undoes the merge `; </w>` into `;` and nothing.
+#[test]
+fn an_empty_last_piece_has_an_empty_place_at_the_end_of_its_word() {
+    let folder = tempfile::tempdir().unwrap();
+    fs::write(folder.path().join("codes"), "; </w>\nb </w>").unwrap();
+    fs::write(folder.path().join("counts"), "a 1").unwrap();
+    let settings: Settings = toml::from_str("bpe = { codes = 'codes', vocabulary = 'counts' }").unwrap();
+    let model = Model::load(&settings, folder.path(), &Hub::from_env(None)).unwrap();
+    let (tokens, places) = encode(&model, None, "ab <");
+    assert_eq!(tokens, ["a@@", "b@@", "", "&@@", "l@@", "t@@", ";@@", ""]);
+    assert_eq!(places, ["a", "b", "", "<", "<", "<", "<", ""]);
+    assert_eq!(encode(&model, None, "ab").1, ["a", "b", ""]);
+}
