@@ -72,7 +72,7 @@ impl<'s> Call<'s> {
         if !self.may_cache {
             return compute(self);
         }
-        let key = key().of_load(self.trace.entry.get().map_or(0, |entry| entry.load));
+        let key = key();
         let found = self.service.cache.get(&key);
         self.trace.cache_hit.get_or_init(|| found.is_some());
         found.map_or_else(|| compute(self).inspect(|answer| self.service.cache.insert(key, answer)), Ok)

@@ -11,6 +11,7 @@ use crate::model::whole::Whole;
 use crate::model::{DecodeOptions, Encoded, Model, Refusal, Scratch};
 use crate::service::cache::{Answer, Key};
 use crate::service::metrics::Work;
+use crate::service::registry::{Ready, Version};
 use crate::service::{json, pool};
 use crate::text::Strings;
 
@@ -20,7 +21,7 @@ const BYTES_A_TOKEN: usize = 4;
 pub fn one(call: &mut Call, body: &[u8]) -> Result<Answer, Stop> {
     let (job, list) = Job::prepare::<&RawValue>(call, wire::parse_body(body)?)?;
     call.cached(
-        || Key::decode(job.model.fingerprint(), job.options, job.source.key(), list.get()),
+        || Key::decode(job.version, job.options, job.source.key(), list.get()),
         |_| {
             let mut json = Vec::new();
             let tokens = Scratch::with(|scratch| job.decode(list, &mut Buffers::default(), scratch, &mut json))?;
@@ -84,6 +85,7 @@ impl Source {
 /// What the lists of one request have in common.
 pub struct Job<'s> {
     model: &'s Model,
+    version: Version,
     source: Source,
     options: DecodeOptions,
 }
@@ -105,7 +107,7 @@ impl<'s> Job<'s> {
             (None, Some(tokens)) => (Source::Tokens, tokens),
             _ => return Err(ApiError::invalid_request("give exactly one of `ids` and `tokens`")),
         };
-        let model = &call.model(&request.model, request.fingerprint.as_deref())?.model;
+        let &Ready { ref model, version, .. } = call.model(&request.model, request.fingerprint.as_deref())?;
         if matches!(source, Source::Ids) && model.vocabulary().is_none() {
             return Err(Refusal::NoVocabulary.into());
         }
@@ -116,7 +118,7 @@ impl<'s> Job<'s> {
             lang: model.language(request.lang.as_deref())?,
             target_lang: model.target_language(request.target_lang.as_deref())?,
         };
-        Ok((Self { model, source, options }, lists))
+        Ok((Self { model, version, source, options }, lists))
     }
 
     /// Appends the JSON of one list's text, and returns its number of tokens.

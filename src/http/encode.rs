@@ -19,7 +19,7 @@ pub fn one(call: &mut Call, body: &[u8]) -> Result<Answer, Stop> {
     let mentions = item.raw_mentions().map(|raw| raw.map(RawValue::get));
     let parts = [Some(&*item.text), item.pair.as_deref()].into_iter().chain(mentions);
     call.cached(
-        || Key::encode(ready.model.fingerprint(), options, parts),
+        || Key::encode(ready.version, options, parts),
         |call| {
             let mut batch = ready.model.batch(&options);
             batch.reserve(1, item.text.len());

@@ -6,7 +6,7 @@
 use bytes::Bytes;
 
 use super::metrics::Work;
-use crate::model::load::Fingerprint;
+use super::registry::Version;
 use crate::model::{DecodeOptions, EncodeOptions};
 
 /// An entry's cost beside its own bytes: the key, the value, and moka's tables and queues.
@@ -17,9 +17,9 @@ const LARGEST_ENTRY: usize = 256 << 10;
 /// All that an answer depends on, the input in full included.
 #[derive(PartialEq, Eq, Hash)]
 pub struct Key {
-    model: Fingerprint,
-    /// A fingerprint cannot cover another program that a model runs, which a reload may have changed.
-    load: u64,
+    /// It implies the fingerprint, which would not do alone: that cannot cover a program that the
+    /// model runs, and a reload is how one says that such a program has changed.
+    model: Version,
     operation: Operation,
     input: Box<[u8]>,
 }
@@ -34,7 +34,7 @@ enum Operation {
 impl Key {
     /// `parts` are all that was given to encode, each in its own place.
     pub fn encode<'a>(
-        model: Fingerprint,
+        model: Version,
         options: EncodeOptions,
         parts: impl Iterator<Item = Option<&'a str>> + Clone,
     ) -> Self {
@@ -44,15 +44,11 @@ impl Key {
             // UTF-8 holds neither byte.
             input.push(if part.is_some() { 0xFF } else { 0xFE });
         }
-        Self { model, load: 0, operation: Operation::Encode(options), input: input.into() }
+        Self { model, operation: Operation::Encode(options), input: input.into() }
     }
 
-    pub fn of_load(self, load: u64) -> Self {
-        Self { load, ..self }
-    }
-
-    pub fn decode(model: Fingerprint, options: DecodeOptions, key: &'static str, json: &str) -> Self {
-        Self { model, load: 0, operation: Operation::Decode(options, key), input: json.as_bytes().into() }
+    pub fn decode(model: Version, options: DecodeOptions, key: &'static str, json: &str) -> Self {
+        Self { model, operation: Operation::Decode(options, key), input: json.as_bytes().into() }
     }
 }
 

@@ -33,8 +33,6 @@ pub struct Models(BTreeMap<String, Arc<Entry>>);
 pub struct Entry {
     pub definition: Arc<Definition>,
     pub metrics: Arc<ModelMetrics>,
-    /// Tells this version from every other.
-    pub load: u64,
     outcome: OnceLock<Result<Arc<Ready>, LoadError>>,
     /// Why the last reload left this version in place.
     pub reload_fault: Option<LoadError>,
@@ -45,7 +43,12 @@ pub struct Ready {
     pub model: Model,
     pub writer: Writer,
     pub fingerprint: Bytes,
+    pub version: Version,
 }
+
+/// Tells one load of one model from every other.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub struct Version(u64);
 
 impl Registry {
     pub fn new(definitions: Vec<Definition>, metrics: &Metrics) -> Self {
@@ -85,9 +88,7 @@ impl Registry {
 impl Models {
     /// None of them is loaded yet.
     pub fn new(definitions: Vec<Definition>, metrics: &Metrics) -> Self {
-        static LOADS: AtomicU64 = AtomicU64::new(0);
         let entry = |definition: Definition| Entry {
-            load: LOADS.fetch_add(1, Ordering::Relaxed),
             metrics: metrics.for_model(&definition.name).into(),
             definition: definition.into(),
             outcome: OnceLock::new(),
@@ -158,6 +159,8 @@ impl Entry {
 
 impl Ready {
     fn new(model: Model) -> Self {
-        Self { writer: Writer::new(&model), fingerprint: model.fingerprint().to_string().into(), model }
+        static LOADS: AtomicU64 = AtomicU64::new(0);
+        let version = Version(LOADS.fetch_add(1, Ordering::Relaxed));
+        Self { writer: Writer::new(&model), fingerprint: model.fingerprint().to_string().into(), version, model }
     }
 }
