@@ -79,14 +79,16 @@ async fn serve(settings: &Settings, service: Arc<Service>, hub: Hub, watch: Opti
 
 /// Fails with the fault of each model that the service cannot start without.
 async fn load(service: Arc<Service>, hub: Hub, address: SocketAddr) -> Result<(), Faults> {
+    let key = if service.api_keys.are_set() { r#" -H "Authorization: Bearer $TOKEND_API_KEY""# } else { "" };
     let models = task::spawn_blocking(move || service.registry.load(&hub)).await.map_err(cannot("load the models"))?;
     Faults::of_models(models.entries().filter(|entry| !entry.definition.optional)).into_result()?;
     let names: Vec<_> = models.entries().filter_map(|entry| entry.ready().and(Some(&entry.definition.name))).collect();
     let call = names.first().map(|model| {
         let body = serde_json::json!({"model": model, "text": "Hello, world!"});
-        format!("curl {address}/v1/encode -d '{}'", body.to_string().replace('\'', r"\u0027"))
+        format!("curl {address}/v1/encode{key} -d '{}'", body.to_string().replace('\'', r"\u0027"))
     });
-    tracing::info!(models = names.len(), r#try = call.map(tracing::field::display), "ready");
+    let playground = format_args!("http://{address}/");
+    tracing::info!(models = names.len(), playground, r#try = call.map(tracing::field::display), "ready");
     Ok(())
 }
 

@@ -7,7 +7,6 @@
 
 mod assembly;
 mod error;
-mod language;
 mod layout;
 mod protection;
 mod ruler;

@@ -9,11 +9,11 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
-use super::language;
 use super::protection::Protected;
 use super::writing::Writing;
 use crate::families::{Abbreviations, Usage};
 use crate::text::Span;
+use crate::text::language;
 
 /// Where a sentence may end. Only Greek asks questions with `;`.
 static STOPS: LazyLock<[Regex; 2]> = LazyLock::new(|| {

@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
-use super::language;
+use crate::text::language;
 
 /// This many characters tell a text's script, even with a foreign name among them.
 const SAMPLE: usize = 32;

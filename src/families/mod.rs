@@ -26,16 +26,36 @@ use crate::model::load::Recipe;
 /// Reads a kind's keys from a model's TOML.
 pub type Parser = fn(Spanned<DeTable>) -> Result<Box<dyn Recipe>, Error>;
 
-pub const KINDS: &[(&str, Parser)] = &[
-    (sentencepiece::KIND, parse::<sentencepiece::Settings>),
-    (bert::KIND, parse::<bert::Settings>),
-    (bpe::KIND, parse_with_vocab::<bpe::Settings>),
-    (icu::KIND, parse_with_vocab::<icu::Settings>),
-    (japanese::KIND, parse::<japanese::Settings>),
-    (moses::KIND, parse_with_vocab::<moses::Settings>),
-    (opennmt::KIND, parse_with_vocab::<opennmt::Settings>),
-    (huggingface::KIND, parse::<huggingface::Settings>),
+/// The keys that any model may have. The rest are its kind's.
+pub const COMMON_KEYS: [&str; 4] = ["kind", "description", "optional", "examples"];
+
+pub const KINDS: &[Kind] = &[
+    Kind::new::<sentencepiece::Settings>(sentencepiece::KIND),
+    Kind::new::<bert::Settings>(bert::KIND),
+    Kind::with_vocab::<bpe::Settings>(bpe::KIND),
+    Kind::with_vocab::<icu::Settings>(icu::KIND),
+    Kind::new::<japanese::Settings>(japanese::KIND),
+    Kind::with_vocab::<moses::Settings>(moses::KIND),
+    Kind::with_vocab::<opennmt::Settings>(opennmt::KIND),
+    Kind::new::<huggingface::Settings>(huggingface::KIND),
 ];
+
+pub struct Kind {
+    pub name: &'static str,
+    pub parse: Parser,
+    /// What it takes beside the keys of its settings.
+    pub further_keys: &'static [&'static str],
+}
+
+impl Kind {
+    const fn new<R: Recipe + DeserializeOwned + 'static>(name: &'static str) -> Self {
+        Self { name, parse: parse::<R>, further_keys: &[] }
+    }
+
+    const fn with_vocab<R: Recipe + DeserializeOwned + 'static>(name: &'static str) -> Self {
+        Self { name, parse: parse_with_vocab::<R>, further_keys: &Numbering::KEYS }
+    }
+}
 
 fn parse<R: Recipe + DeserializeOwned + 'static>(keys: Spanned<DeTable>) -> Result<Box<dyn Recipe>, Error> {
     Ok(Box::new(R::deserialize(Deserializer::from(keys))?))

@@ -19,10 +19,10 @@ pub enum Refusal {
     Entities(String),
     #[error("{0}")]
     CannotSample(&'static str),
-    #[error("this model has no language `{code}`; it has {known}")]
-    UnknownLanguage { code: String, known: String },
-    #[error("the text starts with a `>>tag<<` that this model lacks; it has {known}")]
-    UnknownTag { known: String },
+    #[error("this model has no language `{code}`{hint}; it has {known}")]
+    UnknownLanguage { code: String, hint: String, known: String },
+    #[error("the text starts with a `>>tag<<` that this model lacks{hint}; it has {known}")]
+    UnknownTag { hint: String, known: String },
     #[error("the text starts with a `>>tag<<` for another language than `target_lang`; give only one of them")]
     ConflictingTag,
     /// Not the request's fault: the same one may succeed later.
@@ -43,10 +43,9 @@ impl Refusal {
             Self::NoEntities => "no_entities",
             Self::Entities(_) => "invalid_entities",
             Self::CannotSample(_) => "cannot_sample",
-            Self::UnknownLanguage { .. } | Self::UnknownTag { .. } => "unknown_language",
+            Self::UnknownLanguage { .. } | Self::UnknownTag { .. } | Self::NotALanguage(_) => "unknown_language",
             Self::ConflictingTag => "conflicting_languages",
             Self::TokenizerFailed(_) => "tokenizer_failed",
-            Self::NotALanguage(_) => "unknown_language",
         }
     }
 }

@@ -2,6 +2,7 @@
 
 mod char_map;
 mod draft;
+pub mod language;
 pub mod nearest;
 pub mod pattern;
 pub mod python;

@@ -7,13 +7,22 @@ const LONGEST_NAME: usize = 100;
 
 /// `` (did you mean `name`?)``, or nothing if no known name is close.
 pub fn hint<'k>(given: &str, known: impl IntoIterator<Item = &'k str>) -> String {
+    hint_above(CLOSE, given, known)
+}
+
+/// For names that are all known to be apt.
+pub fn hint_however_far<'k>(given: &str, known: impl IntoIterator<Item = &'k str>) -> String {
+    hint_above(0.0, given, known)
+}
+
+fn hint_above<'k>(least: f64, given: &str, known: impl IntoIterator<Item = &'k str>) -> String {
     if given.len() > LONGEST_NAME {
         return String::new();
     }
     let given = given.to_lowercase();
     let scored = known.into_iter().map(|name| (strsim::jaro_winkler(&given, &name.to_lowercase()), name));
     let nearest =
-        scored.filter(|&(score, _)| score >= CLOSE).reduce(|best, next| if next.0 > best.0 { next } else { best });
+        scored.filter(|&(score, _)| score >= least).reduce(|best, next| if next.0 > best.0 { next } else { best });
     nearest.map_or(String::new(), |(_, name)| format!(" (did you mean `{name}`?)"))
 }
 

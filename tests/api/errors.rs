@@ -2,7 +2,7 @@
 
 use serde_json::json;
 
-use crate::server::{Folder, Server};
+use crate::server::{Folder, Server, tokend};
 
 #[test]
 fn a_malformed_request_is_told_what_is_wrong() {
@@ -85,11 +85,26 @@ fn a_mistyped_name_gets_the_nearest_one() {
         assert!(server.post("/v1/encode", &body).text.contains(&format!("did you mean `{nearest}`?")), "{body}");
     }
     assert!(!server.post("/v1/encode", &json!({"model": "llama", "text": "a"})).text.contains("did you mean"));
-    for (toml, nearest) in
-        [("kind = 'sentencepice'", "sentencepiece"), ("kind = 'bert'\ndo_lowercase = true", "do_lower_case")]
-    {
-        assert!(folder.write("models/m.toml", toml).fault("check").contains(&format!("did you mean `{nearest}`?")));
+}
+
+#[test]
+fn a_mistyped_name_in_a_config_or_a_command_gets_the_nearest_one() {
+    for (file, toml, nearest) in [
+        ("models/m.toml", "kind = 'sentencepice'", "sentencepiece"),
+        ("models/m.toml", "kind = 'bert'\ndo_lowercase = true", "do_lower_case"),
+        ("models/m.toml", "kind = 'moses'\ndialect = 'fsat'", "fast"),
+        ("models/m.toml", "kind = 'moses'\noptinal = true", "optional"),
+        ("models/m.toml", "kind = 'icu'\nvocabb = 'a'", "vocab"),
+        ("models/m.toml", "kind = 'icu'\n[[example]]", "examples"),
+        ("models/m.toml", "kind = 'moses'\n[bpe]\nvocab = 'a'", "vocabulary"),
+        ("models/m.toml", "path = '../files/spm-bpe.model'\ndescripton = 'a'", "description"),
+        ("tokend.toml", "max_body_byte = 1", "max_body_bytes"),
+    ] {
+        let fault = Folder::with(&[]).write(file, toml).fault("check");
+        assert!(fault.contains(&format!("did you mean `{nearest}`?")), "{fault}");
     }
+    let run = tokend("encode").args(["--model", "mosse"]).output().unwrap();
+    assert!(String::from_utf8(run.stderr).unwrap().contains("did you mean `moses`?"));
 }
 
 #[test]

@@ -5,7 +5,7 @@ use std::fs;
 
 use serde_json::json;
 
-use crate::server::{Folder, data};
+use crate::server::{Folder, Server, data};
 
 const VOCAB: &str = "[PAD]\n[UNK]\n[CLS]\n[SEP]\na\n\"\n";
 
@@ -120,4 +120,16 @@ fn metrics_count_the_work_and_take_no_label_from_a_request() {
         assert_eq!(server.metric(series), f64::from(expected), "{series}");
     }
     assert!(!server.get("/metrics").text.contains("invented"));
+}
+
+#[test]
+fn the_start_up_lines_give_each_load_time_the_playground_and_a_call_that_works() {
+    let folder = Folder::with(&["bert-cased"]);
+    let mut server = Server::listening(folder.command("serve").env("TOKEND_API_KEYS", "a-key-for-this-test"));
+    let (loaded, ready, address) = (server.wait_for("loaded"), server.wait_for("ready"), &server.address);
+    assert!(loaded["model"] == "bert-cased" && loaded["ms"].is_u64(), "{loaded}");
+    assert_eq!(ready["playground"], format!("http://{address}/"));
+    let call = format!(r#"curl {address}/v1/encode -H "Authorization: Bearer $TOKEND_API_KEY" -d "#);
+    let body = ready["try"].as_str().unwrap().strip_prefix(&call).unwrap().trim_matches('\'');
+    server.send("/v1/encode", &[("authorization", "Bearer a-key-for-this-test")], body).ok();
 }

@@ -85,14 +85,24 @@ fn an_unknown_language_or_tag_is_refused_with_the_known_ones() {
     assert_eq!(nllb.get("/v1/models/m").ok()["languages"], json!(["eng_Latn", "fra_Latn", "new_Latn"]));
     for key in ["lang", "target_lang"] {
         let reply = ask(&nllb, "encode", json!({"text": "a", key: "fr"}));
-        reply.fails(422, "unknown_language", "no language `fr`; it has eng_Latn, fra_Latn, new_Latn");
+        reply.fails(
+            422,
+            "unknown_language",
+            "no language `fr` (did you mean `fra_Latn`?); it has eng_Latn, fra_Latn, new_Latn",
+        );
     }
-    assert_fault(&package("nllb", "lang = 'fr'"), "`lang`: this model has no language `fr`; it has ace_Arab");
+    assert_fault(&package("nllb", "lang = 'ja'"), "`lang`: this model has no language `ja` (did you mean `jpn_Jpan`?)");
+    for (name, given, meant) in [("m2m100", "deu_Latn", "de"), ("mbart", "es", "es_XX"), ("mbart50", "pt-BR", "pt_XX")]
+    {
+        let reply = ask(&package(name, "").serve(), "encode", json!({"text": "a", "lang": given}));
+        reply.fails(422, "unknown_language", &format!("did you mean `{meant}`?"));
+    }
 
     let marian = package("marian", "").serve();
     ask(&marian, "encode", json!({"text": "a", "target_lang": "fr"})).fails(422, "unknown_language", "deu, fra");
     let batch = ask(&marian, "batch/encode", json!({"texts": [">>fr<< a", ">>fra<<"], "lang": "any"})).ok();
     assert_eq!(batch["results"][0]["error"]["code"], "unknown_language");
+    assert!(batch["results"][0]["error"]["message"].as_str().unwrap().contains("did you mean `>>fra<<`?"));
     assert_eq!(batch["results"][1]["tokens"], json!([">>fra<<", "</s>"]));
     // A model of one language pair has no use for either.
     let bilingual = package("marian-separate", "").serve();

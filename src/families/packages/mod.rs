@@ -17,6 +17,7 @@ use serde::Deserialize;
 use toml::Spanned;
 use toml::de::{DeTable, DeValue, Deserializer};
 
+use super::COMMON_KEYS;
 use crate::model::Tokenizer;
 use crate::model::load::{Folder, Hub, LoadError, Loader, Location, Recipe, TomlFile};
 use contents::Place;
@@ -98,7 +99,7 @@ impl Package {
         let mut keys = DeTable::parse(&said).map_err(refused)?;
         let own = DeTable::parse(&self.toml.text).map_err(refused)?.into_inner().into_iter();
         overlay(keys.get_mut(), own.filter(|(key, _)| self.further.contains_key(&**key.get_ref())).collect());
-        (finding.parser)(keys).map_err(refused)
+        (finding.parser)(keys).map_err(|error| self.toml.refused_beside(&COMMON_KEYS, error))
     }
 }
 

@@ -3,6 +3,8 @@
 use std::ops::Range;
 use std::path::PathBuf;
 
+use toml::de::DeTable;
+
 use super::{LoadError, read_text};
 use crate::text::nearest;
 
@@ -28,6 +30,17 @@ impl TomlFile {
     }
 
     pub fn refused(&self, error: toml::de::Error) -> LoadError {
-        self.fault(error.span(), error.message().replace(" field `", " key `"))
+        self.refused_beside(&[], error)
+    }
+
+    /// For a reader of the top table that never saw the keys `taken`, one of which may have been meant.
+    pub fn refused_beside(&self, taken: &[&str], error: toml::de::Error) -> LoadError {
+        let mut message = error.message().replace(" field `", " key `");
+        let has_the_key = |top: &DeTable| top.keys().any(|key| Some(key.span()) == error.span());
+        let is_at_top = || DeTable::parse(&self.text).is_ok_and(|top| has_the_key(top.get_ref()));
+        if !taken.is_empty() && message.starts_with("unknown key") && is_at_top() {
+            message += &format!(", or else `{}`", taken.join("`, `"));
+        }
+        self.fault(error.span(), message)
     }
 }

@@ -8,12 +8,9 @@ use toml::de::{DeTable, Deserializer};
 
 use super::examples::{self, Example};
 use super::{has_extension, lexical, model_name};
-use crate::families::{self, Dictionaries, KINDS, Package};
+use crate::families::{COMMON_KEYS, Dictionaries, KINDS, Kind, Package};
 use crate::model::Model;
 use crate::model::load::{Hub, LoadError, Recipe, TomlFile};
-
-/// The keys that any model may have. The rest are its kind's.
-const COMMON_KEYS: [&str; 4] = ["kind", "description", "optional", "examples"];
 
 #[derive(Deserialize)]
 struct Common {
@@ -46,7 +43,10 @@ impl Definition {
         }
         let recipe = match common.kind {
             None if table.get_ref().contains_key("path") => Box::new(Package::parse(table, file, dictionaries)?),
-            kind => parser(kind, file)?(table).map_err(refused)?,
+            name => {
+                let Kind { parse, further_keys, .. } = kind(name, file)?;
+                parse(table).map_err(|error| file.refused_beside(&[further_keys, &COMMON_KEYS[..]].concat(), error))?
+            }
         };
         Ok(Self {
             name,
@@ -88,12 +88,10 @@ impl Definition {
     }
 }
 
-fn parser(kind: Option<Spanned<String>>, file: &TomlFile) -> Result<families::Parser, LoadError> {
-    let kinds = KINDS.iter().map(|(kind, _)| format!("`{kind}`")).collect::<Vec<_>>().join(", ");
-    let kind =
-        kind.ok_or_else(|| file.fault(None, format!("missing key `kind`, which is one of {kinds}, or else `path`")))?;
-    let known = KINDS.iter().find(|(name, _)| name.eq_ignore_ascii_case(kind.get_ref()));
-    known
-        .map(|&(_, parser)| parser)
-        .ok_or_else(|| file.fault(Some(kind.span()), format!("unknown kind `{kind}`, expected one of {kinds}")))
+fn kind(name: Option<Spanned<String>>, file: &TomlFile) -> Result<&'static Kind, LoadError> {
+    let kinds = KINDS.iter().map(|kind| format!("`{}`", kind.name)).collect::<Vec<_>>().join(", ");
+    let name =
+        name.ok_or_else(|| file.fault(None, format!("missing key `kind`, which is one of {kinds}, or else `path`")))?;
+    let known = KINDS.iter().find(|kind| kind.name.eq_ignore_ascii_case(name.get_ref()));
+    known.ok_or_else(|| file.fault(Some(name.span()), format!("unknown kind `{name}`, expected one of {kinds}")))
 }

@@ -7,6 +7,7 @@ use clap::Args;
 use super::{Config, Definition};
 use crate::model::Model;
 use crate::model::load::{Hub, LoadError};
+use crate::text::nearest;
 
 const DEFAULT_FOLDER: &str = "config";
 
@@ -46,8 +47,9 @@ impl Source {
             (_, Some(fault)) => Err(fault.clone()),
             (Some(definition), None) => definition.load(&hub),
             (None, None) => {
-                let names: Vec<_> = definitions.iter().map(|definition| &definition.name).collect();
-                Err(LoadError::new(model.display(), format!("no such file or model; the models are {names:?}")))
+                let names: Vec<_> = definitions.iter().map(|definition| definition.name.as_str()).collect();
+                let hint = nearest::hint(&model.to_string_lossy(), names.iter().copied());
+                Err(LoadError::new(model.display(), format!("no such file or model{hint}; the models are {names:?}")))
             }
         }
     }

@@ -2,6 +2,7 @@
 
 use super::Convention;
 use crate::model::{Language, Refusal, Side};
+use crate::text::language;
 
 pub struct Languages {
     /// By [`Language`], which is in the order of their codes.
@@ -40,14 +41,19 @@ impl Languages {
     pub fn find(&self, name: &str) -> Result<Language, Refusal> {
         let by_code = self.all.binary_search_by(|entry| entry.code.as_str().cmp(name)).ok();
         let index = by_code.or_else(|| self.all.iter().position(|entry| entry.token == name));
-        let unknown = || Refusal::UnknownLanguage { code: name.chars().take(32).collect(), known: self.list() };
+        let unknown = || Refusal::UnknownLanguage {
+            code: name.chars().take(32).collect(),
+            hint: language::hint(name, self.codes()),
+            known: self.list(),
+        };
         index.map(|index| Language(index as u16)).ok_or_else(unknown)
     }
 
     /// The id of a tag in a text.
     pub fn tag(&self, tag: &str) -> Result<u32, Refusal> {
         let entry = self.all.iter().find(|entry| entry.token == tag);
-        entry.map(|entry| entry.id).ok_or_else(|| Refusal::UnknownTag { known: self.list() })
+        let hint = || language::hint(tag, self.all.iter().map(|entry| entry.token.as_str()));
+        entry.map(|entry| entry.id).ok_or_else(|| Refusal::UnknownTag { hint: hint(), known: self.list() })
     }
 
     /// The token of the language to translate into.
