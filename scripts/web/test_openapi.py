@@ -105,13 +105,14 @@ def test_it_has_the_routes_of_the_manual(api: Json) -> None:
 
 
 def schemathesis(folder: Path, *arguments: str) -> int:
-    program = Path(sys.executable).with_name("schemathesis")
-    return subprocess.run([program, *arguments, "--checks", "all", "--seed", "1"], cwd=folder).returncode
+    program, config = Path(sys.executable).with_name("schemathesis"), Path(__file__).with_name("schemathesis.toml")
+    command = [str(program), "--config-file", str(config), "run", *arguments, "--checks", "all", "--seed", "1"]
+    return subprocess.run(command, cwd=folder).returncode
 
 
 def test_schemathesis_finds_no_failure(url: str, tmp_path: Path) -> None:
     key = f"Authorization: Bearer {ADMIN_KEY}"
-    assert schemathesis(tmp_path, "run", f"{url}/openapi.json", "--header", key, "--max-examples", "10") == 0
+    assert schemathesis(tmp_path, f"{url}/openapi.json", "--header", key, "--max-examples", "10") == 0
 
 
 def test_schemathesis_finds_no_failure_with_real_models(url: str, tmp_path: Path) -> None:
@@ -122,6 +123,5 @@ def test_schemathesis_finds_no_failure_with_real_models(url: str, tmp_path: Path
             schema["properties"]["model"]["enum"] = FUZZED_MODELS
             schema["properties"]["fingerprint"] = {"type": "null"}
     (tmp_path / "openapi.json").write_text(json.dumps(api))
-    config = str(Path(__file__).with_name("schemathesis.toml"))
     flags = ["--url", url, "--include-path-regex", "code$", "--phases", "fuzzing", "--max-examples", "30"]
-    assert schemathesis(tmp_path, "--config-file", config, "run", "openapi.json", *flags) == 0
+    assert schemathesis(tmp_path, "openapi.json", *flags) == 0

@@ -3,6 +3,7 @@
 import ast
 import json
 import os
+import re
 import shutil
 import subprocess
 import sys
@@ -87,6 +88,21 @@ def test_it_shows_what_the_round_trip_changed(page: Page, url: str) -> None:
     expect(page.locator("ins")).to_have_text(["t", "m"])
     page.get_by_label("Text to tokenize").fill("the river")
     expect(page.get_by_text("Decoded, unchanged")).to_be_visible()
+
+
+def test_characters_that_draw_nothing_are_named_and_an_emoji_stays_whole(page: Page, url: str) -> None:
+    play(page, url, "icu-words", "a\u00a0b\u200bc👩‍👧")
+    expect(page.locator(".piece")).to_have_text(["a", "‹U+00A0›", "b", "‹U+200B›", "c", "👩‍👧"])
+    play(page, url, "bert-uncased", "a,a")
+    expect(page.locator("ins")).to_have_text(["␣"])
+
+
+def test_a_language_that_moses_does_not_list_is_pointed_out(page: Page, url: str) -> None:
+    play(page, url, "moses", "l'eau")
+    page.get_by_text("Options", exact=True).click()
+    for code, notes in (("FR", 1), ("fr", 0)):
+        page.get_by_label("Language", exact=True).fill(code)
+        expect(page.get_by_text("is not among the languages")).to_have_count(notes)
 
 
 def test_a_translation_model_decodes_with_its_source_side(page: Page, url: str) -> None:
@@ -219,7 +235,9 @@ def test_the_reference_shows_every_route_without_a_key(page: Page, locked_url: s
     paths = requests.get(f"{locked_url}/openapi.json").json()["paths"]
     expect(page.locator(".route")).to_have_count(len(paths))
     section = page.locator("#encode")
-    expect(section.locator("dt", has_text="max_length")).to_contain_text("integer")
+    expect(section.locator("dt", has_text=re.compile("^max_length"))).to_contain_text("integer")
+    expect(section.locator("dt", has_text="offset_unit")).to_contain_text("utf16")
+    expect(page.locator("#batch_encode dt", has_text="texts")).to_contain_text("list of TextOrItem, required")
     section.get_by_text("Errors").click()
     expect(section.get_by_text("fingerprint_mismatch")).to_be_visible()
     assert "undefined" not in page.locator("main").inner_text()

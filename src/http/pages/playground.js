@@ -86,7 +86,7 @@ async function encodeAndDecode(model, signal) {
   // These are the source's tokens, which a translation model would otherwise read as the target's.
   const back = { model: model.name, [column]: encoded, layout, lang: body.lang, side: "source" };
   const decoded = await ask(path.replace("encode", "decode"), back, signal);
-  return { model, text: body.text, encodings: segments ?? [answer], layout, decoded };
+  return { model, text: body.text, lang: body.lang, encodings: segments ?? [answer], layout, decoded };
 }
 
 async function update() {
@@ -94,7 +94,8 @@ async function update() {
   const { signal } = (latest = new AbortController());
   const chosen = [controls.model, controls.other].flatMap(({ value }) => models.get(value) ?? []);
   $("#results").ariaBusy = true;
-  $("#languages").replaceChildren(...(chosen[0].languages ?? []).map((code) => new Option(code)));
+  const languages = new Set(chosen.flatMap((model) => model.languages ?? []));
+  $("#languages").replaceChildren(...Array.from(languages, (code) => new Option(code)));
   mark();
   showCall();
   await new Promise((resume) => setTimeout(resume, TYPING_PAUSE_MS));

@@ -21,14 +21,16 @@ function prose(text = "") {
 
 /** A type in words. Null is left out for a key, where it only means the default. */
 function typeOf(schema, withNull = false) {
+  if (resolve(schema).enum) return joined(resolve(schema).enum.map(code), ", ");
   if (schema.$ref) return element("a", { href: `#${nameOf(schema.$ref)}` }, nameOf(schema.$ref));
-  if (schema.enum) return joined(schema.enum.map(code), ", ");
   const choices = schema.oneOf ?? schema.anyOf ?? [schema.type].flat().map((type) => ({ ...schema, type, isPlain: true }));
   const named = (choice) => {
     if (!choice.isPlain) return typeOf(choice);
     return choice.type === "array" ? ["list of ", typeOf(choice.items, true)] : choice.type;
   };
-  return joined(choices.filter(({ type }) => withNull || type !== "null").map(named), " or ");
+  // A choice with no type is the bad item that a batch takes in order to refuse it alone.
+  const isOffered = ({ $ref, type }) => $ref || (type && (withNull || type !== "null"));
+  return joined(choices.filter(isOffered).map(named), " or ");
 }
 
 function shape(schema) {

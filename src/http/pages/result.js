@@ -6,15 +6,20 @@ import { element } from "./dom.js";
 /** More would make typing slow. The count and the round trip still cover the whole text. */
 const MOST_TOKENS = 2000;
 const BLANKS = { " ": "␣", "\n": "↵", "\t": "⇥" };
+/** What draws nothing, apart from the joiners and tags inside a word or an emoji. */
+const INVISIBLE = /[\p{Z}\p{Cc}]|(?![\u200c\u200d\u{e0020}-\u{e007f}])\p{Cf}|^\p{Cf}$/gu;
 
 const counted = (count, noun) => `${count.toLocaleString("en")} ${noun}${count === 1 ? "" : "s"}`;
+const codePoint = (c) => `U+${c.codePointAt(0).toString(16).toUpperCase().padStart(4, "0")}`;
+const visible = (text) => text.replace(INVISIBLE, (c) => BLANKS[c] ?? `‹${codePoint(c)}›`);
 const sum = (numbers) => numbers.reduce((a, b) => a + b, 0);
 
 /** `point` is told the span of the token under the pointer or the focus, and nothing when it leaves. */
-export function result({ model, text, encodings, layout, decoded, error }, point) {
+export function result({ model, text, lang, encodings, layout, decoded, error }, point) {
   const card = (figures, ...body) => {
-    const kind = element("span", { className: "faint" }, model.kind);
-    const header = element("header", {}, element("h2", {}, model.name), kind, figures);
+    const facts = [model.kind !== model.name && model.kind, model.vocab_size && counted(model.vocab_size, "id")];
+    const about = element("span", { className: "faint" }, facts.filter(Boolean).join(", "));
+    const header = element("header", {}, element("h2", { title: model.description ?? "" }, model.name), about, figures);
     return element("section", { className: "card result", ariaLabel: model.name }, header, body);
   };
   if (error) return card(null, element("p", { className: "error", role: "alert" }, error.message));
@@ -40,7 +45,14 @@ export function result({ model, text, encodings, layout, decoded, error }, point
     room -= encoding.count;
   }
   const rest = count > MOST_TOKENS && `The first ${counted(MOST_TOKENS, "token")} are shown.`;
-  return card(figures, rows, rest && element("p", { className: "faint" }, rest), roundTrip(text, decoded));
+  const notes = [rest, unlistedLanguage(model, lang)].map((note) => note && element("p", { className: "faint" }, note));
+  return card(figures, rows, notes, roundTrip(text, decoded));
+}
+
+/** Moses takes any code, as its reference does, so no error would give a mistyped one away. */
+function unlistedLanguage({ kind, languages }, lang) {
+  const isUnlisted = kind === "moses" && lang !== undefined && !languages.includes(lang);
+  return isUnlisted && `“${lang}” is not among the languages with rules: ${languages.join(", ")}.`;
 }
 
 /** The browser's own verdict on a text. It would take a list's from the letters of `[CLS]`. */
@@ -61,7 +73,7 @@ function tokens({ tokens, ids, offsets, special_tokens_mask: added }, room, unkn
       onpointerleave: leave,
       onblur: leave,
     };
-    const piece = element("bdi", { className: "piece" }, token.replace(/[ \n\t]/g, (blank) => BLANKS[blank]));
+    const piece = element("bdi", { className: "piece" }, visible(token));
     return element("li", properties, piece, ids && element("small", {}, ids[at]));
   });
   return element("ol", { className: "tokens", ariaLabel: "Tokens; the arrow keys move", onkeydown: move }, items);
@@ -91,8 +103,8 @@ function roundTrip(text, { text: decoded, lost = [] }) {
   const isSame = decoded === text;
   const marked = ({ kept, removed, added }) => [
     kept,
-    removed !== "" && element("del", { title: "In the text, but not decoded" }, removed),
-    added !== "" && element("ins", { title: "Decoded, but not in the text" }, added),
+    removed !== "" && element("del", { title: "In the text, but not decoded" }, visible(removed)),
+    added !== "" && element("ins", { title: "Decoded, but not in the text" }, visible(added)),
   ];
   return element(
     "footer",
