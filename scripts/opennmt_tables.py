@@ -20,6 +20,8 @@ UCHAR_SCRIPT = 0x100A
 OWN_SCRIPTS = ("Kangxi", "Kanbun")
 NAMED_SCRIPTS = ("Common", "Latin", "Unknown")
 INHERITED = 0xFF
+# With the ohm sign.
+GREEK_BLOCKS = (*range(0x370, 0x400), *range(0x1F00, 0x2000), 0x2126)
 
 
 def onmt(name: str, mangled_arguments: str) -> Callable[..., int]:
@@ -73,6 +75,27 @@ def title_edges() -> Iterator[str]:
     return (f"0x{next(codes):X}" for _, codes in itertools.groupby(CODES, is_passed_over))
 
 
+def greek_letters() -> Iterator[str]:
+    tokenizer = pyonmttok.Tokenizer("space", case_feature=True, lang="el")
+
+    def capitals(text: str) -> str:
+        """After a letter, so that an eta is not the word for "or"."""
+        return str(tokenizer.detokenize([f"a{text}"], [["U"]]))[1:]
+
+    for c in map(chr, GREEK_BLOCKS):
+        # Only a Greek letter takes in a breathing.
+        if (written := capitals(f"{c}\u0313")).endswith("\u0313"):
+            continue
+        capital = {"Ϊ": "Ι", "Ϋ": "Υ"}.get(written[0], written[0])
+        flags = {
+            "VOWEL": capitals(f"{c}\u0301ι").endswith("Ϊ"),
+            "ACCENT": capitals(f"{c}ι").endswith("Ϊ"),
+            "DIALYTIKA": capital != written[0] or "\u0308" in written,
+            "SUBSCRIPT": "Ι" in written[1:],
+        }
+        yield f"(0x{ord(c):X}, ('{capital}', {' | '.join(name for name in flags if flags[name]) or 0}))"
+
+
 def languages() -> Iterator[str]:
     codes = ("".join(each) for size in (2, 3) for each in itertools.product(string.ascii_lowercase, repeat=size))
     return (f'"{code}"' for code in sorted(codes) if pyonmttok.is_valid_language(code))
@@ -81,7 +104,7 @@ def languages() -> Iterator[str]:
 def main() -> None:
     named = "".join(f"\npub const {name.upper()}: u8 = {script_code(name.encode())};" for name in NAMED_SCRIPTS)
     parts = [
-        "use super::classes::Kind::{self, *};",
+        "use super::classes::Kind::{self, *};\nuse super::greek::{ACCENT, DIALYTIKA, SUBSCRIPT, VOWEL};",
         "/// The script of a character that takes the script of the one before it.\n"
         f"pub const INHERITED: u8 = {INHERITED};{named}",
         table("KINDS", "(u32, Kind)", runs(kind), "Where each run of one kind starts."),
@@ -91,6 +114,7 @@ def main() -> None:
         table("LOWER", "(u32, u32)", pairs(lower), "Characters and their simple lowercase."),
         table("UPPER", "(u32, u32)", pairs(upper), "Characters and their simple uppercase."),
         table("TITLE_EDGES", "u32", title_edges(), "Where each run that capitalizing passes over starts and ends."),
+        table("GREEK", "(u32, (char, u8))", greek_letters(), "Greek letters, their bare capitals and their flags."),
         table("LANGUAGES", "&str", languages(), "ISO 639 codes, in order."),
     ]
     about = f"Characters, scripts and languages, as pyonmttok {version('pyonmttok')} knows them."

@@ -122,14 +122,16 @@ def line_case() -> Case:
     return Case(words.name, config, encode, {"tokens": decode}, requests, ALPHABET)
 
 
-def final_sigma_case() -> Case:
-    """A sigma, and Greek's "or", beside characters that Unicode has changed or added since the library's version."""
-    plain = case("final-sigma", "space", case_feature=True, lang="el")
+def greek_case() -> Case:
+    """Capitals, and rules that look at a neighbour that Unicode has changed since the library's version."""
+    plain = case("greek", "space", case_feature=True, lang="el")
     changed = "\u019b\u0264\u0277\u027c\u0295\ua7d3\ua7d5\uab4b\uab4c\U0001171e\u0897\u1c89\U0001df1f"
     texts = [f"{c}Σ A{c}Σ AΣ{c} ĸ'Σ{c}a" for c in changed]
     tokens = [[f"{c}ή{FEATURE}U", f"a{c}ή{FEATURE}U", f"a{c}Σ{FEATURE}C", f"aΣ{c}{FEATURE}C"] for c in changed]
+    words = "ρολόι ρολο\u0301ι αίυ άίι ά\u0308ι ή ή\u0308 η\u0301' 1ή ªή ᾔ ᾷι ᾳ\u0345 ΐ ι\u0344υ ῥώ ϓι ßάι a\u0301"
+    tokens.append([f"{word}{FEATURE}U" for word in words.split()])
     requests: list[Row] = [*({"text": text} for text in texts), *({"tokens": each} for each in tokens)]
-    return replace(plain, requests=requests, alphabet=[*changed, *"ΣΣήAaĸ'\u0301"])
+    return replace(plain, requests=requests, alphabet=[*changed, *"ΣΣήΉΆΙΥᾼAaĸ'\u0301\u0308"])
 
 
 def cases() -> Iterator[Case]:
@@ -152,4 +154,4 @@ def cases() -> Iterator[Case]:
     yield case("sp-none", "none", sp_model_path=UNIGRAM, **restricted)
     yield case("sp-words", "aggressive", sp_model_path=BPE, case_feature=True, **JOINERS, **PRESERVE)
     yield line_case()
-    yield final_sigma_case()
+    yield greek_case()

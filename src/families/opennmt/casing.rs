@@ -9,6 +9,7 @@ use icu_locale_core::{LanguageIdentifier, langid};
 use writeable::Writeable;
 
 use super::classes::{self, Kind};
+use super::greek;
 use super::tables::LANGUAGES;
 use crate::model::Language;
 
@@ -147,12 +148,10 @@ pub fn push_restored(word: &str, casing: Casing, lang: Option<Language>, text: &
 }
 
 fn push_uppercase(word: &str, lang: &LanguageIdentifier, text: &mut String) {
-    let start = text.len();
-    push_mapped(word, text, |word, text| push(MAPPER.uppercase(word, lang), text));
-    // The Greek for "or" is the one word that keeps its accent, which the library writes apart.
-    if *lang == langid!("el") && text[start..].contains('\u{389}') {
-        let decomposed = text[start..].replace('\u{389}', "\u{397}\u{301}");
-        text.replace_range(start.., &decomposed);
+    if *lang == langid!("el") {
+        push_mapped(word, text, greek::push_uppercase);
+    } else {
+        push_mapped(word, text, |word, text| push(MAPPER.uppercase(word, lang), text));
     }
 }
 

@@ -59,7 +59,7 @@ fn characters<T: Copy + PartialEq>(runs: &[(u32, T)], default: T) -> impl Iterat
     runs.flat_map(|&[(start, value), (end, _)]| (start..end).filter_map(char::from_u32).zip(iter::repeat(value)))
 }
 
-fn look_up<T: Copy>(table: &[(u32, T)], c: char) -> Option<T> {
+pub fn look_up<T: Copy>(table: &[(u32, T)], c: char) -> Option<T> {
     table.binary_search_by_key(&c.into(), |&(code, _)| code).ok().map(|index| table[index].1)
 }
 

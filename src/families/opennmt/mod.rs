@@ -7,6 +7,7 @@ mod builder;
 mod casing;
 mod classes;
 mod decoder;
+mod greek;
 mod line;
 mod markers;
 mod markup;
