@@ -12,9 +12,10 @@ from typing import Any
 Row = dict[str, Any]
 NAME = "model"
 FILE_KEYS = {
-    *("model", "vocab", "codes", "vocabulary", "spm_file", "dictionary"),
+    *("model", "vocab", "codes", "vocabulary", "file", "spm_file", "dictionary"),
     *("bpe_model_path", "sp_model_path", "vocabulary_path"),
 }
+FILE_LIST_KEYS = {"user_dictionaries"}
 
 
 def arguments(description: str | None) -> argparse.ArgumentParser:
@@ -45,7 +46,12 @@ def keys_of(model: Path) -> Row:
 
     def resolved(table: Row) -> Row:
         tables = {key: resolved(value) for key, value in table.items() if isinstance(value, dict)}
-        return table | tables | {key: local(table[key], model.parent) for key in FILE_KEYS & table.keys()}
+        files = {key: value for key, value in table.items() if key in FILE_KEYS and isinstance(value, str)}
+        # A package on the hub is a repository, which each side downloads for itself.
+        if "path" in table and not table["path"].startswith("hf://"):
+            files["path"] = table["path"]
+        lists = {key: [local(each, model.parent) for each in table[key]] for key in FILE_LIST_KEYS & table.keys()}
+        return table | tables | lists | {key: local(location, model.parent) for key, location in files.items()}
 
     keys = tomllib.loads(model.read_text(encoding="utf-8-sig"))
     return resolved({key: value for key, value in keys.items() if key not in ("description", "optional", "examples")})

@@ -7,6 +7,10 @@ from differential import compare, serve
 from own_model import NAME
 from references.case import Case, Row, module
 
+# No reference numbers the tokens of these kinds, so they are compared without their `vocab` file.
+WITHOUT_IDS = ("moses", "bpe", "icu", "opennmt")
+NUMBERING = ("vocab", "unk_token", "bos_token", "eos_token", "pad_token", "add_bos", "add_eos")
+
 
 def reference(keys: Row) -> Case:
     options = {key: value for key, value in keys.items() if key != "kind"}
@@ -25,8 +29,12 @@ def reference(keys: Row) -> Case:
             case = module("opennmt").case(NAME, **options)
         case "bert-japanese":
             case = module("japanese").case(NAME, options)
-        case kind:
-            sys.exit(f"there is no reference here for the kind {kind!r}; for a package, describe its files by kind")
+        case "huggingface":
+            case = module("huggingface").case(NAME, options["file"])
+        case None if options.keys() - {"lang"} == {"path"}:
+            case = module("packages").own_case(NAME, **options)
+        case _:
+            sys.exit("there is no reference for this model; give a known `kind`, or a `path` with no key but `lang`")
     assert isinstance(case, Case)
     case.name = NAME
     return case
@@ -35,6 +43,8 @@ def reference(keys: Row) -> Case:
 def main() -> int:
     args = own_model.arguments(__doc__).parse_args()
     keys = own_model.keys_of(args.model)
+    if keys.get("kind") in WITHOUT_IDS:
+        keys = {key: value for key, value in keys.items() if key not in NUMBERING}
     with own_model.config_of(keys) as config, serve(args.bin, config) as server:
         return int(not compare(server, reference(keys), own_model.lines(args.corpus)))
 

@@ -1,6 +1,7 @@
 """tokenizers, on a small tokenizer.json for each of its models and frames."""
 
 from collections.abc import Iterator
+from pathlib import Path
 from typing import Any
 
 from tokenizers import AddedToken, Tokenizer, decoders, models, normalizers, pre_tokenizers, processors, trainers
@@ -52,8 +53,7 @@ def train() -> None:
     )
 
 
-def case(name: str) -> Case:
-    file = FILES / f"huggingface-{name}.json"
+def case(name: str, file: Path) -> Case:
     tokenizer = Tokenizer.from_file(str(file))
 
     def encode(request: Row) -> Row:
@@ -72,8 +72,9 @@ def case(name: str) -> Case:
     requests += [pair | {"max_length": length, "padding": "max_length"} for length in (7, 20)]
     requests += [{"text": "é\u3000 <mask>the</s> a[SEP]", "parse_special_tokens": True}]
     config = {"kind": "huggingface", "file": file}
-    return Case(f"huggingface-{name}", config, encode, {"ids": tokenizer.decode}, requests, ALPHABET)
+    return Case(name, config, encode, {"ids": tokenizer.decode}, requests, ALPHABET)
 
 
 def cases() -> Iterator[Case]:
-    yield from map(case, ["bytes", "unigram", "words"])
+    for name in ("huggingface-bytes", "huggingface-unigram", "huggingface-words"):
+        yield case(name, FILES / f"{name}.json")

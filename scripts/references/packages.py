@@ -6,6 +6,7 @@ import shutil
 import tempfile
 import zipfile
 from collections.abc import Callable, Iterator, Sequence
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -174,6 +175,18 @@ def whole(name: str, tokenizer: Any, **keys: Any) -> Case:
 
     requests = [{"text": "The River ☃ 日本語"}, {"text": "Café", "pair": "So"}]
     return Case(f"pkg-{name}", {"path": PACKAGES / name, **keys}, encode, {}, requests)
+
+
+def own_case(name: str, path: Path | str, lang: str | None = None) -> Case:
+    """For any folder or repository that Transformers can load."""
+    source, _, revision = path.partition("@") if isinstance(path, str) else (str(path), "", "")
+    keys = {"revision": revision or None, "split_special_tokens": True} | ({"src_lang": lang} if lang else {})
+    load_as = partial(transformers.AutoTokenizer.from_pretrained, source.removeprefix("hf://"), **keys)
+    tokenizer = load_as(use_fast=False)
+    # tokend follows the Python tokenizer only where that has SentencePiece or a Japanese analyzer.
+    if not any(hasattr(tokenizer, part) for part in ("sp_model", "spm_source", "word_tokenizer_type")):
+        tokenizer = load_as(use_fast=True)
+    return Case(name, {}, lambda request: {"ids": tokenizer(request["text"], verbose=False)["input_ids"]})
 
 
 def argos_pieces() -> Case:
