@@ -25,6 +25,8 @@ pub enum Refusal {
     UnknownTag { hint: String, known: String },
     #[error("the text starts with a `>>tag<<` for another language than `target_lang`; give only one of them")]
     ConflictingTag,
+    #[error("one of this model's `{0}` backtracks too far in this text; shorten the text, or simplify the pattern")]
+    PatternTooSlow(&'static str),
     /// Not the request's fault: the same one may succeed later.
     #[error("{0}")]
     TokenizerFailed(String),
@@ -45,6 +47,7 @@ impl Refusal {
             Self::CannotSample(_) => "cannot_sample",
             Self::UnknownLanguage { .. } | Self::UnknownTag { .. } | Self::NotALanguage(_) => "unknown_language",
             Self::ConflictingTag => "conflicting_languages",
+            Self::PatternTooSlow(_) => "pattern_too_slow",
             Self::TokenizerFailed(_) => "tokenizer_failed",
         }
     }

@@ -1,15 +1,17 @@
 //! Regular expressions as Python reads them, since that is what a config's patterns were written
 //! for. The two syntaxes mostly agree, and what does not is spelled anew.
 
-use fancy_regex::{Error, Regex};
+use fancy_regex::{Error, Regex, RegexBuilder};
 
 /// Python leaves out combining marks, and takes in fractions and superscripts.
 const WORD: &str = r"\p{L}\p{N}_";
 const SPACE: &str = r"\s\x1c-\x1f";
+/// Each place that a search passes takes a few steps, and a text may have a million places.
+const MOST_STEPS_BACK: usize = 16 << 20;
 
-/// Compiles a pattern of Python's `re`.
+/// Compiles a pattern of Python's `re`. A search with it fails if it backtracks too far.
 pub fn compile(pattern: &str) -> Result<Regex, String> {
-    Regex::new(&respell(pattern)).map_err(|error| match error {
+    RegexBuilder::new(&respell(pattern)).backtrack_limit(MOST_STEPS_BACK).build().map_err(|error| match error {
         // The position is one in the new spelling, which the user has never seen.
         Error::ParseError(_, cause) => format!("`{pattern}` is not a pattern: {cause}"),
         error => format!("`{pattern}` is not a pattern: {error}"),

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use fancy_regex::Regex;
+use fancy_regex::{Error, Regex};
 use serde::Deserialize;
 
 use super::BLANKS;
@@ -11,7 +11,6 @@ use crate::text::pattern::compile;
 /// Python's `$`, where only the fact of a match counts.
 const END: &str = r"\n?\z";
 
-/// A search that exceeds the engine's limit on backtracking finds nothing.
 #[derive(Clone, Deserialize)]
 #[serde(try_from = "String")]
 pub struct Glossary {
@@ -41,27 +40,29 @@ impl Glossary {
         &self.pattern
     }
 
-    pub fn matches(&self, segment: &str) -> bool {
-        self.whole.is_match(segment).unwrap_or(false)
+    pub fn matches(&self, segment: &str) -> Result<bool, Error> {
+        self.whole.is_match(segment)
     }
 
     /// Cuts a `segment` of `word` around each match, and appends the parts that are not empty.
-    pub fn isolate(&self, word: &str, segment: Range<usize>, parts: &mut Vec<Range<usize>>) {
+    pub fn isolate(&self, word: &str, segment: Range<usize>, parts: &mut Vec<Range<usize>>) -> Result<(), Error> {
         let text = &word[segment.clone()];
-        let mut matches = self.anywhere.find_iter(text).map_while(Result::ok).peekable();
-        if matches.peek().is_none() || self.spared.is_match(text).unwrap_or(false) {
-            return parts.push(segment);
+        let mut matches = self.anywhere.find_iter(text).peekable();
+        if matches.peek().is_none() || self.spared.is_match(text)? {
+            parts.push(segment);
+            return Ok(());
         }
         let mut keep = |start: usize, end: usize| {
             parts.extend((start < end).then_some(segment.start + start..segment.start + end));
         };
         let mut done = 0;
         for found in matches {
+            let found = found?;
             keep(done, found.start());
             keep(found.start(), found.end());
             // subword-nmt cuts with `re.split`, which repeats what each group captured.
             if self.anywhere.captures_len() > 1
-                && let Ok(Some(groups)) = self.anywhere.captures_from_pos(text, found.start())
+                && let Some(groups) = self.anywhere.captures_from_pos(text, found.start())?
             {
                 groups.iter().skip(1).flatten().for_each(|group| keep(group.start(), group.end()));
             }
@@ -69,5 +70,6 @@ impl Glossary {
         }
         // Only what follows the last match loses its line breaks.
         keep(text.len() - text[done..].trim_start_matches(BLANKS).len(), text.trim_end_matches(BLANKS).len());
+        Ok(())
     }
 }

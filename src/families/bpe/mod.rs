@@ -42,7 +42,7 @@ impl Recipe for Settings {
     }
 
     fn revision(&self) -> u32 {
-        1
+        if self.glossaries.is_empty() { 1 } else { 2 }
     }
 
     fn files(&self) -> Vec<&Location> {
@@ -64,7 +64,11 @@ impl Tokenizer for Bpe {
     fn encode(&self, text: &str, _: Option<Language>, scratch: &mut Scratch, tokens: &mut Tokens) {
         let (memo, work) = scratch.open::<Workspace>();
         for (word_id, (start, word)) in (0..).zip(words(text)) {
-            for piece in self.0.cut(word, memo, work) {
+            let pieces = match self.0.cut(word, memo, work) {
+                Ok(pieces) => pieces,
+                Err(refusal) => return tokens.refuse(refusal),
+            };
+            for piece in pieces {
                 let span = Span::new(start + piece.range.start, start + piece.range.end);
                 tokens.push_spelled(span, word_id, |token| token.extend([&word[piece.range], piece.separator]));
             }

@@ -4,11 +4,14 @@
 use std::mem;
 use std::ops::Range;
 
+use fancy_regex::Error;
+
 use super::Settings;
 use super::codes::Codes;
 use super::glossary::Glossary;
 use super::restriction::{self, Restriction};
 use super::segmenter::{self, Segmenter};
+use crate::model::Refusal;
 use crate::model::load::{LoadError, Loader};
 use crate::parts::memo::{Memo, Owner};
 use crate::parts::merges::Order;
@@ -19,6 +22,8 @@ const DEFAULT_SEPARATOR: &str = "@@";
 /// Among the lengths of a word's pieces, marks where the next one starts. Glossaries can drop a
 /// part of a word, or repeat it.
 const JUMP: u32 = 1 << 31;
+/// Ends the lengths of a word in which a glossary could not be searched for, so the memo keeps that too.
+const GAVE_UP: u32 = u32::MAX;
 
 pub struct Subwords {
     glossaries: Vec<Glossary>,
@@ -82,18 +87,23 @@ impl Subwords {
         word: &str,
         memo: &mut Memo,
         work: &'a mut Workspace,
-    ) -> impl Iterator<Item = Piece<'a>> + use<'a> {
+    ) -> Result<impl Iterator<Item = Piece<'a>> + use<'a>, Refusal> {
         let Workspace { lengths, stages } = work;
         lengths.clear();
-        memo.encode_word(self.owner, word, lengths, |lengths, sampler| self.measure(word, stages, sampler, lengths));
+        memo.encode_word(self.owner, word, lengths, |lengths, sampler| {
+            self.measure(word, stages, sampler, lengths).unwrap_or_else(|_| lengths.push(GAVE_UP));
+        });
+        if lengths.last() == Some(&GAVE_UP) {
+            return Err(Refusal::PatternTooSlow("glossaries"));
+        }
         let (count, mut end) = (lengths.len(), 0);
-        (1..).zip(&*lengths).filter_map(move |(number, &length)| {
+        Ok((1..).zip(&*lengths).filter_map(move |(number, &length)| {
             let start = end;
             let jumps = length & JUMP != 0;
             end = if jumps { (length ^ JUMP) as usize } else { start + length as usize };
             let separator = if number < count { &self.separator } else { "" };
             (!jumps).then_some(Piece { range: start..end, separator })
-        })
+        }))
     }
 
     /// Appends `tokens`, with a space after each that has no separator, and without the separators.
@@ -114,8 +124,14 @@ impl Subwords {
     }
 
     /// Appends the lengths of the pieces of `word`, and any [`JUMP`] between them.
-    fn measure(&self, word: &str, stages: &mut Stages, mut sampler: Option<&mut Sampler>, lengths: &mut Vec<u32>) {
-        self.isolate_glossaries(word, stages);
+    fn measure(
+        &self,
+        word: &str,
+        stages: &mut Stages,
+        mut sampler: Option<&mut Sampler>,
+        lengths: &mut Vec<u32>,
+    ) -> Result<(), Error> {
+        self.isolate_glossaries(word, stages)?;
         let Stages { segments, segmenter, merged, .. } = stages;
         let mut done = 0;
         for range in segments.drain(..) {
@@ -124,7 +140,7 @@ impl Subwords {
             }
             done = range.end;
             let segment = &word[range];
-            if self.stays_whole(segment) {
+            if self.stays_whole(segment)? {
                 lengths.push(segment.len() as u32);
             } else if let Some(restriction) = &self.restriction {
                 self.segmenter.cut(segment, segmenter, sampler.as_deref_mut(), merged);
@@ -133,18 +149,22 @@ impl Subwords {
                 self.segmenter.cut(segment, segmenter, sampler.as_deref_mut(), lengths);
             }
         }
+        Ok(())
     }
 
     /// Each glossary cuts the segments that those before it left.
-    fn isolate_glossaries(&self, word: &str, Stages { segments, parts, .. }: &mut Stages) {
+    fn isolate_glossaries(&self, word: &str, Stages { segments, parts, .. }: &mut Stages) -> Result<(), Error> {
         segments.extend((!word.is_empty()).then_some(0..word.len()));
         for glossary in &self.glossaries {
-            segments.drain(..).for_each(|segment| glossary.isolate(word, segment, parts));
+            parts.clear();
+            segments.drain(..).try_for_each(|segment| glossary.isolate(word, segment, parts))?;
             mem::swap(segments, parts);
         }
+        Ok(())
     }
 
-    fn stays_whole(&self, segment: &str) -> bool {
-        segment.chars().nth(1).is_none() || self.glossaries.iter().any(|glossary| glossary.matches(segment))
+    fn stays_whole(&self, segment: &str) -> Result<bool, Error> {
+        let is_single = segment.chars().nth(1).is_none();
+        self.glossaries.iter().try_fold(is_single, |stays, glossary| Ok(stays || glossary.matches(segment)?))
     }
 }

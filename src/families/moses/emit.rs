@@ -5,7 +5,7 @@ use std::ops::Range;
 use super::words::{SPLIT_DASH, Word};
 use super::{Moses, escape};
 use crate::families::bpe;
-use crate::model::Tokens;
+use crate::model::{Refusal, Tokens};
 use crate::parts::memo::Memo;
 use crate::text::{Draft, Rewritten, Span};
 
@@ -17,7 +17,14 @@ pub struct Workspace {
 
 impl Moses {
     /// Appends the tokens of the `words` of `draft`.
-    pub(super) fn emit(&self, draft: &Draft, words: &[Word], memo: &mut Memo, work: &mut Workspace, out: &mut Tokens) {
+    pub(super) fn emit(
+        &self,
+        draft: &Draft,
+        words: &[Word],
+        memo: &mut Memo,
+        work: &mut Workspace,
+        out: &mut Tokens,
+    ) -> Result<(), Refusal> {
         let (text, Workspace { respelled, subwords }) = (draft.as_str(), work);
         let wants_offsets = out.places.wants_offsets();
         let mut plain_end = if self.escapes { escape::plain_len(text) } else { text.len() };
@@ -45,10 +52,11 @@ impl Moses {
                 });
             };
             match &self.bpe {
-                Some(bpe) => bpe.cut(spelling, memo, subwords).for_each(|piece| push(piece.range, piece.separator)),
+                Some(bpe) => bpe.cut(spelling, memo, subwords)?.for_each(|piece| push(piece.range, piece.separator)),
                 None => push(0..spelling.len(), ""),
             }
         }
+        Ok(())
     }
 }
 

@@ -61,8 +61,9 @@ impl Recipe for Settings {
     }
 
     fn revision(&self) -> u32 {
+        let own = if self.protected_patterns.is_empty() { 1 } else { 2 };
         // A correction of the subwords is one of this kind too.
-        1 + self.bpe.as_ref().map_or(0, Recipe::revision)
+        own + self.bpe.as_ref().map_or(0, Recipe::revision)
     }
 
     fn files(&self) -> Vec<&Location> {
@@ -110,20 +111,28 @@ struct Workspace {
 }
 
 impl Moses {
-    fn find_words(&self, text: &str, rules: &Rules, protector: &mut Protector, words: &mut Vec<Word>) {
+    fn find_words(
+        &self,
+        text: &str,
+        rules: &Rules,
+        protector: &mut Protector,
+        words: &mut Vec<Word>,
+    ) -> Result<(), Refusal> {
         let mut split = |text: &str| match self.dialect {
             Dialect::Sacremoses => sacremoses::split(text, rules, self.splits_dashes, words),
             Dialect::Fast => fast::split(text, rules, self.splits_dashes, self.escapes, words),
         };
         if self.protected.is_empty() {
-            return split(text);
+            split(text);
+            return Ok(());
         }
         let mask = match self.dialect {
             Dialect::Sacremoses => sacremoses::MASK,
             Dialect::Fast => fast::MASK,
         };
-        split(protector.mask(text, &self.protected, mask));
+        split(protector.mask(text, &self.protected, mask)?);
         protector.cut_at_spaces(text, words);
+        Ok(())
     }
 }
 
@@ -150,8 +159,10 @@ impl Tokenizer for Moses {
         if self.dialect == Dialect::Sacremoses {
             sacremoses::clean(draft);
         }
-        self.find_words(draft.as_str(), rules, protector, words);
-        self.emit(draft, words, memo, emit, tokens);
+        let found = self.find_words(draft.as_str(), rules, protector, words);
+        found
+            .and_then(|()| self.emit(draft, words, memo, emit, tokens))
+            .unwrap_or_else(|refusal| tokens.refuse(refusal));
     }
 
     fn decode(&self, encoded: Encoded, options: &DecodeOptions, scratch: &mut Scratch, text: &mut String) {

@@ -12,6 +12,7 @@ use memchr::memmem::Finder;
 use serde::Deserialize;
 
 use super::words::Word;
+use crate::model::Refusal;
 use crate::text::Span;
 use crate::text::pattern::compile;
 
@@ -19,7 +20,6 @@ use crate::text::pattern::compile;
 /// this. Past it a match is protected only where it stands, which keeps the time linear.
 const MOST_SEARCHED_FOR: usize = 1000;
 
-/// A search that exceeds the engine's limit on backtracking finds nothing more.
 #[derive(Clone, Deserialize)]
 #[serde(try_from = "String")]
 pub struct Pattern {
@@ -52,8 +52,8 @@ struct Match {
 
 impl Protector {
     /// `text` with `mask`, which is ASCII, over each byte that is protected.
-    pub fn mask(&mut self, text: &str, patterns: &[Pattern], mask: u8) -> &str {
-        self.find(text, patterns);
+    pub fn mask(&mut self, text: &str, patterns: &[Pattern], mask: u8) -> Result<&str, Refusal> {
+        self.find(text, patterns)?;
         self.masked.clear();
         self.masked.extend_from_slice(text.as_bytes());
         for Match { range, .. } in &self.matches {
@@ -65,16 +65,18 @@ impl Protector {
                 rest = after;
             }
         }
-        str::from_utf8(&self.masked).expect("only whole characters are masked")
+        Ok(str::from_utf8(&self.masked).expect("only whole characters are masked"))
     }
 
-    fn find(&mut self, text: &str, patterns: &[Pattern]) {
-        let found = patterns.iter().flat_map(|pattern| pattern.regex.find_iter(text).map_while(Result::ok));
+    fn find(&mut self, text: &str, patterns: &[Pattern]) -> Result<(), Refusal> {
         self.matches.clear();
-        for (index, found) in found.filter(|found| !found.as_str().is_empty()).enumerate() {
-            self.matches.push(Match { turn: (Reverse(found.as_str().chars().count()), index), range: found.range() });
+        for found in patterns.iter().flat_map(|pattern| pattern.regex.find_iter(text)) {
+            let found = found.map_err(|_| Refusal::PatternTooSlow("protected_patterns"))?;
+            let turn = (Reverse(found.as_str().chars().count()), self.matches.len());
+            self.matches.extend((!found.as_str().is_empty()).then_some(Match { turn, range: found.range() }));
         }
         self.matches.sort_unstable_by_key(|found| found.turn);
+        Ok(())
     }
 
     /// Cuts `words` at the white space that the mask hid: no token has any.

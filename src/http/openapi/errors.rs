@@ -48,6 +48,7 @@ const ALL: &[(u16, &str, &[Step], &str)] = &[
     (422, "cannot_sample", &[Encode], "The keys of `sample` do not suit the model."),
     (422, "unknown_language", &[Encode, Decode], "The model does not have this language."),
     (422, "conflicting_languages", &[Encode], "The text has a language tag, and `target_lang` names another."),
+    (422, "pattern_too_slow", &[Encode], "A pattern of the model backtracks too far in this text."),
     (422, "no_entities", &[Encode], "The model takes no entities."),
     (422, "invalid_entities", &[Encode], "A span does not fit its text, or their number does not fit the task."),
     (422, "no_stand_in", &[Split], "The model can encode no stand-in for a protected span."),
