@@ -15,6 +15,7 @@
 //!
 //! | Layer | Job |
 //! |---|---|
+//! | `fuzzing` | What the fuzz targets run; in no other build but the tests' |
 //! | `cli` | The commands |
 //! | `http` | Routes, wire types and errors |
 //! | `corpus` | Jobs over files of lines, here or through a server |
@@ -29,6 +30,8 @@ mod cli;
 mod corpus;
 mod document;
 mod families;
+#[cfg(any(test, fuzzing))]
+pub mod fuzzing;
 mod http;
 mod library;
 mod model;

@@ -68,6 +68,12 @@ impl Hub {
         }
     }
 
+    /// Without a folder to download into, it asks for nothing.
+    #[cfg(any(test, fuzzing))]
+    pub fn absent() -> Self {
+        Self { folder: None, offline: true, ..Self::from_env(None) }
+    }
+
     pub(super) fn fetch(&self, file: &HubFile) -> Result<PathBuf, HubError> {
         let path = self.revision_folder(file)?.join(&file.file);
         if !path.is_file() {

@@ -65,7 +65,7 @@ impl Definition {
     }
 
     /// The model that a TOML file describes, or that a file or folder is, wherever it lies.
-    pub(super) fn at(path: &Path, dictionaries: &Dictionaries) -> Result<Self, LoadError> {
+    pub fn at(path: &Path, dictionaries: &Dictionaries) -> Result<Self, LoadError> {
         let name = model_name(&lexical(path))?;
         if has_extension(path, "toml") {
             return Self::parse(name, &TomlFile::read(path.into())?, dictionaries);

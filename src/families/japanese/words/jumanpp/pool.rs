@@ -90,6 +90,10 @@ struct Process {
 
 impl Process {
     fn start(launch: &Launch) -> Result<Self, String> {
+        // A package's own files can ask for Juman++.
+        if cfg!(fuzzing) {
+            return Err("no program is started while fuzzing".into());
+        }
         let failed = |error| format!("cannot start Juman++: {error}; install it, or set `command` under `[jumanpp]`");
         let mut command = Command::new(&launch.program);
         command.args(&launch.arguments).current_dir(&launch.folder);
