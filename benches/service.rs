@@ -17,9 +17,6 @@ use server::Server;
 
 const BATCH: usize = 1000;
 const LOADED_FOR: Duration = Duration::from_secs(2);
-/// Texts that turn a careless tokenizer quadratic.
-const SHAPES: [(&str, &str); 6] =
-    [("letter", "a"), ("dots", "."), ("digits", "7"), ("marks", "\u{301}"), ("CJK", "日"), ("spaces", " ")];
 
 #[derive(Parser)]
 struct Args {
@@ -44,8 +41,6 @@ enum Measure {
     Load,
     /// The text in batches, once
     Throughput,
-    /// 100 KB against 1 MB of one repeated character
-    Scaling,
     /// Single sentences, alone and beside large batches
     Latency,
 }
@@ -67,9 +62,6 @@ fn main() {
         if wanted(Measure::Throughput) {
             throughput(&server, model, &lines);
         }
-        if wanted(Measure::Scaling) {
-            scaling(&server, model);
-        }
         if wanted(Measure::Latency) {
             latency(&server, model, &lines);
         }
@@ -87,17 +79,6 @@ fn throughput(server: &Server, model: &str, lines: &[&str]) {
     let took: Duration = bodies.iter().map(|body| time(server, "/v1/batch/encode", body)).sum();
     let megabytes = lines.iter().map(|line| line.len()).sum::<usize>() as f64 / 1e6;
     println!("{model} throughput: {:.1} MB/s", megabytes / took.as_secs_f64());
-}
-
-fn scaling(server: &Server, model: &str) {
-    let timings = SHAPES.map(|(shape, unit)| {
-        let [short, long] = [100_000, 1_000_000].map(|bytes| {
-            let body = json!({"model": model, "text": unit.repeat(bytes / unit.len()), "fields": ["offsets"]});
-            (0..3).map(|_| time(server, "/v1/encode", &body.to_string())).min().unwrap().as_secs_f64()
-        });
-        format!("{shape} {:.0} ms ({:.0}x)", long * 1e3, long / short)
-    });
-    println!("{model} on 1 MB (against 100 KB): {}", timings.join(", "));
 }
 
 fn latency(server: &Server, model: &str, lines: &[&str]) {
