@@ -12,7 +12,7 @@ use super::call::{Call, Stop};
 use super::decode::{Buffers, Job};
 use super::encode;
 use super::error::ApiError;
-use super::padding::{Padded, admit_padding};
+use super::padding::{Padded, admit_padding, encode_all};
 use super::wire::{self, DecodeRequest, DocumentInput, EncodeRequest, Items, Text};
 use crate::document::{Document, Layout, Lost, Part, Plan, Protection, Sentence, Source};
 use crate::model::Scratch;
@@ -54,11 +54,9 @@ pub fn encode(call: &mut Call, body: &[u8]) -> Result<Answer, Stop> {
     };
     let document = Document::new(source, plan)?;
 
-    let parts = pool::map(&pool::chunks(document.sentences(), Sentence::bytes), |sentences| {
-        call.check_client()?;
-        Ok(Scratch::with(|scratch| document.encode(sentences, scratch))?)
-    });
-    let parts = parts.into_iter().collect::<Result<Vec<_>, ApiError>>()?;
+    let chunks = pool::chunks(document.sentences(), Sentence::bytes);
+    let encode = |sentences: &&[Sentence]| Ok(Scratch::with(|scratch| document.encode(sentences, scratch))?);
+    let parts = encode_all(call, &chunks, encode, |part| part.batch.held_bytes())?;
     let padded = admit_padding(call, ready, &options, parts.iter().map(|part| &part.batch))?;
 
     let mut closing = br#","layout":"#.to_vec();

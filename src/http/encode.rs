@@ -5,12 +5,11 @@ use serde_json::value::RawValue;
 use super::batch::{self, Results};
 use super::call::{Call, Stop};
 use super::error::ApiError;
-use super::padding::{Padded, admit_padding, multiplies};
+use super::padding::{Padded, admit_padding, encode_all, multiplies};
 use super::wire::{self, BatchInput, EncodeRequest, Item, Options};
 use crate::model::{Batch, EncodeOptions, Input, Padding, Scratch};
 use crate::service::cache::{Answer, Key};
 use crate::service::metrics::Work;
-use crate::service::pool;
 use crate::service::registry::Ready;
 
 pub fn one(call: &mut Call, body: &[u8]) -> Result<Answer, Stop> {
@@ -41,8 +40,7 @@ pub fn many(call: &mut Call, body: &[u8]) -> Result<Answer, Stop> {
         // Each chunk's tokens are written and dropped while they are still in the processor's cache.
         return Ok(batch::answer(call, &chunks, |items, results| encode(items).write(ready, Padded::NOT, results))?);
     }
-    let chunks = pool::map(&chunks, |items| call.check_client().map(|()| encode(items)));
-    let chunks = chunks.into_iter().collect::<Result<Vec<_>, _>>()?;
+    let chunks = encode_all(call, &chunks, |items| Ok(encode(items)), |chunk| chunk.batch.held_bytes())?;
     let padded = admit_padding(call, ready, &options, chunks.iter().map(|chunk| &chunk.batch))?;
     Ok(batch::answer(call, &chunks, |chunk, results| chunk.write(ready, padded, results))?)
 }

@@ -1,8 +1,10 @@
 //! Padding and entities let a few bytes of a request multiply at will, so their size is checked
-//! before any of it is written.
+//! before any of it is written. That takes all its tokens, which are charged while they wait.
 
 use super::call::{Call, Stop};
+use super::error::ApiError;
 use crate::model::{Batch, EncodeOptions, Encoding, Field, Padding};
+use crate::service::pool;
 use crate::service::registry::Ready;
 
 /// How many tokens and entities each encoding has at least.
@@ -25,6 +27,24 @@ impl Padded {
 
 pub fn multiplies(options: &EncodeOptions) -> bool {
     options.padding.is_some() || options.fields.contains(Field::Entities)
+}
+
+/// Encodes every chunk before any is written. A lone one is free, as it is when written at once.
+pub fn encode_all<C: Sync, E: Send>(
+    call: &Call,
+    chunks: &[C],
+    encode: impl Fn(&C) -> Result<E, ApiError> + Sync,
+    bytes: impl Fn(&E) -> usize + Sync,
+) -> Result<Vec<E>, ApiError> {
+    let all = pool::map(chunks, |chunk| {
+        call.check_client()?;
+        let encoded = encode(chunk)?;
+        if chunks.len() > 1 {
+            call.answer.add_working(bytes(&encoded))?;
+        }
+        Ok(encoded)
+    });
+    all.into_iter().collect()
 }
 
 pub fn admit_padding<'b>(

@@ -168,6 +168,11 @@ impl<'m> Batch<'m> {
         self.input_bytes
     }
 
+    /// About how much memory it takes.
+    pub fn held_bytes(&self) -> usize {
+        size_of_val(&*self.items) + self.tokens.held_bytes()
+    }
+
     /// How many of the texts' tokens are the unknown one, counting those that truncation dropped.
     pub fn unknown_tokens(&self) -> usize {
         let unknown = self.model.side(self.options.side).specials().id(Role::Unk);

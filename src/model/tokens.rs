@@ -66,6 +66,14 @@ impl Tokens {
         self.ids.len()
     }
 
+    pub(super) fn held_bytes(&self) -> usize {
+        let Places { offsets, word_ids } = &self.places;
+        let places = offsets.as_deref().map_or(0, size_of_val) + word_ids.as_deref().map_or(0, size_of_val);
+        // A spelling has a row, an end and a text.
+        let spelled = |Spellings { rows, texts }: &Spellings| 2 * size_of_val(&**rows) + texts.joined().len();
+        size_of_val(&*self.ids) + places + self.spellings.as_ref().map_or(0, spelled)
+    }
+
     /// Drops every row, and keeps the columns.
     pub fn clear(&mut self) {
         self.truncate(0);

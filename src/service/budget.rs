@@ -19,7 +19,16 @@ pub struct Budget {
 /// One request's share of a budget, until it is dropped.
 pub struct Claim {
     budget: Arc<Budget>,
-    charged: Mutex<usize>,
+    share: Mutex<Share>,
+}
+
+#[derive(Clone, Copy, Default)]
+struct Share {
+    /// Of the body or the answer itself.
+    bytes: usize,
+    /// What is held only while that is made.
+    working: usize,
+    charged: usize,
 }
 
 #[derive(Debug, PartialEq)]
@@ -31,7 +40,7 @@ impl Budget {
     }
 
     pub fn claim(self: &Arc<Self>) -> Claim {
-        Claim { budget: self.clone(), charged: Mutex::new(0) }
+        Claim { budget: self.clone(), share: Mutex::default() }
     }
 
     /// Whether any claim was given back since the last call.
@@ -47,15 +56,23 @@ impl Budget {
 impl Claim {
     /// Makes this claim cover `bytes` in all, if the budget has room.
     pub fn grow_to(&self, bytes: usize) -> Result<(), Busy> {
-        let Budget { limit, small, held, .. } = &*self.budget;
-        if bytes <= *small {
-            return Ok(());
-        }
-        let mut charged = self.charged.lock().expect("no holder panics");
-        let more = bytes.saturating_sub(*charged);
-        let add = |held: usize| held.checked_add(more).filter(|sum| sum <= limit);
-        held.fetch_update(Ordering::Relaxed, Ordering::Relaxed, add).map_err(|_| Busy)?;
-        *charged += more;
+        if bytes <= self.budget.small { Ok(()) } else { self.change(|share| share.bytes = share.bytes.max(bytes)) }
+    }
+
+    /// Makes it cover `more` beside those, until it is attached.
+    pub fn add_working(&self, more: usize) -> Result<(), Busy> {
+        self.change(|share| share.working += more)
+    }
+
+    /// No claim is charged more than the whole budget, or trying again could never help.
+    fn change(&self, change: impl FnOnce(&mut Share)) -> Result<(), Busy> {
+        let (Budget { limit, held, .. }, mut share) = (&*self.budget, self.share.lock().expect("no holder panics"));
+        let mut new = *share;
+        change(&mut new);
+        new.charged = new.bytes.saturating_add(new.working).min(*limit);
+        let settle = |held: usize| (held - share.charged).checked_add(new.charged).filter(|sum| sum <= limit);
+        held.fetch_update(Ordering::Relaxed, Ordering::Relaxed, settle).map_err(|_| Busy)?;
+        *share = new;
         Ok(())
     }
 
@@ -72,11 +89,16 @@ impl Claim {
             }
         }
 
-        if self.charged() == 0 { bytes } else { Bytes::from_owner(Claimed { bytes, _claim: self }) }
+        if self.charged() == 0 {
+            return bytes;
+        }
+        self.budget.was_used.store(true, Ordering::Relaxed);
+        self.change(|share| share.working = 0).expect("less always fits");
+        Bytes::from_owner(Claimed { bytes, _claim: self })
     }
 
     fn charged(&mut self) -> usize {
-        *self.charged.get_mut().expect("no holder panics")
+        self.share.get_mut().expect("no holder panics").charged
     }
 }
 
@@ -105,5 +127,15 @@ mod tests {
         assert_eq!(budget.held(), 60);
         drop(answer);
         assert_eq!(budget.held(), 0);
+    }
+
+    #[test]
+    fn working_memory_counts_until_the_answer_is_made_and_always_fits_alone() {
+        let budget = Budget::new(100, 10);
+        let (first, second) = (budget.claim(), budget.claim());
+        assert_eq!([first.add_working(40), first.grow_to(30), second.add_working(31)], [Ok(()), Ok(()), Err(Busy)]);
+        assert_eq!((first.add_working(500), budget.held()), (Ok(()), 100));
+        let _answer = first.attach(Bytes::from_static(b"answer"));
+        assert_eq!(budget.held(), 30);
     }
 }
