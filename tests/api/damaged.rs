@@ -41,3 +41,21 @@ fn an_empty_file_a_pointer_and_an_error_page_are_each_named() {
         assert_eq!(faults.lines().filter(|line| line.contains(cause)).count(), files.len(), "{faults}");
     }
 }
+
+#[test]
+fn a_file_that_is_cut_short_is_named() {
+    for (model, file) in [
+        ("spm-bpe", "spm-bpe.model"),
+        ("bpe-ids", "bpe-ids.json"),
+        ("huggingface-words", "huggingface-words.json"),
+        ("japanese-mecab-user", "japanese/user.dic"),
+        ("pkg-argos-bpe", "packages/bpe.argosmodel"),
+    ] {
+        let [toml, whole] = [format!("models/{model}.toml"), format!("files/{file}")].map(|path| data().join(path));
+        let (toml, whole, folder) = (fs::read_to_string(toml).unwrap(), fs::read(whole).unwrap(), Folder::with(&[]));
+        folder.write(&format!("cut/{file}"), &whole[..whole.len() / 2]);
+        folder.write("models/m.toml", toml.replace(&format!("../files/{file}"), &format!("../cut/{file}")));
+        let fault = folder.fault("check");
+        assert!(fault.contains(&format!("cut/{file}")), "{fault}");
+    }
+}

@@ -67,6 +67,67 @@ fn unsent_answers_are_bounded_together() {
 }
 
 #[test]
+fn tokens_that_wait_to_be_written_are_charged_with_the_answers() {
+    let flags = ["--max-answer-bytes", "16000000", "--max-unsent-bytes", "16000000", "--stall-seconds", "600"];
+    let server = Folder::with(&["bert-cased"]).serve_with(&flags);
+    let mut slow = Raw::connect(&server);
+    let huge = json!({"model": "bert-cased", "text": "a", "fields": ["ids"], "padding": "max_length", "max_length": 7_000_000});
+    slow.request("POST /v1/encode", "", huge.to_string());
+    server.wait_for_metric(r#"tokend_requests_total{model="bert-cased",route="/v1/encode",status="200"}"#, 1.0);
+
+    // Its answer is small, and its tokens take more than the whole bound.
+    let texts = vec![".".repeat(10_000); 110];
+    let mut batch = json!({"model": "bert-cased", "fields": ["offsets", "word_ids"], "max_length": 4, "texts": texts});
+    let unpadded = server.post("/v1/batch/encode", &batch).ok();
+    batch["padding"] = "longest".into();
+    server.post("/v1/batch/encode", &batch).fails(503, "busy", "try again");
+
+    assert_eq!(slow.answer().unwrap().status, 200);
+    server.wait_for_metric(r#"tokend_in_flight_bytes{part="answers"}"#, 0.0);
+    assert_eq!(server.post("/v1/batch/encode", &batch).ok(), unpadded);
+}
+
+#[test]
+#[cfg(target_os = "linux")]
+fn threads_follow_the_cores_that_the_server_may_use() {
+    use std::{fs, process::Command, thread};
+
+    let tokenizing_threads = |server: Server| {
+        let threads = fs::read_dir(format!("/proc/{}/task", server.process.id())).unwrap().flatten();
+        let names = threads.filter_map(|thread| fs::read_to_string(thread.path().join("comm")).ok());
+        names.filter(|name| name.starts_with("tokenize-")).count()
+    };
+    let folder = Folder::with(&["bert-cased"]);
+    assert_eq!(tokenizing_threads(folder.serve()), thread::available_parallelism().unwrap().get());
+
+    let status = fs::read_to_string("/proc/self/status").unwrap();
+    let first_core = status.split_once("Cpus_allowed_list:\t").unwrap().1.split(['-', ',', '\n']).next().unwrap();
+    let (serve, mut pinned) = (folder.command("serve"), Command::new("taskset"));
+    pinned.args(["--cpu-list", first_core]).arg(serve.get_program()).args(serve.get_args()).env_clear();
+    assert_eq!(tokenizing_threads(Server::ready(&mut pinned)), 1);
+}
+
+#[test]
+fn a_pattern_that_backtracks_too_far_fails_its_item_and_a_long_search_does_not() {
+    let folder = Folder::with(&[]);
+    let patterns = r"['(?:a(?=a)|a(?!b)|a)+(?=b)', '\bx\.y\b']";
+    let codes = format!("codes = '../files/bpe-v02.codes'\nglossaries = {patterns}");
+    folder.write("models/bpe.toml", format!("kind = 'bpe'\n{codes}"));
+    folder.write("models/both.toml", format!("kind = 'moses'\n[bpe]\n{codes}"));
+    folder.write("models/moses.toml", format!("kind = 'moses'\nprotected_patterns = {patterns}"));
+    let (server, word) = (folder.serve(), "a".repeat(20));
+    for model in ["bpe", "both", "moses"] {
+        // The second time, the word is remembered.
+        let results = server.post("/v1/batch/encode", &json!({"model": model, "texts": [word, word, "x.y"]})).ok();
+        let codes = [0, 1].map(|index| &results["results"][index]["error"]["code"]);
+        assert_eq!(codes, ["pattern_too_slow"; 2], "{model}");
+        assert!(results["results"][2]["tokens"].is_array(), "{model}");
+    }
+    let long = json!({"model": "moses", "text": "the river ".repeat(100_000) + "x.y", "fields": []});
+    assert_eq!(server.post("/v1/encode", &long).ok()["count"], 200_001);
+}
+
+#[test]
 fn a_client_that_leaves_takes_its_work_along() {
     let server = Folder::with(&["bert-cased"]).serve_with(&["--threads", "1"]);
     let batch = json!({"model": "bert-cased", "fields": ["offsets"], "texts": vec!["a b ".repeat(300); 10_000]});
