@@ -83,7 +83,7 @@ impl Protection {
     }
 
     /// The matches in each of the `parts` of `text`. Those that overlap or touch become one span,
-    /// since a model would take `XYZ1XYZ2` for one word.
+    /// since a model would take `XYZ101XYZ102` for one word.
     pub(super) fn find(&self, text: &str, parts: impl Iterator<Item = Span>) -> Protected {
         let mut spans = Vec::new();
         for part in parts {

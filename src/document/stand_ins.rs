@@ -1,4 +1,4 @@
-//! What a model sees in place of a protected span: a stem and a number, such as `XYZ1`.
+//! What a model sees in place of a protected span: a stem and a number, such as `XYZ101`.
 //!
 //! Models copy these as they would a product's name. Those of one segment are equally long, so
 //! none begins another, and each can be found again whatever is attached to it. A model may change
@@ -10,9 +10,11 @@ use super::Error;
 use crate::model::{DecodeOptions, EncodeOptions, Encoded, Field, Fields, Model, Scratch};
 use crate::text::{Span, Strings};
 
-/// t5-small loses `XYZ1` about half as often as `X1`. The others are for models that lack a letter.
+/// t5-small copies `XYZ` more often than one letter. The others are for models that lack a letter.
 const STEMS: [&str; 10] = ["XYZ", "xyz", "X", "Z", "Q", "K", "x", "z", "q", "k"];
 const MOST_LETTERS: usize = 8;
+/// It also copies `XYZ101` more often than `XYZ1`.
+const FEWEST_DIGITS: usize = 3;
 /// No text within the limits can use up the numbers of this many digits.
 const MOST_DIGITS: usize = 9;
 
@@ -35,7 +37,7 @@ pub fn stem_for(model: &Model, options: &EncodeOptions) -> Result<&'static str, 
     Err(Error::NoStandIn)
 }
 
-/// The stand-ins that do not occur in a text: those of one digit, those of two, and so on.
+/// The stand-ins that do not occur in a text: those of the fewest digits, of one more, and so on.
 #[derive(Default)]
 pub struct StandIns(Vec<Strings>);
 
@@ -44,9 +46,10 @@ impl StandIns {
     pub fn new(stem: &str, text: &str, most: usize) -> Self {
         let mut all: Vec<Strings> = Vec::new();
         while all.last().map_or(0, Strings::len) < most {
-            let (digits, first) = (all.len() + 1, 10u32.pow(all.len() as u32));
+            let digits = FEWEST_DIGITS + all.len();
+            let round = 10u32.pow(digits as u32 - 1);
             let taken: HashSet<u32> = find(text, stem, digits).map(|(_, number)| number).collect();
-            let free = (first..first * 10).filter(|number| !taken.contains(number));
+            let free = (round + 1..round * 10).filter(|number| !taken.contains(number));
             all.push(free.take(most).map(|number| format!("{stem}{number}")).collect());
         }
         Self(all)

@@ -38,10 +38,11 @@ fn layout(server: &Server, body: Value) -> Value {
 }
 
 #[test]
-fn a_stored_layout_is_still_written_and_read() {
+fn a_stored_layout_is_still_read_and_written_but_for_its_numbers() {
     let (server, stored) = (Server::with(&[MODEL]), serde_json::from_str(LAYOUT_V1).unwrap());
     let body = json!({"text": TEXT_V1, "protect": ["url", "template", "emoji"], "target_lang": "de"});
-    assert_eq!(layout(&server, body), stored);
+    let renumbered = LAYOUT_V1.replace("XYZ2", "XYZ101").replace("XYZ3", "XYZ102");
+    assert_eq!(layout(&server, body), serde_json::from_str::<Value>(&renumbered).unwrap());
     assert_eq!(
         translate(&server, &stored, &["XYZ3 Hallo XYZ2 von XYZ1.", "Tschüss.", "Hallo.", "Siehe XYZ2.", "Hallo"], None),
         json!({
@@ -89,8 +90,11 @@ fn offsets_point_into_the_document_and_a_stand_in_covers_its_span() {
         "fields": ["tokens", "offsets"], "offset_unit": "utf16",
     });
     let segment = &ask(&server, "encode", body).ok()["segments"][1];
-    assert_eq!(segment["tokens"], json!(["p", "é", "X@@", "Y@@", "Z@@", "1", "b"]));
-    assert_eq!(segment["offsets"], json!([[0, 0], [4, 5], [6, 12], [6, 12], [6, 12], [6, 12], [13, 14]]));
+    assert_eq!(segment["tokens"], json!(["p", "é", "X@@", "Y@@", "Z@@", "1@@", "0@@", "1", "b"]));
+    assert_eq!(
+        segment["offsets"],
+        json!([[0, 0], [4, 5], [6, 12], [6, 12], [6, 12], [6, 12], [6, 12], [6, 12], [13, 14]])
+    );
     assert_eq!(segment["span"], json!([4, 14]));
 }
 
@@ -160,21 +164,24 @@ fn a_long_sentence_is_wrapped_between_words() {
 fn stand_ins_avoid_the_text_and_each_other() {
     let server = Server::with(&[MODEL]);
     let read = |text: &str| inputs(&server, json!({"text": text, "protect": ["template"], "terms": ["Acme"]}));
-    assert_eq!(read("Acme has {a}. And {b}{c}."), ["XYZ1 has XYZ2.", "And XYZ1."]);
-    assert_eq!(read("{a} {b}\nxyz1 XYZ25 ＸＹＺ４"), ["XYZ3 XYZ5", "xyz1 XYZ25 ＸＹＺ４"]);
-    assert_eq!(read(&"{a},".repeat(10)), ["XYZ10,XYZ11,XYZ12,XYZ13,XYZ14,XYZ15,XYZ16,XYZ17,XYZ18,XYZ19,"]);
+    assert_eq!(read("Acme has {a}. And {b}{c}."), ["XYZ101 has XYZ102.", "And XYZ101."]);
+    assert_eq!(read("{a} {b}\nxyz101 XYZ1025 ＸＹＺ１０４"), ["XYZ103 XYZ105", "xyz101 XYZ1025 ＸＹＺ１０４"]);
+    assert_eq!(read(&"{a},".repeat(900)), [(1001..=1900).map(|number| format!("XYZ{number},")).collect::<String>()]);
 }
 
 #[test]
 fn a_stand_in_is_one_that_the_model_can_encode() {
     let folder = Folder::new();
     for (name, letter) in [("with-q", "q"), ("without", "")] {
-        folder.write(&format!("{name}.txt"), format!("[UNK]\n[CLS]\n[SEP]\n[PAD]\n[MASK]\n##1\n##234567890\n{letter}"));
+        folder.write(
+            &format!("{name}.txt"),
+            format!("[UNK]\n[CLS]\n[SEP]\n[PAD]\n[MASK]\n##101\n##1234567890\n{letter}"),
+        );
         folder.write(&format!("models/{name}.toml"), format!("kind = 'bert'\nvocab = '../{name}.txt'"));
     }
     let server = folder.serve();
     let encode = |model| ask(&server, "encode", json!({"model": model, "text": "😀", "protect": ["emoji"]}));
-    assert_eq!(column(&encode("with-q").ok(), "tokens"), json!([["[CLS]", "q", "##1", "[SEP]"]]));
+    assert_eq!(column(&encode("with-q").ok(), "tokens"), json!([["[CLS]", "q", "##101", "[SEP]"]]));
     encode("without").fails(422, "no_stand_in", "leave out `protect`");
 }
 
@@ -183,9 +190,9 @@ fn an_inflected_stand_in_is_restored_and_a_dropped_or_repeated_one_is_listed() {
     let server = Server::with(&[MODEL]);
     let layout = layout(&server, json!({"text": "{a} {b} {c}. And {d} {e}.", "protect": ["template"]}));
     assert_eq!(
-        translate(&server, &layout, &["XYZ1s vonxyz2 ＸＹＺ３5 XYZ4.", "XYZ2 XYZ2."], None),
+        translate(&server, &layout, &["XYZ101s vonxyz102 ＸＹＺ１０３5 XYZ104.", "XYZ102 XYZ102."], Some("de")),
         json!({
-            "text": "{a}s von{b} {c}5 XYZ4. {e} {e}.",
+            "text": "{a}s von{b} {c}5 XYZ104. {e} {e}.",
             "lost": [{"text": "{d}", "segment": 1, "count": 0}, {"text": "{e}", "segment": 1, "count": 2}],
         })
     );

@@ -34,7 +34,7 @@ enum Content {
 macro_rules! layout {
     () => {
         r#"{"version": 1, "after": "",
-            "segments": [{"before": "", "protected": [{"stand_in": "XYZ1", "text": "{name}"}]}, {"before": " "}]}"#
+            "segments": [{"before": "", "protected": [{"stand_in": "XYZ101", "text": "{name}"}]}, {"before": " "}]}"#
     };
 }
 
@@ -121,8 +121,9 @@ pub const ALL: &[Operation] = &[
         answer: Content::Json(
             Schemas::refer_to::<answers::EncodedDocument>,
             concat!(
-                r#"{"segments": [{"tokens": ["▁Hi", "▁", "X", "Y", "Z", "1.", "</s>"], "count": 7, "span": [0, 10]},
-                                 {"tokens": ["▁By", "e", ".", "</s>"], "count": 4, "span": [11, 15]}],
+                r#"{"segments": [
+                    {"tokens": ["▁Hi", "▁", "X", "Y", "Z", "101", ".", "</s>"], "count": 8, "span": [0, 10]},
+                    {"tokens": ["▁By", "e", ".", "</s>"], "count": 4, "span": [11, 15]}],
                     "layout": "#,
                 layout!(),
                 "}"
@@ -140,7 +141,8 @@ pub const ALL: &[Operation] = &[
         request: Some(Content::Json(
             requests::document_decode,
             concat!(
-                r#"{"model": "t5", "tokens": [["▁Hallo", "▁", "X", "Y", "Z", "1."], ["▁Bis", "▁bald", "."]], "layout": "#,
+                r#"{"model": "t5", "tokens": [["▁Hallo", "▁", "X", "Y", "Z", "101", "."], ["▁Bis", "▁bald", "."]],
+                    "layout": "#,
                 layout!(),
                 "}"
             ),
