@@ -226,7 +226,7 @@ impl Recipe for Settings {
     }
 
     fn revision(&self) -> u32 {
-        2
+        if self.0.case_markup || self.0.case_feature { 2 } else { 1 }
     }
 
     fn files(&self) -> Vec<&Location> {
