@@ -11,7 +11,8 @@ use std::time::{Duration, Instant};
 use super::checkpoint::{Identity, Position};
 use super::error::{Error, Mismatch};
 
-const CHECKPOINT_EVERY: Duration = Duration::from_secs(1);
+/// What is not on the disk by the end is waited for with every core idle.
+const CHECKPOINT_EVERY: Duration = Duration::from_millis(100);
 
 pub struct Draft {
     file: Arc<File>,
