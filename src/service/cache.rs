@@ -4,6 +4,7 @@
 //! the cache, which also keeps bulk work from flushing it.
 
 use bytes::Bytes;
+use foldhash::quality::RandomState;
 
 use super::metrics::Work;
 use super::registry::Version;
@@ -59,12 +60,13 @@ pub struct Answer {
     pub work: Work,
 }
 
-pub struct Cache(Option<moka::sync::Cache<Key, Answer>>);
+pub struct Cache(Option<moka::sync::Cache<Key, Answer, RandomState>>);
 
 impl Cache {
     pub fn new(bytes: usize) -> Self {
         let builder = moka::sync::Cache::builder().max_capacity(bytes as u64);
-        Self((bytes > 0).then(|| builder.weigher(|key, answer| weight(key, answer) as u32).build()))
+        let builder = builder.weigher(|key, answer| weight(key, answer) as u32);
+        Self((bytes > 0).then(|| builder.build_with_hasher(RandomState::default())))
     }
 
     pub fn is_on(&self) -> bool {
