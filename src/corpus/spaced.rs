@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use crate::model::{Encoding, Field, Run, Tokens};
 use crate::parts::{Snippets, Vocabulary};
-use crate::service::json::{push_numbers, push_part};
+use crate::service::json::push_numbers;
 
 /// One model's writer.
 pub struct Spaced {
@@ -33,11 +33,8 @@ impl Spaced {
     }
 
     fn tokens(&self, tokens: &Tokens, rows: Range<usize>, out: &mut Vec<u8>) {
-        if let Some(texts) = tokens.all_spelled() {
-            return rows.for_each(|row| {
-                push_part(texts.joined().as_bytes(), texts.range(row..row + 1), out);
-                out.push(b' ');
-            });
+        if let Some((text, parts)) = tokens.all_spelled() {
+            return parts[rows].iter().for_each(|part| push_token(&text[part.range()], out));
         }
         let mut next = rows.start;
         for (row, text) in tokens.spelled(rows.clone()) {

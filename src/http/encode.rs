@@ -70,6 +70,7 @@ impl<'m> Chunk<'m> {
 
     fn write(&self, ready: &Ready, padded: Padded, results: &mut Results) -> Result<(), ApiError> {
         results.work = Work::of(&self.batch);
+        ready.writer.expect(&self.batch);
         results.reserve(ready.writer.size_hint(&self.batch));
         let mut encodings = padded.encodings(&self.batch);
         self.errors.iter().try_for_each(|error| {

@@ -8,9 +8,6 @@ use super::entities::{Entities, Entity, Mentions};
 use super::{EncodeOptions, Field, Framing, Input, Model, Refusal, Role, Scratch, Side, Tokens};
 use crate::text::Span;
 
-/// What is learnt from more would have left the processor's cache before it is used.
-const FORESEEN_BYTES: usize = 48 << 10;
-
 /// The encodings of several inputs under one model and one set of options.
 pub struct Batch<'m> {
     model: &'m Model,
@@ -53,15 +50,10 @@ impl<'m> Batch<'m> {
     }
 
     /// Prepares for the texts that are about to be pushed, which makes that quicker.
-    pub fn foresee<'t>(&self, texts: impl Iterator<Item = &'t str>, scratch: &mut Scratch) {
-        let mut joined = String::with_capacity(FORESEEN_BYTES);
-        for text in texts {
-            if joined.len() + text.len() < FORESEEN_BYTES {
-                joined.push(' ');
-                joined.push_str(text);
-            }
+    pub fn foresee<'t>(&self, mut texts: impl Iterator<Item = &'t str>, scratch: &mut Scratch) {
+        if self.options.sample.is_none() {
+            self.model.side(self.options.side).foresee(&mut texts, scratch);
         }
-        self.model.side(self.options.side).foresee(&joined, scratch);
     }
 
     /// Encodes one more input. A refused one adds no encoding.
@@ -162,6 +154,10 @@ impl<'m> Batch<'m> {
 
     pub fn options(&self) -> &EncodeOptions {
         &self.options
+    }
+
+    pub fn tokens(&self) -> &Tokens {
+        &self.tokens
     }
 
     pub fn input_bytes(&self) -> usize {

@@ -9,7 +9,7 @@ use serde::Deserialize;
 
 use super::load::{File, LoadError, Loader, Location, Recipe};
 use super::renumbering::Renumbering;
-use super::tokens::Spellings;
+use super::spellings::Spellings;
 use super::{
     DecodeOptions, Encoded, Frame, Language, Refusal, Role, Scheme, Scratch, Specials, Tokenizer, Tokens, Truncation,
 };
@@ -120,7 +120,7 @@ impl Numbered {
 
     /// Looks up the rows from `first` on that are `spelled`, or whose own id led nowhere.
     fn look_up(&self, first: usize, spelled: &Spellings, tokens: &mut Tokens) {
-        let (own, mut spelled) = (self.inner.vocabulary(), spelled.iter().peekable());
+        let (own, mut spelled) = (self.inner.vocabulary(), spelled.among(first..tokens.len()).peekable());
         for row in first..tokens.len() {
             let lacking = || Some(own?.token(Renumbering::lacking(tokens.ids[row])?));
             if let Some(text) = spelled.next_if(|&(at, _)| at == row).map(|(_, text)| text).or_else(lacking) {
@@ -197,7 +197,7 @@ impl Tokenizer for Numbered {
         scratch.open::<Workspace>().1.spellings = spellings;
     }
 
-    fn foresee(&self, texts: &str, scratch: &mut Scratch) {
+    fn foresee(&self, texts: &mut dyn Iterator<Item = &str>, scratch: &mut Scratch) {
         self.inner.foresee(texts, scratch);
     }
 

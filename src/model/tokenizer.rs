@@ -73,9 +73,9 @@ pub trait Tokenizer: Send + Sync {
         self.specials().encode_around(text, options, tokens, encode);
     }
 
-    /// A look at the texts that come next, each after a space, for work that is quicker done for
-    /// many at once. It changes no result.
-    fn foresee(&self, _texts: &str, _scratch: &mut Scratch) {}
+    /// A look at the texts that come next, for work that is quicker done for many at once. It
+    /// changes no result.
+    fn foresee(&self, _texts: &mut dyn Iterator<Item = &str>, _scratch: &mut Scratch) {}
 
     /// Appends the text of `encoded`. Ids come only to a kind with a vocabulary, and are all in it.
     fn decode(&self, encoded: Encoded, options: &DecodeOptions, scratch: &mut Scratch, text: &mut String);

@@ -3,8 +3,9 @@
 use std::mem;
 use std::ops::Range;
 
+use super::spellings::{Quote, Spellings};
 use super::{Field, Fields, Refusal};
-use crate::text::{OffsetUnit, Span, Strings};
+use crate::text::{OffsetUnit, Span};
 
 /// The tokens of many texts, end to end. Token `i` is row `i` of each column, and a column that
 /// nobody wants does not exist.
@@ -24,24 +25,6 @@ pub struct Tokens {
 pub struct Places {
     pub offsets: Option<Vec<Span>>,
     pub word_ids: Option<Vec<u32>>,
-}
-
-#[derive(Debug, Default, PartialEq)]
-pub(super) struct Spellings {
-    /// Ascending.
-    rows: Vec<u32>,
-    texts: Strings,
-}
-
-impl Spellings {
-    pub fn is_empty(&self) -> bool {
-        self.rows.is_empty()
-    }
-
-    /// Each one's row and text.
-    pub fn iter(&self) -> impl Iterator<Item = (usize, &str)> {
-        self.rows.iter().map(|&row| row as usize).zip(self.texts.iter())
-    }
 }
 
 impl Tokens {
@@ -69,9 +52,7 @@ impl Tokens {
     pub(super) fn held_bytes(&self) -> usize {
         let Places { offsets, word_ids } = &self.places;
         let places = offsets.as_deref().map_or(0, size_of_val) + word_ids.as_deref().map_or(0, size_of_val);
-        // A spelling has a row, an end and a text.
-        let spelled = |Spellings { rows, texts }: &Spellings| 2 * size_of_val(&**rows) + texts.joined().len();
-        size_of_val(&*self.ids) + places + self.spellings.as_ref().map_or(0, spelled)
+        size_of_val(&*self.ids) + places + self.spellings.as_ref().map_or(0, Spellings::bytes)
     }
 
     /// Drops every row, and keeps the columns.
@@ -79,16 +60,12 @@ impl Tokens {
         self.truncate(0);
     }
 
-    /// Drops the rows from `len` on.
+    /// Drops the rows from `len` on, where some input starts.
     pub(super) fn truncate(&mut self, len: usize) {
         self.ids.truncate(len);
         self.places.offsets.iter_mut().for_each(|offsets| offsets.truncate(len));
         self.places.word_ids.iter_mut().for_each(|word_ids| word_ids.truncate(len));
-        if let Some(spellings) = &mut self.spellings {
-            let kept = spellings.rows.partition_point(|&row| (row as usize) < len);
-            spellings.rows.truncate(kept);
-            spellings.texts.truncate(kept);
-        }
+        self.spellings.iter_mut().for_each(|spellings| spellings.truncate(len));
     }
 
     #[inline]
@@ -104,28 +81,40 @@ impl Tokens {
         self.spell_last(write);
     }
 
+    /// Keeps a copy of `text`, for the tokens that are parts of it.
+    #[inline]
+    pub fn quote(&mut self, text: &str) -> Quote {
+        self.spellings.as_mut().map(|spellings| spellings.quote(text)).unwrap_or_default()
+    }
+
+    /// Adds a token of a kind without a vocabulary, whose text is this `part` of a quote.
+    #[inline(always)]
+    pub fn push_quoted(&mut self, span: Span, word: u32, quote: Quote, part: Range<usize>) {
+        if let Some(spellings) = &mut self.spellings {
+            spellings.push_quoted(self.ids.len(), quote, part);
+        }
+        self.push(Self::NO_ID, span, word);
+    }
+
     /// Puts a marker, which stands for no text, before the token at `row`.
     pub(super) fn insert(&mut self, row: usize, id: u32) {
         self.ids.insert(row, id);
         self.places.offsets.iter_mut().for_each(|offsets| offsets.insert(row, Span::default()));
         self.places.word_ids.iter_mut().for_each(|words| words.insert(row, Self::NO_WORD));
-        let spelled = self.spellings.iter_mut().flat_map(|spellings| spellings.rows.iter_mut().rev());
-        spelled.take_while(|spelled| **spelled as usize >= row).for_each(|spelled| *spelled += 1);
+        self.spellings.iter_mut().for_each(|spellings| spellings.shift_from(row));
     }
 
     /// Gives the last token the text that `write` appends.
     #[inline]
     pub fn spell_last(&mut self, write: impl FnOnce(&mut String)) {
         if let Some(spellings) = &mut self.spellings {
-            spellings.rows.push(self.ids.len() as u32 - 1);
-            spellings.texts.push_with(write);
+            spellings.push(self.ids.len() - 1, write);
         }
     }
 
     /// Lets `encode` add tokens, and puts their texts in `aside`, whether or not any are wanted.
     pub(super) fn spell_into(&mut self, aside: &mut Spellings, encode: impl FnOnce(&mut Self)) {
-        aside.rows.clear();
-        aside.texts.clear();
+        aside.truncate(0);
         let own = self.spellings.replace(mem::take(aside));
         encode(self);
         *aside = mem::replace(&mut self.spellings, own).unwrap_or_default();
@@ -136,14 +125,13 @@ impl Tokens {
     pub(super) fn number(&mut self, row: usize, text: &str, id: Option<u32>, unknown: u32) {
         self.ids[row] = id.unwrap_or(unknown);
         if let (None, Some(spellings)) = (id, &mut self.spellings) {
-            spellings.rows.push(row as u32);
-            spellings.texts.push(text);
+            spellings.push(row, |spelling| spelling.push_str(text));
         }
     }
 
-    /// The text of each row, if every row is spelled.
-    pub fn all_spelled(&self) -> Option<&Strings> {
-        self.spellings.as_ref().map(|spellings| &spellings.texts).filter(|texts| texts.len() == self.len())
+    /// A text and the part of it for each row, if every row is spelled.
+    pub fn all_spelled(&self) -> Option<(&str, &[Span])> {
+        self.spellings.as_ref().filter(|spellings| spellings.len() == self.len()).map(Spellings::parts)
     }
 
     /// Gives up on the text being encoded. Its item gets an error with `cause`, whatever rows it has.
@@ -166,10 +154,7 @@ impl Tokens {
 
     /// The spelled tokens among `rows`: each one's row and text.
     pub fn spelled(&self, rows: Range<usize>) -> impl Iterator<Item = (usize, &str)> {
-        self.spellings.iter().flat_map(move |spellings| {
-            let index = |row: usize| spellings.rows.partition_point(|&spelled| (spelled as usize) < row);
-            (index(rows.start)..index(rows.end)).map(|i| (spellings.rows[i] as usize, &spellings.texts[i]))
-        })
+        self.spellings.iter().flat_map(move |spellings| spellings.among(rows.clone()))
     }
 }
 

@@ -11,5 +11,5 @@ pub mod word_breaks;
 pub mod wordpiece;
 
 pub use snippets::Snippets;
-pub use trie::{Code, Node, Trie, sweep};
+pub use trie::{Code, Greedy, Node, Trie, sweep};
 pub use vocabulary::Vocabulary;

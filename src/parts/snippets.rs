@@ -2,6 +2,8 @@
 
 use std::ops::Range;
 
+use prefetch_index::prefetch_index;
+
 /// A copy of this fixed size has no branch on a snippet's length, and nearly all fit in one.
 const COPY: usize = 32;
 
@@ -32,6 +34,13 @@ impl Snippets {
     /// Every snippet, in the order of their ids.
     pub fn all(&self) -> &[u8] {
         &self.bytes[..self.bytes.len() - COPY]
+    }
+
+    /// Starts loading the snippets of `ids`, which are about to be appended.
+    pub fn expect(&self, ids: &[u32]) {
+        ids.iter()
+            .filter_map(|&id| self.bounds.get(id as usize))
+            .for_each(|&at| prefetch_index(&self.bytes, at as usize));
     }
 
     #[inline]

@@ -1,6 +1,7 @@
 //! Cuts a word into the longest pieces of a vocabulary, from the left.
 
-use super::{Node, Trie};
+use super::memo::Unseen;
+use super::{Greedy, Node, Trie};
 use crate::text::Span;
 
 /// Starts a piece that continues a word.
@@ -15,8 +16,16 @@ pub trait Letter {
 /// How a token usually stands in a text.
 #[derive(Clone, Copy, PartialEq)]
 pub struct Shape {
-    pub bytes: u32,
+    /// Of a longer token, only that it is too long to be remembered.
+    pub bytes: u8,
     pub starts_word: bool,
+}
+
+impl Shape {
+    #[inline]
+    pub fn new(bytes: usize, starts_word: bool) -> Self {
+        Self { bytes: bytes.try_into().unwrap_or(u8::MAX), starts_word }
+    }
 }
 
 pub struct WordPiece {
@@ -28,13 +37,22 @@ pub struct WordPiece {
     max_chars: usize,
 }
 
+/// Buffers for cutting many words at once.
+#[derive(Default)]
+pub struct Workspace {
+    greedy: Greedy<u32>,
+    /// Which of the unseen words each of those in `greedy` is.
+    indexes: Vec<usize>,
+    ids: Vec<u32>,
+}
+
 impl WordPiece {
     /// `tokens` come in the order of their ids. An empty one is never found.
     pub fn new<'t>(tokens: impl Iterator<Item = &'t str> + Clone, unknown: u32, max_chars: usize) -> Self {
         let trie = Trie::new(tokens.clone().zip(0..));
         let shape = |token: &str| {
             let rest = token.strip_prefix(CONTINUATION);
-            Shape { bytes: rest.unwrap_or(token).len() as u32, starts_word: rest.is_none() }
+            Shape::new(rest.unwrap_or(token).len(), rest.is_none())
         };
         let continuation = trie.walk(CONTINUATION).map(|(node, _)| node);
         Self { trie, continuation, shapes: tokens.map(shape).collect(), unknown, max_chars }
@@ -53,6 +71,22 @@ impl WordPiece {
         if word.len() > self.max_chars || self.cover(word, pieces).is_none() {
             pieces.clear();
             pieces.push((self.unknown, span(word)));
+        }
+    }
+
+    /// Cuts those `unseen` words that `letter` takes every character of, spaces before them aside,
+    /// and teaches them with `note`. Unknown words are left out.
+    pub fn teach(&self, mut unseen: Unseen, letter: impl Fn(char) -> Option<char>, note: u16, work: &mut Workspace) {
+        let (Some(continuation), Workspace { greedy, indexes, ids }) = (self.continuation, work) else { return };
+        let letters = |index| unseen.word(index).trim_start_matches(' ').chars().map(&letter);
+        greedy.clear();
+        indexes.clear();
+        indexes.extend((0..unseen.len()).filter(|&index| greedy.add(&self.trie, letters(index))));
+        greedy.run(&self.trie, continuation);
+        for (number, &index) in indexes.iter().enumerate() {
+            if greedy.keys(number, ids).is_some_and(|chars| chars <= self.max_chars) {
+                unseen.teach(index, ids, note);
+            }
         }
     }
 

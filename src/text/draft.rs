@@ -73,8 +73,13 @@ impl Draft {
 
     /// Replaces each `old`, which is not empty. Returns whether there was one.
     pub fn replace(&mut self, old: &str, new: &'static str) -> bool {
-        // `contains` looks at a block at a time, and `find` does not.
-        self.now.text.contains(old) && self.edit(|rest| rest.find(old).map(|at| Edit::new(at..at + old.len(), new)))
+        // For needles as short as these, `str::find` spends most of its time on preparing.
+        let last = old.as_bytes()[old.len() - 1];
+        self.edit(|rest| {
+            let mut ends = memchr::memchr_iter(last, rest.as_bytes()).map(|at| at + 1);
+            let end = ends.find(|&end| rest.as_bytes()[..end].ends_with(old.as_bytes()))?;
+            Some(Edit::new(end - old.len()..end, new))
+        })
     }
 
     /// Removes the `unwanted` characters at both ends.

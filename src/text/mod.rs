@@ -4,6 +4,7 @@ mod char_map;
 mod draft;
 pub mod language;
 pub mod nearest;
+mod padded;
 pub mod pattern;
 pub mod python;
 mod rewritten;
@@ -15,6 +16,7 @@ mod words;
 
 pub use char_map::CharMap;
 pub use draft::{Draft, Edit};
+pub use padded::Padded;
 pub use rewritten::Rewritten;
 pub use span::Span;
 pub use strings::Strings;

@@ -44,26 +44,24 @@ impl Block {
 /// The length of the prefix of `bytes` that is printable ASCII without two spaces in a row.
 #[inline]
 pub fn tidy_ascii_len(bytes: &[u8]) -> usize {
+    let Some(last) = bytes.len().checked_sub(LANES) else { return tidy_ascii_len_plainly(bytes) };
     let mut at = 0;
-    let mut after_space = 0;
-    while let Some(part) = bytes[at..].first_chunk() {
-        let lanes = load(part);
+    loop {
+        let lanes = load(bytes[at..].first_chunk().expect("it is not past the last block"));
         let spaces = equal(lanes, b' ');
         // As signed numbers, the bytes of other characters are below a space too.
         let unprintable = lanes.simd_lt(i8x16::splat(0x20)).to_bitmask() | equal(lanes, 0x7F);
-        let stops = unprintable | (spaces & (spaces << 1 | after_space));
-        if stops != 0 {
-            return at + stops.trailing_zeros() as usize;
+        let stops = unprintable | (spaces & spaces << 1);
+        if stops != 0 || at == last {
+            return at + (stops | 1 << LANES).trailing_zeros() as usize;
         }
-        after_space = spaces >> (LANES - 1);
-        at += LANES;
+        // Blocks overlap, so that any two neighbours share one.
+        at = last.min(at + LANES - 1);
     }
-    tidy_ascii_end(bytes, at)
 }
 
-/// The same, a byte at a time, going on from `at`.
-fn tidy_ascii_end(bytes: &[u8], mut at: usize) -> usize {
-    let mut previous = at.checked_sub(1).map_or(0, |last| bytes[last]);
+fn tidy_ascii_len_plainly(bytes: &[u8]) -> usize {
+    let (mut at, mut previous) = (0, 0);
     while let Some(&byte) = bytes.get(at) {
         if !(b' '..=b'~').contains(&byte) || [previous, byte] == *b"  " {
             break;
@@ -72,6 +70,32 @@ fn tidy_ascii_end(bytes: &[u8], mut at: usize) -> usize {
         at += 1;
     }
     at
+}
+
+/// The length of the prefix that `a` and `b` share.
+#[inline]
+pub fn common_len(a: &[u8; 2 * LANES], b: &[u8; 2 * LANES]) -> usize {
+    let same = |half: usize| load(&a.as_chunks().0[half]).simd_eq(load(&b.as_chunks().0[half])).to_bitmask();
+    u64::from(same(0) | same(1) << LANES).trailing_ones() as usize
+}
+
+/// The length of the prefix of `block` that JSON writes as it is.
+#[inline]
+pub fn unescaped_len(block: &[u8; LANES]) -> usize {
+    let lanes = load(block);
+    let controls = (lanes & i8x16::splat(!0x1F)).simd_eq(i8x16::splat(0));
+    ((controls | any_of(lanes, *b"\"\\")).to_bitmask() | 1 << LANES).trailing_zeros() as usize
+}
+
+/// The length of the prefix of `bytes` that has none of `stops`.
+#[inline]
+pub fn len_before<const N: usize>(bytes: &[u8], stops: [u8; N]) -> usize {
+    prefix_len(bytes, |lanes| !any_of(lanes, stops), |byte| !stops.contains(byte))
+}
+
+#[inline]
+fn any_of<const N: usize>(lanes: i8x16, bytes: [u8; N]) -> i8x16 {
+    bytes.iter().fold(i8x16::splat(0), |any, byte| any | lanes.simd_eq(i8x16::splat(byte.cast_signed())))
 }
 
 /// The length of the prefix of `bytes` that is ASCII letters and digits.
@@ -118,12 +142,17 @@ mod tests {
 
         #[test]
         fn blocks_stop_where_single_bytes_do(text in "([!-~]{1,6} ){0,12}[ \t\u{1f}\u{7f}é]?[ -~]{0,20}") {
-            prop_assert_eq!(tidy_ascii_len(text.as_bytes()), tidy_ascii_end(text.as_bytes(), 0));
+            prop_assert_eq!(tidy_ascii_len(text.as_bytes()), tidy_ascii_len_plainly(text.as_bytes()));
         }
 
         #[test]
         fn blocks_end_a_word_where_single_bytes_do(text in "[a-zA-Z0-9]{0,40}[\0-\u{ff}][ -~]{0,20}") {
             prop_assert_eq!(alphanumeric_len(text.as_bytes()), text.bytes().take_while(u8::is_ascii_alphanumeric).count());
+        }
+
+        #[test]
+        fn blocks_find_the_first_stop(text in "[a-zé]{0,40}[&|]?[ -~]{0,20}") {
+            prop_assert_eq!(len_before(text.as_bytes(), *b"&|"), text.find(['&', '|']).unwrap_or(text.len()));
         }
 
         #[test]

@@ -1,6 +1,6 @@
 //! Many short strings in two allocations.
 
-use std::ops::{Index, Range};
+use std::ops::Index;
 
 /// A list of strings, stored end to end.
 #[derive(Debug, Default, PartialEq)]
@@ -17,12 +17,6 @@ impl Strings {
     pub fn clear(&mut self) {
         self.text.clear();
         self.ends.clear();
-    }
-
-    /// Drops the strings from `len` on.
-    pub fn truncate(&mut self, len: usize) {
-        self.ends.truncate(len);
-        self.text.truncate(self.ends.last().map_or(0, |&end| end as usize));
     }
 
     pub fn push(&mut self, string: &str) {
@@ -44,13 +38,6 @@ impl Strings {
     pub fn joined(&self) -> &str {
         &self.text
     }
-
-    /// Where the strings at `indexes` lie in [`joined`](Self::joined).
-    #[inline]
-    pub fn range(&self, indexes: Range<usize>) -> Range<usize> {
-        let start = |index: usize| if index == 0 { 0 } else { self.ends[index - 1] as usize };
-        start(indexes.start)..start(indexes.end)
-    }
 }
 
 impl Index<usize> for Strings {
@@ -58,7 +45,8 @@ impl Index<usize> for Strings {
 
     #[inline]
     fn index(&self, index: usize) -> &str {
-        &self.text[self.range(index..index + 1)]
+        let start = if index == 0 { 0 } else { self.ends[index - 1] };
+        &self.text[start as usize..self.ends[index] as usize]
     }
 }
 

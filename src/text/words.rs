@@ -2,6 +2,7 @@
 
 use std::ops::{Range, RangeInclusive};
 
+use super::Padded;
 use super::scan::{BLOCK, Block};
 
 /// The first bytes of the Latin, Greek, Cyrillic, Armenian and Hebrew letters that take two.
@@ -43,24 +44,21 @@ impl Cut {
 /// The words of one text. They are never empty, and together they are the text.
 #[derive(Default)]
 pub struct Words {
-    /// The text and a block of zeros, so that a read of fixed size can start at any word.
-    padded: Vec<u8>,
+    text: Padded,
     /// Word `i` is `bounds[i]..bounds[i + 1]`.
     bounds: Vec<u32>,
 }
 
 impl Words {
     pub fn cut(&mut self, text: &str, cut: Cut) {
-        self.padded.clear();
-        self.padded.extend_from_slice(text.as_bytes());
-        self.padded.extend_from_slice(&[0; BLOCK]);
+        self.text.set(text);
         self.bounds.clear();
         self.bounds.push(0);
 
         // The first byte counts as its own predecessor, so that nothing is cut before it.
         let mut spaces_before = Shifter(u64::from(text.starts_with(' ')));
         let (mut letters_before, mut leads_before) = (Shifter(0), Shifter(0));
-        for (index, block) in self.padded.as_chunks().0.iter().enumerate() {
+        for (index, block) in self.text.blocks().iter().enumerate() {
             let block = Block::new(block);
             let spaces = block.within([b' '..=b' ']);
             let after_space = spaces_before.shift(spaces);
@@ -84,16 +82,29 @@ impl Words {
         }
     }
 
-    #[inline]
-    pub fn iter(&self) -> impl ExactSizeIterator<Item = Range<usize>> + Clone {
-        self.bounds.array_windows().map(|&[start, end]| start as usize..end as usize)
+    pub fn text(&self) -> &Padded {
+        &self.text
     }
 
-    /// The `N` bytes from `start` on, with zeros past the end of the text.
+    pub fn len(&self) -> usize {
+        self.bounds.len().saturating_sub(1)
+    }
+
     #[inline]
-    pub fn bytes_at<const N: usize>(&self, start: usize) -> &[u8; N] {
-        const { assert!(N <= BLOCK) };
-        self.padded[start..].first_chunk().expect("the text is padded")
+    pub fn iter(&self) -> impl ExactSizeIterator<Item = Range<usize>> + Clone {
+        self.among(0..self.len())
+    }
+
+    /// The words at these `indexes`.
+    #[inline]
+    pub fn among(&self, indexes: Range<usize>) -> impl ExactSizeIterator<Item = Range<usize>> + Clone {
+        self.bounds[indexes.start..=indexes.end].array_windows().map(|&[start, end]| start as usize..end as usize)
+    }
+
+    /// The part of the text that they make.
+    #[inline]
+    pub fn extent(&self, indexes: Range<usize>) -> Range<usize> {
+        self.bounds[indexes.start] as usize..self.bounds[indexes.end] as usize
     }
 }
 

@@ -19,10 +19,10 @@ use serde::Deserialize;
 use crate::model::load::{LoadError, Loader, Location, Recipe};
 use crate::model::{DecodeOptions, Encoded, Frame, Language, Role, Scratch, Specials, Tokenizer, Tokens};
 use crate::parts::Vocabulary;
-use crate::parts::memo::Owner;
-use crate::parts::wordpiece::WordPiece;
+use crate::parts::memo::{Foresight, Owner};
+use crate::parts::wordpiece::{self, WordPiece};
 use crate::text::Words;
-use sentence::Sentence;
+use sentence::{REGULAR, Sentence};
 use words::Splitter;
 
 pub const KIND: &str = "bert";
@@ -117,6 +117,8 @@ struct Bert {
 struct Workspace {
     chunks: Words,
     sentence: sentence::Workspace,
+    foresight: Foresight,
+    wordpiece: wordpiece::Workspace,
 }
 
 impl Tokenizer for Bert {
@@ -130,9 +132,20 @@ impl Tokenizer for Bert {
 
     fn encode(&self, text: &str, _: Option<Language>, scratch: &mut Scratch, tokens: &mut Tokens) {
         let (memo, work) = scratch.open::<Workspace>();
+        // Foreseen words have their places in another text.
+        if let Some(foreseen) = work.foresight.next(self.owner, text).filter(|_| !tokens.places.are_wanted()) {
+            let mut sentence = Sentence::new(self, foreseen.text(), &mut work.sentence, &mut tokens.places);
+            return foreseen.encode(memo, &mut sentence, &mut tokens.ids);
+        }
         work.chunks.cut(text, self.splitter.cut());
         let mut sentence = Sentence::new(self, text, &mut work.sentence, &mut tokens.places);
-        memo.encode(self.owner, &work.chunks, &mut sentence, &mut tokens.ids);
+        memo.encode(self.owner, work.chunks.text(), work.chunks.iter(), &mut sentence, &mut tokens.ids);
+    }
+
+    fn foresee(&self, texts: &mut dyn Iterator<Item = &str>, scratch: &mut Scratch) {
+        let (memo, work) = scratch.open::<Workspace>();
+        let unseen = work.foresight.look(texts, self.splitter.cut(), self.owner, memo);
+        self.wordpiece.teach(unseen, self.splitter.plain_letter(), REGULAR, &mut work.wordpiece);
     }
 
     fn decode(&self, encoded: Encoded, options: &DecodeOptions, _: &mut Scratch, text: &mut String) {

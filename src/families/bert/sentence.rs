@@ -10,7 +10,7 @@ use crate::text::Span;
 
 /// The note on a chunk whose tokens follow each other in their usual shapes, so that the ids alone
 /// place them. Most do; one with an accent stripped or an unknown word does not.
-const REGULAR: u16 = 1;
+pub const REGULAR: u16 = 1;
 
 #[derive(Default)]
 pub struct Workspace {
@@ -50,7 +50,7 @@ impl WordEncoder for Sentence<'_> {
             for (index, &(id, span)) in self.work.pieces.iter().enumerate() {
                 ids.push(id);
                 self.places.push(span, self.words);
-                let shape = Shape { bytes: span.end - span.start, starts_word: index == 0 };
+                let shape = Shape::new(span.range().len(), index == 0);
                 regular &= span.start == at && shape == wordpiece.shape(id);
                 at = span.end;
             }
@@ -68,8 +68,9 @@ impl WordEncoder for Sentence<'_> {
             let mut start = self.first_place(chunk);
             for shape in ids.iter().map(|&id| self.model.wordpiece.shape(id)) {
                 self.words += u32::from(shape.starts_word);
-                self.places.push(Span { start, end: start + shape.bytes }, self.words - 1);
-                start += shape.bytes;
+                let end = start + u32::from(shape.bytes);
+                self.places.push(Span { start, end }, self.words - 1);
+                start = end;
             }
         }
         note == REGULAR

@@ -15,10 +15,13 @@ fn splitter(lowercases: bool, strips_accents: bool) -> Splitter {
 }
 
 proptest! {
-    #![proptest_config(testing::seeded(300))]
+    #![proptest_config(testing::seeded(600))]
 
     #[test]
-    fn remembered_chunks_equal_one_pass_over_the_whole_text(text in testing::text(), lowercases: bool, strips_accents: bool) {
+    fn remembered_chunks_equal_one_pass_over_the_whole_text(
+        text in prop_oneof![testing::text(), "( {1,2}[a-eA-Eno-uéÉİȺяЯ#]{1,24}){0,20}"],
+        [lowercases, strips_accents, foresees] in any::<[bool; 3]>(),
+    ) {
         let file = fs::read_to_string(testing::data().join("files/bert-vocab.txt")).unwrap();
         let vocabulary = Vocabulary::new(file.lines().collect());
         let model = Bert {
@@ -30,7 +33,15 @@ proptest! {
         };
         let text = text.repeat(2);
         let [mut fast, mut plain] = [(); 2].map(|()| Tokens::new(Field::ALL.into_iter().collect()));
-        model.encode(&text, None, &mut Scratch::default(), &mut fast);
+        let mut scratch = Scratch::default();
+        if foresees {
+            model.foresee(&mut [text.as_str()].into_iter(), &mut scratch);
+        }
+        model.encode(&text, None, &mut scratch, &mut fast);
+        let mut ids_only = Tokens::new([Field::Ids].into_iter().collect());
+        model.foresee(&mut [text.as_str()].into_iter(), &mut scratch);
+        model.encode(&text, None, &mut scratch, &mut ids_only);
+        prop_assert_eq!(&ids_only.ids, &fast.ids);
         Sentence::new(&model, &text, &mut Default::default(), &mut plain.places).encode(0..text.len(), &mut plain.ids);
         prop_assert_eq!(fast, plain);
     }

@@ -68,6 +68,17 @@ impl Splitter {
         work.letters.chunk_by(joined).filter(|word| word[0].class & SPACE == 0)
     }
 
+    /// What a character becomes, if that is one letter of its own length wherever it stands.
+    pub fn plain_letter(&self) -> impl Fn(char) -> Option<char> {
+        let (classes, active) = (&*CLASSES, self.active_classes());
+        let may_change_case = self.never_split.is_empty();
+        move |c| match classes.get(c) & active {
+            0 => Some(c),
+            UPPER if may_change_case => lowercase_alike(c),
+            _ => None,
+        }
+    }
+
     /// The classes that these settings act on.
     fn active_classes(&self) -> Class {
         let when = |on: bool, classes: Class| if on { classes } else { 0 };
@@ -85,8 +96,12 @@ impl Workspace {
         let classes = &*CLASSES;
         let mut present = 0;
         self.letters.clear();
-        for (at, c) in chunk.char_indices() {
-            let class = classes.get(c) & active;
+        for (at, mut c) in chunk.char_indices() {
+            let mut class = classes.get(c) & active;
+            if class & UPPER != 0 && c.is_ascii() {
+                // That spares most words a pass of their own.
+                (c, class) = (c.to_ascii_lowercase(), class & !UPPER);
+            }
             let span = Span::new(start + at, start + at + c.len_utf8());
             if class & (REMOVED | DECOMPOSES) == 0 {
                 self.letters.push(Letter { c, span, class, leads: true });
@@ -133,6 +148,12 @@ impl Workspace {
         }
         mem::swap(&mut self.letters, &mut self.spare);
     }
+}
+
+#[inline(never)]
+fn lowercase_alike(c: char) -> Option<char> {
+    let mut lower = c.to_lowercase();
+    lower.next().filter(|first| first.len_utf8() == c.len_utf8() && lower.len() == 0)
 }
 
 fn decompose(c: char, emit: &mut impl FnMut(char)) {

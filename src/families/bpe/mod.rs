@@ -62,17 +62,10 @@ impl Tokenizer for Bpe {
     }
 
     fn encode(&self, text: &str, _: Option<Language>, scratch: &mut Scratch, tokens: &mut Tokens) {
-        let (memo, work) = scratch.open::<Workspace>();
-        for (word_id, (start, word)) in (0..).zip(words(text)) {
-            let pieces = match self.0.cut(word, memo, work) {
-                Ok(pieces) => pieces,
-                Err(refusal) => return tokens.refuse(refusal),
-            };
-            for piece in pieces {
-                let span = Span::new(start + piece.range.start, start + piece.range.end);
-                tokens.push_spelled(span, word_id, |token| token.extend([&word[piece.range], piece.separator]));
-            }
-        }
+        let (memo, (spans, work)) = scratch.open::<(Vec<Span>, Workspace)>();
+        spans.clear();
+        spans.extend(words(text));
+        self.0.encode(text, spans, |piece| piece, (memo, work), tokens);
     }
 
     fn decode(&self, encoded: Encoded, _: &DecodeOptions, _: &mut Scratch, text: &mut String) {
@@ -83,13 +76,13 @@ impl Tokenizer for Bpe {
     }
 }
 
-/// Each word and where it starts. Only a space ends one.
-fn words(text: &str) -> impl Iterator<Item = (usize, &str)> {
+/// Only a space ends a word.
+fn words(text: &str) -> impl Iterator<Item = Span> {
     let trimmed = text.trim_start_matches(BLANKS);
     let mut next = text.len() - trimmed.len();
     trimmed.trim_end_matches(BLANKS).split(' ').filter_map(move |word| {
         let start = next;
         next += word.len() + 1;
-        (!word.is_empty()).then_some((start, word))
+        (!word.is_empty()).then(|| Span::new(start, start + word.len()))
     })
 }

@@ -11,17 +11,20 @@ use super::codes::Codes;
 use super::glossary::Glossary;
 use super::restriction::{self, Restriction};
 use super::segmenter::{self, Segmenter};
-use crate::model::Refusal;
 use crate::model::load::{LoadError, Loader};
-use crate::parts::memo::{Memo, Owner};
+use crate::model::{Refusal, Tokens};
+use crate::parts::memo::{Memo, Owner, WordEncoder};
 use crate::parts::merges::Order;
 use crate::parts::sampler::Sampler;
+use crate::text::{Padded, Span};
 
 const ALL_MERGES: i64 = -1;
 const DEFAULT_SEPARATOR: &str = "@@";
 /// Among the lengths of a word's pieces, marks where the next one starts. Glossaries can drop a
 /// part of a word, or repeat it.
 const JUMP: u32 = 1 << 31;
+/// Marks the last of a word's lengths.
+const LAST: u32 = 1 << 30;
 /// Ends the lengths of a word in which a glossary could not be searched for, so the memo keeps that too.
 const GAVE_UP: u32 = u32::MAX;
 
@@ -33,15 +36,9 @@ pub struct Subwords {
     owner: Owner,
 }
 
-/// A token is the bytes `range` of its word, and then `separator`.
-pub struct Piece<'a> {
-    pub range: Range<usize>,
-    /// Empty for the last piece.
-    pub separator: &'a str,
-}
-
 #[derive(Default)]
 pub struct Workspace {
+    text: Padded,
     lengths: Vec<u32>,
     stages: Stages,
 }
@@ -80,30 +77,54 @@ impl Subwords {
         })
     }
 
-    /// The pieces of `word`, in order.
+    /// Appends the pieces of these `words` of `text`. `place` gives the offsets of a part of it.
     #[inline]
-    pub fn cut<'a>(
-        &'a self,
-        word: &str,
-        memo: &mut Memo,
-        work: &'a mut Workspace,
-    ) -> Result<impl Iterator<Item = Piece<'a>> + use<'a>, Refusal> {
-        let Workspace { lengths, stages } = work;
+    pub fn encode(
+        &self,
+        text: &str,
+        words: &[Span],
+        place: impl Fn(Span) -> Span,
+        (memo, work): (&mut Memo, &mut Workspace),
+        tokens: &mut Tokens,
+    ) {
+        let Workspace { text: padded, lengths, stages } = work;
+        let ranges = words.iter().map(|word| word.range());
         lengths.clear();
-        memo.encode_word(self.owner, word, lengths, |lengths, sampler| {
-            self.measure(word, stages, sampler, lengths).unwrap_or_else(|_| lengths.push(GAVE_UP));
-        });
-        if lengths.last() == Some(&GAVE_UP) {
-            return Err(Refusal::PatternTooSlow("glossaries"));
+        if let Some(sampler) = &mut memo.sampler {
+            ranges.for_each(|word| self.measure(&text[word], stages, Some(sampler), lengths));
+        } else {
+            padded.set(text);
+            memo.encode(self.owner, padded, ranges, &mut Sentence { subwords: self, text, stages }, lengths);
         }
-        let (count, mut end) = (lengths.len(), 0);
-        Ok((1..).zip(&*lengths).filter_map(move |(number, &length)| {
-            let start = end;
-            let jumps = length & JUMP != 0;
-            end = if jumps { (length ^ JUMP) as usize } else { start + length as usize };
-            let separator = if number < count { &self.separator } else { "" };
-            (!jumps).then_some(Piece { range: start..end, separator })
-        }))
+
+        if lengths.contains(&GAVE_UP) {
+            return tokens.refuse(Refusal::PatternTooSlow("glossaries"));
+        }
+        self.spell(text, words, lengths, place, tokens);
+    }
+
+    #[inline]
+    fn spell(&self, text: &str, words: &[Span], lengths: &[u32], place: impl Fn(Span) -> Span, tokens: &mut Tokens) {
+        let (quote, mut entries) = (tokens.quote(text), lengths.iter());
+        for (word_id, word) in (0..).zip(words) {
+            let mut start = word.start;
+            for &entry in &mut entries {
+                let length = entry & !(JUMP | LAST);
+                let piece = Span { start, end: start + length };
+                start = piece.end;
+                match entry & (JUMP | LAST) {
+                    LAST => tokens.push_quoted(place(piece), word_id, quote, piece.range()),
+                    0 => tokens.push_spelled(place(piece), word_id, |token| {
+                        token.push_str(&text[piece.range()]);
+                        token.push_str(&self.separator);
+                    }),
+                    _ => start = word.start + length,
+                }
+                if entry & LAST != 0 {
+                    break;
+                }
+            }
+        }
     }
 
     /// Appends `tokens`, with a space after each that has no separator, and without the separators.
@@ -123,8 +144,17 @@ impl Subwords {
         dangling
     }
 
-    /// Appends the lengths of the pieces of `word`, and any [`JUMP`] between them.
-    fn measure(
+    /// Appends the lengths of the pieces of `word`, any [`JUMP`] between them, and marks the [`LAST`].
+    fn measure(&self, word: &str, stages: &mut Stages, sampler: Option<&mut Sampler>, lengths: &mut Vec<u32>) {
+        let first = lengths.len();
+        match (self.measure_segments(word, stages, sampler, lengths), lengths[first..].last_mut()) {
+            (Ok(()), Some(last)) => *last |= LAST,
+            (Ok(()), None) => lengths.push(JUMP | LAST),
+            (Err(_), _) => lengths.push(GAVE_UP),
+        }
+    }
+
+    fn measure_segments(
         &self,
         word: &str,
         stages: &mut Stages,
@@ -166,5 +196,18 @@ impl Subwords {
     fn stays_whole(&self, segment: &str) -> Result<bool, Error> {
         let is_single = segment.chars().nth(1).is_none();
         self.glossaries.iter().try_fold(is_single, |stays, glossary| Ok(stays || glossary.matches(segment)?))
+    }
+}
+
+/// One text, whose words the memo asks for.
+struct Sentence<'a> {
+    subwords: &'a Subwords,
+    text: &'a str,
+    stages: &'a mut Stages,
+}
+
+impl WordEncoder for Sentence<'_> {
+    fn encode(&mut self, word: Range<usize>, lengths: &mut Vec<u32>) {
+        self.subwords.measure(&self.text[word], self.stages, None, lengths);
     }
 }

@@ -13,9 +13,7 @@ use crate::parts::word_breaks::{self, Breaker, Locale};
 use crate::text::Span;
 
 pub const KIND: &str = "icu";
-const SPACE_MARK: char = '▁';
-/// Most words fit in one copy of this size, which needs no call. Characters of any one length fill it.
-const COPY: usize = 12;
+const SPACE_MARK: &str = "▁";
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -58,23 +56,6 @@ impl Icu {
     fn is_token(&self, word: &str) -> bool {
         word != "\n" && (self.keeps_spaces || word.bytes().any(|byte| byte != b' '))
     }
-
-    /// Appends the token of `word`, which `rest` starts with.
-    #[inline]
-    fn spell(&self, word: &str, rest: &str, token: &mut String) {
-        if word == " " {
-            token.push(SPACE_MARK);
-        } else if self.keeps_spaces && word.chars().next().is_some_and(char::is_whitespace) {
-            // The rules join a space only to white space before it.
-            token.extend(word.chars().map(|c| if c == ' ' { SPACE_MARK } else { c }));
-        } else if let Some(padded) = rest.get(..COPY).filter(|_| word.len() <= COPY) {
-            let len = token.len() + word.len();
-            token.push_str(padded);
-            token.truncate(len);
-        } else {
-            token.push_str(word);
-        }
-    }
 }
 
 impl Tokenizer for Icu {
@@ -89,13 +70,17 @@ impl Tokenizer for Icu {
     fn encode(&self, text: &str, lang: Option<Language>, scratch: &mut Scratch, tokens: &mut Tokens) {
         let breaker = &self.breakers[lang.map_or(self.locale as usize, |lang| lang.0.into())];
         let (_, work) = scratch.open::<word_breaks::Workspace>();
-        let first = tokens.len();
+        let (first, quote, space) = (tokens.len(), tokens.quote(text), tokens.quote(SPACE_MARK));
         for &[start, end] in breaker.boundaries(text, work).array_windows() {
-            let rest = &text[start as usize..];
-            let word = &rest[..(end - start) as usize];
-            if self.is_token(word) {
-                let word_id = (tokens.len() - first) as u32;
-                tokens.push_spelled(Span { start, end }, word_id, |token| self.spell(word, rest, token));
+            let (span, word_id) = (Span { start, end }, (tokens.len() - first) as u32);
+            match &text[span.range()] {
+                word if !self.is_token(word) => {}
+                " " => tokens.push_quoted(span, word_id, space, 0..SPACE_MARK.len()),
+                // The rules join a space only to white space before it.
+                word if self.keeps_spaces && word.starts_with(char::is_whitespace) => {
+                    tokens.push_spelled(span, word_id, |token| token.extend(replaced(word, " ", SPACE_MARK)));
+                }
+                _ => tokens.push_quoted(span, word_id, quote, span.range()),
             }
         }
     }
@@ -103,9 +88,14 @@ impl Tokenizer for Icu {
     fn decode(&self, encoded: Encoded, _: &DecodeOptions, _: &mut Scratch, text: &mut String) {
         let Encoded::Tokens(tokens) = encoded else { return };
         if self.keeps_spaces {
-            text.extend(tokens.iter().flat_map(str::chars).map(|c| if c == SPACE_MARK { ' ' } else { c }));
+            text.extend(tokens.iter().flat_map(|token| replaced(token, SPACE_MARK, " ")));
         } else {
             text.extend(tokens.iter().flat_map(|token| [" ", token]).skip(1));
         }
     }
+}
+
+/// `str::replace` in parts, which need no allocation.
+fn replaced<'t>(text: &'t str, old: &'t str, new: &'t str) -> impl Iterator<Item = &'t str> {
+    text.split(old).flat_map(move |part| [new, part]).skip(1)
 }

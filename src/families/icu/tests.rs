@@ -24,7 +24,7 @@ proptest! {
 
     #[test]
     fn decoding_restores_a_text_without_line_feeds_and_space_marks(text in testing::text()) {
-        let text = text.replace(['\n', SPACE_MARK], "");
+        let text = text.replace('\n', "").replace(SPACE_MARK, "");
         let (tokens, mut decoded) = (encode(&text), String::new());
         let (model, options) = (&MODELS["icu-words"], DecodeOptions::default());
         Scratch::with(|scratch| model.decode(Encoded::Tokens(&tokens), &options, scratch, &mut decoded)).unwrap();

@@ -5,74 +5,57 @@ use std::ops::Range;
 use super::words::{SPLIT_DASH, Word};
 use super::{Moses, escape};
 use crate::families::bpe;
-use crate::model::{Refusal, Tokens};
+use crate::model::Tokens;
 use crate::parts::memo::Memo;
 use crate::text::{Draft, Rewritten, Span};
 
 #[derive(Default)]
 pub struct Workspace {
-    respelled: Rewritten,
+    /// The text, and after it the words that are not written as they stand.
+    spelled: Rewritten,
+    /// Each word's part of `spelled`.
+    parts: Vec<Span>,
     subwords: bpe::Workspace,
 }
 
 impl Moses {
     /// Appends the tokens of the `words` of `draft`.
-    pub(super) fn emit(
-        &self,
-        draft: &Draft,
-        words: &[Word],
-        memo: &mut Memo,
-        work: &mut Workspace,
-        out: &mut Tokens,
-    ) -> Result<(), Refusal> {
-        let (text, Workspace { respelled, subwords }) = (draft.as_str(), work);
-        let wants_offsets = out.places.wants_offsets();
-        let mut plain_end = if self.escapes { escape::plain_len(text) } else { text.len() };
-        for (word_id, word) in (0..).zip(words) {
-            let Range { start, end } = word.span.range();
-            let is_plain = end <= plain_end && !word.is_split_dash;
-            if !is_plain {
-                respell(text, word, wants_offsets, respelled);
-            }
-            if end > plain_end {
-                plain_end = end + escape::plain_len(&text[end..]);
-            }
-            let spelling = if is_plain { &text[start..end] } else { respelled.as_str() };
-            let mut push = |piece: Range<usize>, separator: &str| {
-                let span = match (wants_offsets, is_plain) {
-                    (false, _) => Span::default(),
-                    (true, true) => draft.source(Span::new(start + piece.start, start + piece.end)),
-                    (true, false) => draft.source(origin(text, respelled, &piece)),
-                };
-                out.push_spelled(span, word_id, |token| {
-                    token.push_str(&spelling[piece]);
-                    if !separator.is_empty() {
-                        token.push_str(separator);
-                    }
-                });
-            };
-            match &self.bpe {
-                Some(bpe) => bpe.cut(spelling, memo, subwords)?.for_each(|piece| push(piece.range, piece.separator)),
-                None => push(0..spelling.len(), ""),
-            }
+    pub(super) fn emit(&self, draft: &Draft, words: &[Word], memo: &mut Memo, work: &mut Workspace, out: &mut Tokens) {
+        let (text, wants_offsets) = (draft.as_str(), out.places.wants_offsets());
+        work.spelled.reset(wants_offsets);
+        self.spell(text, words, work);
+        let Workspace { spelled, parts, subwords } = work;
+        let place = |part| if wants_offsets { draft.source(origin(text, spelled, part)) } else { Span::default() };
+        if let Some(bpe) = &self.bpe {
+            return bpe.encode(spelled.as_str(), parts, place, (memo, subwords), out);
         }
-        Ok(())
+        let quote = out.quote(spelled.as_str());
+        (0..).zip(&*parts).for_each(|(word_id, &part)| out.push_quoted(place(part), word_id, quote, part.range()));
+    }
+
+    fn spell(&self, text: &str, words: &[Word], Workspace { spelled, parts, .. }: &mut Workspace) {
+        spelled.copy(text, 0);
+        let mut plain_end = if self.escapes { escape::plain_len(text) } else { text.len() };
+        parts.clear();
+        parts.extend(words.iter().map(|word| {
+            let (range, start) = (word.span.range(), spelled.as_str().len());
+            if word.is_split_dash {
+                SPLIT_DASH.chars().for_each(|c| spelled.put(c, range.start));
+            } else if range.end > plain_end {
+                plain_end = range.end + escape::plain_len(&text[range.end..]);
+                escape::escape(&text[range.clone()], range.start, spelled);
+            } else {
+                return word.span;
+            }
+            Span::new(start, spelled.as_str().len())
+        }));
     }
 }
 
-fn respell(text: &str, word: &Word, tracking: bool, respelled: &mut Rewritten) {
-    let range = word.span.range();
-    respelled.reset(tracking);
-    if word.is_split_dash {
-        SPLIT_DASH.chars().for_each(|c| respelled.put(c, range.start));
-    } else {
-        escape::escape(&text[range.clone()], range.start, respelled);
-    }
-}
-
-/// The characters of `text` that a `piece` of a respelled word stands for, be it only in part. A
+/// The characters of `text` that a `part` of its spelling stands for, be it only in part. A
 /// vocabulary can leave a word's last piece empty.
-fn origin(text: &str, respelled: &Rewritten, piece: &Range<usize>) -> Span {
-    let end = text.ceil_char_boundary(respelled.origin(piece.end - 1) as usize + 1);
-    Span::new(if piece.is_empty() { end } else { respelled.origin(piece.start) as usize }, end)
+fn origin(text: &str, spelled: &Rewritten, part: Span) -> Span {
+    let Range { start, end } = part.range();
+    let after = text.ceil_char_boundary(spelled.origin(end - 1) as usize + 1);
+    Span::new(if start == end { after } else { spelled.origin(start) as usize }, after)
 }

@@ -1,6 +1,6 @@
 //! The characters that Moses's decoder would take for markup, and the entities that replace them.
 
-use crate::text::{Draft, Edit, Rewritten};
+use crate::text::{Draft, Edit, Rewritten, scan};
 
 const ENTITIES: [(&str, &str); 8] = [
     ("&", "&amp;"),
@@ -33,7 +33,7 @@ pub fn entity(c: char) -> Option<&'static str> {
 /// The length of the prefix of `text` in which nothing is escaped.
 #[inline]
 pub fn plain_len(text: &str) -> usize {
-    text.bytes().position(|byte| ENTITY_OF[usize::from(byte)].is_some()).unwrap_or(text.len())
+    scan::len_before(text.as_bytes(), ENTITIES.map(|(plain, _)| plain.as_bytes()[0]))
 }
 
 /// Appends `word`, which stands in its text at `origin`.

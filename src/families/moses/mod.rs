@@ -159,10 +159,10 @@ impl Tokenizer for Moses {
         if self.dialect == Dialect::Sacremoses {
             sacremoses::clean(draft);
         }
-        let found = self.find_words(draft.as_str(), rules, protector, words);
-        found
-            .and_then(|()| self.emit(draft, words, memo, emit, tokens))
-            .unwrap_or_else(|refusal| tokens.refuse(refusal));
+        match self.find_words(draft.as_str(), rules, protector, words) {
+            Ok(()) => self.emit(draft, words, memo, emit, tokens),
+            Err(refusal) => tokens.refuse(refusal),
+        }
     }
 
     fn decode(&self, encoded: Encoded, options: &DecodeOptions, scratch: &mut Scratch, text: &mut String) {

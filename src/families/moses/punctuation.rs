@@ -4,6 +4,8 @@
 //! Each rule is a pass over what the rules before it left. A text is first surveyed for the bytes
 //! that it has, which rules out nearly all of them.
 
+use std::collections::BTreeSet;
+
 use super::classes::{DECIMAL, is, is_space};
 use crate::text::{Draft, Edit};
 use Rule::{Near, Replace};
@@ -74,8 +76,14 @@ const MARKS_OUTSIDE_QUOTES: &[Rule] = &[Replace(",\"", "\","), Near(".\"", move_
 const COMMA_IN_NUMBERS: Rule = Near(NO_BREAK_SPACE, |text, at| separate_digits(text, at, ","));
 const DOT_IN_NUMBERS: Rule = Near(NO_BREAK_SPACE, |text, at| separate_digits(text, at, "."));
 
+/// What a text has of the things that rules look for, a bit each.
+type Marks = u64;
+const TWO_SPACES: Marks = 1;
+
 pub struct Normalizer {
-    rules: Vec<Rule>,
+    /// Each with the marks that it needs.
+    rules: Vec<(Rule, Marks)>,
+    mark_of: [Marks; 256],
 }
 
 impl Normalizer {
@@ -86,15 +94,20 @@ impl Normalizer {
             _ => &[],
         };
         let numbers = if matches!(lang, "cs" | "cz" | "de" | "es" | "fr") { COMMA_IN_NUMBERS } else { DOT_IN_NUMBERS };
-        Self { rules: [SPACING, QUOTES_AND_DASHES, NO_BREAK_SPACES, marks, &[numbers]].concat() }
+        let rules = [SPACING, QUOTES_AND_DASHES, NO_BREAK_SPACES, marks, &[numbers]].concat();
+        let (mut mark_of, mut last) = ([0; 256], TWO_SPACES);
+        for byte in rules.iter().flat_map(|rule| rule.needle().bytes()).collect::<BTreeSet<_>>() {
+            last = last.rotate_left(1);
+            mark_of[usize::from(byte)] = last;
+        }
+        Self { rules: rules.into_iter().map(|rule| (rule, survey(&mark_of, rule.needle()))).collect(), mark_of }
     }
 
     pub fn normalize(&self, draft: &mut Draft) {
-        let mut present = survey(draft.as_str());
-        for rule in &self.rules {
-            let (Replace(needle, _) | Near(needle, _)) = rule;
-            if needle.bytes().all(|byte| present[usize::from(byte)]) && rule.apply(draft) {
-                present = survey(draft.as_str());
+        let mut present = survey(&self.mark_of, draft.as_str());
+        for (rule, needed) in &self.rules {
+            if needed & !present == 0 && rule.apply(draft) {
+                present = survey(&self.mark_of, draft.as_str());
             }
         }
         draft.trim(is_space);
@@ -102,6 +115,11 @@ impl Normalizer {
 }
 
 impl Rule {
+    fn needle(self) -> &'static str {
+        let (Replace(needle, _) | Near(needle, _)) = self;
+        needle
+    }
+
     /// Returns whether it changed anything.
     fn apply(self, draft: &mut Draft) -> bool {
         match self {
@@ -114,11 +132,9 @@ impl Rule {
     }
 }
 
-/// Which bytes `text` has.
-fn survey(text: &str) -> [bool; 256] {
-    let mut present = [false; 256];
-    text.bytes().for_each(|byte| present[usize::from(byte)] = true);
-    present
+fn survey(mark_of: &[Marks; 256], text: &str) -> Marks {
+    let two_spaces = if text.contains("  ") { TWO_SPACES } else { 0 };
+    text.bytes().fold(two_spaces, |marks, byte| marks | mark_of[usize::from(byte)])
 }
 
 /// `",` becomes `,"`.
@@ -177,7 +193,7 @@ mod tests {
             fast.reset(&text, false);
             normalizer.normalize(&mut fast);
             plain.reset(&text, false);
-            for rule in normalizer.rules {
+            for (rule, _) in normalizer.rules {
                 rule.apply(&mut plain);
             }
             prop_assert_eq!(fast.as_str(), plain.as_str().trim_matches(is_space));

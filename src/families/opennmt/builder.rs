@@ -43,6 +43,20 @@ impl<'a> Builder<'a> {
         }
     }
 
+    /// Makes a token of these bytes of the input. The current one is empty.
+    #[inline]
+    pub fn whole(&mut self, range: Range<usize>) {
+        let span = Span::new(range.start, range.end);
+        self.tokens.push(Token { text: span, source: span, ..mem::take(&mut self.current) });
+    }
+
+    /// The same for a symbol that is joined to the token before it.
+    #[inline]
+    pub fn joined(&mut self, range: Range<usize>) {
+        let span = Span::new(range.start, range.end);
+        self.tokens.push(Token { text: span, source: span, join_left: true, ..Token::default() });
+    }
+
     /// Appends `c`, or its substitute if it looks like a marker.
     #[inline]
     pub fn substitute(&mut self, c: Char) {

@@ -133,12 +133,12 @@ impl<'t> Cursor<'t> {
         (self.at, self.script) = (at, script);
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn peek(&self) -> Option<Char> {
         let value = self.text[self.at..].chars().next()?;
         let Class { kind, script, shared, .. } = self.classes.get(value);
-        let is_shared = || look_up(tables::SHARED, value).is_some_and(|scripts| scripts.contains(&self.script));
-        let script = if script == INHERITED || (shared && is_shared()) { self.script } else { script };
+        let script =
+            if script == INHERITED || (shared && is_shared_with(self.script, value)) { self.script } else { script };
         Some(Char { value, start: self.at, kind, script })
     }
 
@@ -146,6 +146,11 @@ impl<'t> Cursor<'t> {
     pub fn next_if(&mut self, wanted: impl FnOnce(&Char) -> bool) -> Option<Char> {
         self.peek().filter(wanted).inspect(|c| self.jump(c.range().end, c.script))
     }
+}
+
+#[cold]
+fn is_shared_with(script: Script, c: char) -> bool {
+    look_up(tables::SHARED, c).is_some_and(|scripts| scripts.contains(&script))
 }
 
 impl Iterator for Cursor<'_> {

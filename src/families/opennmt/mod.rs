@@ -103,7 +103,7 @@ impl Tokenizer for OpenNmt {
     fn encode(&self, text: &str, lang: Option<Language>, scratch: &mut Scratch, tokens: &mut Tokens) {
         let (memo, work) = scratch.open::<Workspace>();
         // The library reads a C string.
-        let text = text.split_once('\0').map_or(text, |(read, _)| read);
+        let text = &text[..memchr::memchr(0, text.as_bytes()).unwrap_or(text.len())];
         work.cut_words(text, &self.rules, tokens.places.wants_offsets());
         if self.notation.case != Case::Kept {
             work.lowercase(lang.or(self.lang));
@@ -117,8 +117,7 @@ impl Tokenizer for OpenNmt {
                 hook.encode(texts, |line| self.notation.write(words, texts, line), memo, &mut work.hook, tokens)
             }
             None => {
-                let case_feature = self.notation.case == Case::Feature;
-                self.notation.write(words, texts, &mut Output { texts, case_feature, tokens });
+                self.notation.write(words, texts, &mut Output::new(texts, self.notation.case, tokens));
             }
         }
     }

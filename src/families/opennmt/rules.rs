@@ -35,12 +35,12 @@ pub struct Rules {
 }
 
 impl Rules {
-    /// Whether `Word ` is always one token.
+    /// Whether `Word ` is always one token, and `Word, ` two.
     pub fn keep_ascii_words_whole(&self) -> bool {
         self.mode != Mode::Char
             && !self.with_separators
             && !self.segment_alphabet.contains(&LATIN)
-            && !self.prior_joiner.is_some_and(|joiner| joiner.is_ascii_alphabetic())
+            && !self.prior_joiner.is_some_and(|joiner| joiner.is_ascii())
     }
 }
 

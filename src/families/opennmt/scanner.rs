@@ -62,8 +62,8 @@ impl<'a> Scanner<'a> {
         }
     }
 
-    /// Takes words of the form `[A-Za-z][a-z]*` for as long as one space follows each, and the start
-    /// of the next. It stops short of anything outside ASCII, which might be a mark.
+    /// Takes words of the form `[A-Za-z][a-z]*` for as long as one space follows each, or a stop and
+    /// a space, and the start of the next. It stops short of anything outside ASCII, which might be a mark.
     #[inline]
     fn ascii_words(&mut self) {
         let bytes = self.out.input.as_bytes();
@@ -72,9 +72,16 @@ impl<'a> Scanner<'a> {
             let end = at + 1 + scan::lowercase_ascii_len(rest);
             match bytes[end..] {
                 [b' ', 0..0x80, ..] => {
-                    self.out.keep(at..end);
-                    self.out.cut();
+                    self.out.whole(at..end);
                     at = end + 1;
+                    self.chars.jump(at, COMMON);
+                }
+                [b',' | b'.' | b';' | b':' | b'!' | b'?', ref after @ ..]
+                    if matches!(after, [] | [b' ', 0..0x80, ..]) =>
+                {
+                    self.out.whole(at..end);
+                    self.out.joined(end..end + 1);
+                    at = bytes.len().min(end + 2);
                     self.chars.jump(at, COMMON);
                 }
                 [0x80..=0xFF, ..] => return,
@@ -96,7 +103,10 @@ impl<'a> Scanner<'a> {
             rules.allow_isolated_marks
                 && (base.kind == Kind::Separator || (rules.segment_alphabet_change && mark.script != base.script))
         };
-        while self.chars.next_if(|c| c.kind == Kind::Mark && !is_apart(c)).is_some() {}
+        let may_be_mark = |at| self.out.input.as_bytes().get(at).is_some_and(|byte: &u8| !byte.is_ascii());
+        while may_be_mark(self.chars.position())
+            && self.chars.next_if(|c| c.kind == Kind::Mark && !is_apart(c)).is_some()
+        {}
         base.range().end..self.chars.position()
     }
 

@@ -45,7 +45,7 @@ fn decode(model: &Model, tokens: &str, lang: Option<&str>) -> String {
 }
 
 fn hard_text() -> impl Strategy<Value = String> {
-    "([A-Za-z][a-z]{0,20} ?|[ \t.,_1A￭％｟｠éİ日ー\u{301}\u{307}\u{93f}\u{a0}-]){0,20}"
+    "([A-Za-z][a-z]{0,20}[,.;:!?]? ?|[ \t.,_1A￭％｟｠éİ日ー\u{301}\u{307}\u{93f}\u{a0}-]){0,20}"
 }
 
 proptest! {

@@ -4,7 +4,7 @@ use super::markers::{FEATURE, SPACER};
 use super::markup::Regions;
 use super::rules::{Case, Notation, Spacing};
 use super::token::{Texts, Token};
-use crate::model::Tokens;
+use crate::model::{Quote, Tokens};
 use crate::text::Span;
 
 /// Where finished tokens go.
@@ -23,14 +23,18 @@ pub trait Sink {
 
 /// The sink that answers a request.
 pub struct Output<'a> {
-    pub texts: &'a Texts,
-    pub case_feature: bool,
-    pub tokens: &'a mut Tokens,
+    texts: &'a Texts,
+    quote: Quote,
+    case_feature: bool,
+    tokens: &'a mut Tokens,
 }
 
-impl Sink for Output<'_> {
-    #[inline]
-    fn push(&mut self, before: &str, token: &Token, after: &str, word: u32) {
+impl<'a> Output<'a> {
+    pub fn new(texts: &'a Texts, case: Case, tokens: &'a mut Tokens) -> Self {
+        Self { texts, quote: tokens.quote(texts.rewritten.as_str()), case_feature: case == Case::Feature, tokens }
+    }
+
+    fn push_marked(&mut self, before: &str, token: &Token, after: &str, word: u32) {
         self.tokens.push_spelled(token.source, word, |text| {
             let parts = [before, self.texts.of(token), after, &self.texts.features[token.features.range()]];
             text.extend(parts.into_iter().filter(|part| !part.is_empty()));
@@ -38,6 +42,17 @@ impl Sink for Output<'_> {
                 text.extend([FEATURE, token.casing.letter()]);
             }
         });
+    }
+}
+
+impl Sink for Output<'_> {
+    #[inline(always)]
+    fn push(&mut self, before: &str, token: &Token, after: &str, word: u32) {
+        if before.is_empty() & after.is_empty() & token.features.range().is_empty() & !self.case_feature {
+            self.tokens.push_quoted(token.source, word, self.quote, token.text.range());
+        } else {
+            self.push_marked(before, token, after, word);
+        }
     }
 }
 
@@ -50,11 +65,21 @@ impl Notation {
         let mut word = 0;
         for (index, token) in tokens.iter().enumerate() {
             word += u32::from(index > 0 && (!token.trailing || token.spacer));
+            if regions.is_none() && self.is_bare(token) {
+                sink.push("", token, "", word);
+                continue;
+            }
             let (opening, closing) = regions.as_mut().map_or((None, None), |regions| regions.around(index));
             sink.push_marker(opening.map(|markup| markup.token()), token.source.start, word);
             self.write_token(token, self.markers(tokens, index), word, sink);
             sink.push_marker(closing.map(|markup| markup.token()), token.source.end, word);
         }
+    }
+
+    /// Whether `token` is surely written without a marker, as most are.
+    #[inline]
+    fn is_bare(&self, token: &Token) -> bool {
+        (self.spacing != Spacing::Spacers) & !token.join_left & !token.join_right & (token.text.start < token.text.end)
     }
 
     /// The markers before and after the token at `index`.

@@ -152,7 +152,7 @@ impl Tokenizer for Argos {
         self.inner.encode_with(text, options, scratch, tokens);
     }
 
-    fn foresee(&self, texts: &str, scratch: &mut Scratch) {
+    fn foresee(&self, texts: &mut dyn Iterator<Item = &str>, scratch: &mut Scratch) {
         self.inner.foresee(texts, scratch);
     }
 }

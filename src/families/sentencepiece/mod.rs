@@ -163,7 +163,7 @@ impl Tokenizer for SentencePiece {
         self.encode_in(text, memo, work, tokens);
     }
 
-    fn foresee(&self, texts: &str, scratch: &mut Scratch) {
+    fn foresee(&self, texts: &mut dyn Iterator<Item = &str>, scratch: &mut Scratch) {
         let (memo, work) = scratch.open::<Workspace>();
         self.segmenter.foresee(texts, memo, &mut work.segmenter);
     }

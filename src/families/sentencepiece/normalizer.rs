@@ -71,21 +71,24 @@ impl Normalizer {
 
     #[inline]
     fn normalize_with(&self, text: &str, out: &mut Rewritten, inert_len: impl Fn(&str, bool) -> usize) {
-        let mut at = self.leading_spaces(text);
+        // Only ever true where spaces collapse.
+        let mut after_space = self.collapses_spaces;
+        let mut inert = &text[..inert_len(text, after_space)];
+        let mut at = if inert.is_empty() { self.leading_spaces(text) } else { 0 };
         if at == text.len() {
             return;
         }
         if self.dummy_space == DummySpace::Prefix {
             out.put(' ', at);
         }
-        // Only ever true where spaces collapse.
-        let mut after_space = self.collapses_spaces;
-        while at < text.len() {
-            let inert = &text[at..at + inert_len(&text[at..], after_space)];
+        loop {
             if !inert.is_empty() {
                 out.copy(inert, at);
                 at += inert.len();
                 after_space = self.collapses_spaces && inert.ends_with(' ');
+            }
+            if at == text.len() {
+                break;
             }
             let (len, replacement) = self.rewrite_first(&text[at..]);
             let replacement = if after_space { replacement.trim_start_matches(' ') } else { replacement };
@@ -94,6 +97,7 @@ impl Normalizer {
                 after_space = self.collapses_spaces && c == ' ';
             }
             at += len;
+            inert = &text[at..at + inert_len(&text[at..], after_space)];
         }
         if self.collapses_spaces {
             at = out.trim_end().unwrap_or(at);
@@ -133,18 +137,23 @@ impl Normalizer {
         if after_space && text.starts_with(' ') {
             return 0;
         }
-        let ascii = if self.ascii_is_inert { scan::tidy_ascii_len(text.as_bytes()) } else { 0 };
-        // The last character passed may yet turn out to start a rule.
-        let mut last = ascii.saturating_sub(1);
-        let mut after_space = text[..ascii].ends_with(' ');
-        for (offset, c) in text[ascii..].char_indices() {
-            let flags = self.flags.get(c);
-            if (flags != 0) | (after_space & (c == ' ')) {
-                return if flags & FOLLOWS != 0 { last } else { ascii + offset };
+        let mut at = 0;
+        'blocks: loop {
+            at += if self.ascii_is_inert { scan::tidy_ascii_len(&text.as_bytes()[at..]) } else { 0 };
+            let mut after_space = text[..at].ends_with(' ');
+            for c in text[at..].chars() {
+                let flags = self.flags.get(c);
+                if (flags != 0) | (after_space & (c == ' ')) {
+                    // The last character passed may yet turn out to start a rule.
+                    return if flags & FOLLOWS != 0 { text.floor_char_boundary(at.saturating_sub(1)) } else { at };
+                }
+                (at, after_space) = (at + c.len_utf8(), c == ' ');
+                if c.is_ascii_lowercase() {
+                    continue 'blocks;
+                }
             }
-            (last, after_space) = (ascii + offset, c == ' ');
+            return at;
         }
-        text.len()
     }
 }
 

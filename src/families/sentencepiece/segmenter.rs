@@ -6,7 +6,7 @@ use super::proto::{ModelType, PieceType};
 use super::unigram::{self, Ties, Unigram};
 use crate::model::Scheme;
 use crate::parts::Trie;
-use crate::parts::memo::{Memo, Owner, WordEncoder};
+use crate::parts::memo::{Foresight, Memo, Owner, WordEncoder};
 use crate::parts::sampler::{Draw, Sampler};
 use crate::text::{Cut, Words};
 
@@ -34,6 +34,7 @@ enum Algorithm {
 #[derive(Default)]
 pub struct Workspace {
     words: Words,
+    foresight: Foresight,
     unigram: unigram::Workspace,
     bpe: bpe::Workspace,
 }
@@ -63,15 +64,19 @@ impl Segmenter {
         if let Some(sampler) = &mut memo.sampler {
             return self.sample(text, sampler, work, ids);
         }
-        let Workspace { words, unigram, bpe } = work;
+        let Workspace { words, foresight, unigram, bpe } = work;
+        let foreseen = foresight.next(self.owner, text.strip_prefix(' ').unwrap_or(text));
         match (&self.algorithm, self.cut) {
+            (Algorithm::Unigram(model), _) if let Some(foreseen) = foreseen.filter(|_| text.starts_with(' ')) => {
+                foreseen.encode(memo, &mut model.sentence(foreseen.text(), unigram), ids);
+            }
             (Algorithm::Unigram(model), Some(cut)) => {
                 words.cut(text, cut);
-                memo.encode(self.owner, words, &mut model.sentence(text, unigram), ids);
+                memo.encode(self.owner, words.text(), words.iter(), &mut model.sentence(text, unigram), ids);
             }
             (Algorithm::Bpe(model), Some(cut)) => {
                 words.cut(text, cut);
-                memo.encode(self.owner, words, &mut model.sentence(text, bpe), ids);
+                memo.encode(self.owner, words.text(), words.iter(), &mut model.sentence(text, bpe), ids);
             }
             _ => self.segment_whole(text, work, ids),
         }
@@ -95,11 +100,10 @@ impl Segmenter {
         }
     }
 
-    /// Prepares for the words of `text`. One that normalizing will change is learnt in vain.
-    pub fn foresee(&self, text: &str, memo: &mut Memo, work: &mut Workspace) {
+    /// Prepares for the words of `texts`. One that normalizing will change is learnt in vain.
+    pub fn foresee(&self, texts: &mut dyn Iterator<Item = &str>, memo: &mut Memo, work: &mut Workspace) {
         if let (Algorithm::Unigram(model), Some(cut)) = (&self.algorithm, self.cut) {
-            work.words.cut(text, cut);
-            model.learn(text, &work.words, self.owner, memo, &mut work.unigram);
+            model.teach(work.foresight.look(texts, cut, self.owner, memo), &mut work.unigram);
         }
     }
 

@@ -72,12 +72,20 @@ proptest! {
     }
 
     #[test]
-    fn foreseen_words_equal_one_search_of_the_whole_text(text in testing::text()) {
-        let (mut memo, text) = (Memo::default(), text.repeat(3));
+    fn foreseen_words_equal_one_search_of_the_whole_text(texts in prop::collection::vec(testing::text(), 3)) {
+        let (mut memo, mut work) = (Memo::default(), segmenter::Workspace::default());
         for (name, model) in MODELS.iter() {
-            model.segmenter.foresee(&text, &mut memo, &mut segmenter::Workspace::default());
-            let [fast, plain] = both_ways(model, &text, &mut memo);
-            prop_assert_eq!(fast, plain, "{}", name);
+            let normal = texts.iter().map(|text| normalized(|out| model.normalizer.normalize(text, out)));
+            let normal: Vec<_> = normal.collect();
+            // The first is foreseen as it was sent, and the others as they will come.
+            let later = normal[1..].iter().map(|text| text.as_str().trim_start_matches(' '));
+            model.segmenter.foresee(&mut [texts[0].as_str()].into_iter().chain(later), &mut memo, &mut work);
+            for text in &normal {
+                let (mut fast, mut plain) = (Vec::new(), Vec::new());
+                model.segmenter.segment(text.as_str(), &mut memo, &mut work, &mut fast);
+                model.segmenter.segment_whole(text.as_str(), &mut work, &mut plain);
+                prop_assert_eq!(fast, plain, "{}", name);
+            }
         }
     }
 

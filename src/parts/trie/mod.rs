@@ -5,16 +5,18 @@
 //! than bytes takes a third of the dependent loads on CJK text, and half on Cyrillic.
 
 mod build;
+mod greedy;
 pub mod sweep;
 
 use crate::text::CharMap;
+pub use greedy::Greedy;
 
 /// Marks, in a slot's `base`, that a key ends there.
 const IS_KEY: u32 = 1 << 31;
 const NO_PARENT: u32 = u32::MAX;
 
 /// A character as one trie numbers it. Frequent characters have small codes, which packs well.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq)]
 pub struct Code(u32);
 
 impl Code {
@@ -69,10 +71,8 @@ impl<V: Copy + Default> Trie<V> {
     /// The child of `node` by `code`, and the value of the key that ends there.
     #[inline]
     pub fn step(&self, node: Node, code: Code) -> Option<(Node, Option<V>)> {
-        let index = node.base + code.0;
-        let slot = self.slots.get(index as usize).filter(|slot| slot.parent == node.slot)?;
-        let child = Node { slot: index, base: slot.base & !IS_KEY };
-        Some((child, (slot.base & IS_KEY != 0).then_some(slot.value)))
+        let Probe { node, exists, is_key, value } = self.probe(node.slot, self.child(node, code));
+        exists.then_some((node, is_key.then_some(value)))
     }
 
     /// The slot of the child of `node` by `code`, if it has one. The last slot is nobody's child.

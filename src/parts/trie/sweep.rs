@@ -7,6 +7,8 @@
 use std::ops::Range;
 use std::{hint, iter, mem};
 
+use prefetch_index::prefetch_index;
+
 use super::{Code, Node, Probe, Trie};
 
 /// How many starts one sweep takes. A `u8` indexes them without a check.
@@ -75,7 +77,9 @@ impl<V: Copy + Default> Sweep<V> {
         let root = trie.root();
         let aim = |node: Node, start: u32, chars: u32| {
             let code = *codes.get((start + chars) as usize).unwrap_or(&Code::NONE);
-            Walk { parent: node.slot, slot: trie.child(node, code), start }
+            let slot = trie.child(node, code);
+            prefetch_index(&trie.slots, slot as usize);
+            Walk { parent: node.slot, slot, start }
         };
         for ((start, &code), single) in (0..).zip(codes).zip(&mut self.matches[..starts]) {
             let Probe { node, exists, is_key, value } = trie.probe(root.slot, trie.child(root, code));
@@ -87,8 +91,6 @@ impl<V: Copy + Default> Sweep<V> {
         while alive > 0 {
             let matches = make_room(&mut self.matches, found + usize::from(alive));
             let walking = &walks[..usize::from(mem::take(&mut alive))];
-            // The processor looks far enough ahead only in a loop as short as this one.
-            hint::black_box(walking.iter().fold(0, |sum, walk| sum ^ trie.slots[walk.slot as usize].parent));
             for &Walk { parent, slot, start } in walking {
                 let Probe { node, exists, is_key, value } = trie.probe(parent, slot);
                 matches[found] = Match { start, chars: chars + 1, value };
@@ -118,27 +120,27 @@ mod tests {
     use crate::testing;
 
     proptest! {
-            #![proptest_config(testing::seeded(256))]
+        #![proptest_config(testing::seeded(256))]
 
-            #[test]
-            fn a_sweep_finds_what_a_lookup_of_every_substring_finds(
-                keys in prop::collection::vec("[a-cé]{1,5}", 0..200),
-                texts in prop::collection::vec("[a-dé]{0,12}|[a-c]{250,270}", 3),
-            ) {
-                let (trie, mut sweep) = (Trie::new(keys.iter().map(String::as_str).zip(1u32..)), Sweep::default());
-                for text in texts.iter().map(|text| text.chars().collect::<Vec<_>>()) {
-                    let codes: Vec<_> = text.iter().map(|&c| trie.code(c)).collect();
-                    sweep.run(&trie, &codes, 0);
-    let mut fast: Vec<_> = sweep.matches(0..codes.len().min(STARTS)).collect();
-                    prop_assert!(fast.is_sorted_by_key(|found| found.start));
-                    fast.sort_by_key(|found| (found.start, found.chars));
-                    let places = (0..text.len().min(STARTS)).flat_map(|start| (1..=5).map(move |chars| (start, chars)));
-                    let plain = places.filter_map(|(start, chars)| {
-                        let value = trie.get(&String::from_iter(text.get(start..start + chars)?));
-                        Some(Match { start: start as u32, chars: chars as u32, value: value.or((chars == 1).then_some(0))? })
-                    });
-                    prop_assert_eq!(fast, plain.collect::<Vec<_>>());
-                }
+        #[test]
+        fn a_sweep_finds_what_a_lookup_of_every_substring_finds(
+            keys in prop::collection::vec("[a-cé]{1,5}", 0..200),
+            texts in prop::collection::vec("[a-dé]{0,12}|[a-c]{250,270}", 3),
+        ) {
+            let (trie, mut sweep) = (Trie::new(keys.iter().map(String::as_str).zip(1u32..)), Sweep::default());
+            for text in texts.iter().map(|text| text.chars().collect::<Vec<_>>()) {
+                let codes: Vec<_> = text.iter().map(|&c| trie.code(c)).collect();
+                sweep.run(&trie, &codes, 0);
+                let mut fast: Vec<_> = sweep.matches(0..codes.len().min(STARTS)).collect();
+                prop_assert!(fast.is_sorted_by_key(|found| found.start));
+                fast.sort_by_key(|found| (found.start, found.chars));
+                let places = (0..text.len().min(STARTS)).flat_map(|start| (1..=5).map(move |chars| (start, chars)));
+                let plain = places.filter_map(|(start, chars)| {
+                    let value = trie.get(&String::from_iter(text.get(start..start + chars)?));
+                    Some(Match { start: start as u32, chars: chars as u32, value: value.or((chars == 1).then_some(0))? })
+                });
+                prop_assert_eq!(fast, plain.collect::<Vec<_>>());
             }
         }
+    }
 }

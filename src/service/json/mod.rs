@@ -14,7 +14,6 @@ use crate::model::{Batch, EncodeOptions, Encoding, Field, Fields, Model, Run, Si
 use crate::parts::{Snippets, Vocabulary};
 pub use numbers::push_numbers;
 use numbers::{push_number, push_spans, push_word_ids};
-pub use strings::push_part;
 use strings::{push_string, push_strings};
 
 /// One model's writer.
@@ -72,6 +71,13 @@ impl Writer {
         out
     }
 
+    /// Starts loading what the encodings of `batch` are written from.
+    pub fn expect(&self, batch: &Batch) {
+        if batch.options().fields.contains(Field::Tokens) && batch.tokens().all_spelled().is_none() {
+            self.side(batch.options().side).tokens.expect(&batch.tokens().ids);
+        }
+    }
+
     /// About how many bytes the encodings of `batch` take, before padding.
     pub fn size_hint(&self, batch: &Batch) -> usize {
         let fields = batch.options().fields.iter().count();
@@ -125,8 +131,8 @@ impl Writer {
     }
 
     fn spelled_tokens(&self, tokens: &Tokens, rows: Range<usize>, out: &mut Vec<u8>) {
-        if let Some(texts) = tokens.all_spelled() {
-            return push_strings(texts, rows, out);
+        if let Some((text, parts)) = tokens.all_spelled() {
+            return push_strings(text, &parts[rows], out);
         }
         let mut next = rows.start;
         for (row, text) in tokens.spelled(rows.clone()) {

@@ -1,49 +1,52 @@
 //! Writes strings as JSON, each with a comma after it.
 
-use std::ops::Range;
+use crate::text::{Span, scan};
 
-use crate::text::Strings;
-
-/// Most tokens' JSON fits in one copy of this size.
+/// Most tokens fit in one copy of this size, which needs no call and no branch on their length.
 const COPY: usize = 16;
+const WIDEST: usize = COPY + br#""","#.len();
+/// Room is made for this many at a time, which keeps the position in a register.
+const AT_ONCE: usize = 64;
 
 pub fn push_string(text: &str, out: &mut Vec<u8>) {
     if needs_escapes(text) {
         serde_json::to_writer(&mut *out, text).expect("a vector takes any bytes");
         return out.push(b',');
     }
-    push_quoted(text.as_bytes(), 0..text.len(), out);
-}
-
-/// The same for the strings at `indexes`, which are searched for escapes all at once.
-pub fn push_strings(strings: &Strings, indexes: Range<usize>, out: &mut Vec<u8>) {
-    let joined = strings.joined();
-    if needs_escapes(&joined[strings.range(indexes.clone())]) {
-        return indexes.for_each(|index| push_string(&strings[index], out));
-    }
-    for index in indexes {
-        push_quoted(joined.as_bytes(), strings.range(index..index + 1), out);
-    }
-}
-
-/// Appends `bytes[part]`. A copy of fixed size, cut back afterwards, needs no call.
-#[inline]
-pub fn push_part(bytes: &[u8], part: Range<usize>, out: &mut Vec<u8>) {
-    match bytes[part.start..].first_chunk::<COPY>() {
-        Some(padded) if part.len() <= COPY => {
-            let len = out.len() + part.len();
-            out.extend_from_slice(padded);
-            out.truncate(len);
-        }
-        _ => out.extend_from_slice(&bytes[part]),
-    }
-}
-
-#[inline]
-fn push_quoted(bytes: &[u8], part: Range<usize>, out: &mut Vec<u8>) {
     out.push(b'"');
-    push_part(bytes, part, out);
+    out.extend_from_slice(text.as_bytes());
     out.extend_from_slice(b"\",");
+}
+
+/// The same for each of these `parts` of `text`.
+pub fn push_strings(text: &str, mut parts: &[Span], out: &mut Vec<u8>) {
+    while !parts.is_empty() {
+        parts = &parts[push_short(text.as_bytes(), &parts[..parts.len().min(AT_ONCE)], out)..];
+        if let Some(other) = parts.split_off_first() {
+            push_string(&text[other.range()], out);
+        }
+    }
+}
+
+/// Appends `parts` for as long as they are short and need no escape. Returns how many that is.
+#[inline]
+fn push_short(text: &[u8], parts: &[Span], out: &mut Vec<u8>) -> usize {
+    let mut at = out.len();
+    out.resize(at + parts.len() * WIDEST, b'"');
+    let room = out.as_mut_slice();
+    let written = parts.iter().map_while(|part| {
+        let (start, len) = (part.start as usize, (part.end - part.start) as usize);
+        let block = text.get(start..)?.first_chunk::<COPY>().filter(|block| len <= scan::unescaped_len(block))?;
+        let string = &mut room[at..at + WIDEST];
+        string[0] = b'"';
+        string[1..=COPY].copy_from_slice(block);
+        string[1 + len..][..2].copy_from_slice(b"\",");
+        at += len + 3;
+        Some(())
+    });
+    let count = written.count();
+    out.truncate(at);
+    count
 }
 
 #[inline]
@@ -64,12 +67,13 @@ mod tests {
 
         #[test]
         fn strings_are_written_as_serde_writes_them(
-            [before, wanted, after] in prop::array::uniform3(prop::collection::vec("[aé日]{0,12}|[a\"\\\\\n\0]{0,2}", 0..5)),
+            texts in prop::collection::vec("[aé日]{0,12}|[a ]{14,18}|[a\"\\\\\n\0\u{1f}]{0,2}", 0..5),
+            times in 1..40usize,
         ) {
-            let strings: Strings = before.iter().chain(&wanted).chain(&after).collect();
-            let mut out = Vec::new();
-            push_strings(&strings, before.len()..before.len() + wanted.len(), &mut out);
-            let expected: String = wanted.iter().map(|text| serde_json::to_string(text).unwrap() + ",").collect();
+            let (texts, mut out, mut end) = (vec![texts; times].concat(), Vec::new(), 0);
+            let parts: Vec<_> = texts.iter().map(|text| Span::new(end, (end += text.len(), end).1)).collect();
+            push_strings(&texts.concat(), &parts, &mut out);
+            let expected: String = texts.iter().map(|text| serde_json::to_string(text).unwrap() + ",").collect();
             prop_assert_eq!(out, expected.into_bytes());
         }
     }

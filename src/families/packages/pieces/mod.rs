@@ -139,7 +139,7 @@ impl Tokenizer for Pieces {
         scratch.open::<Workspace>().1.draft = draft;
     }
 
-    fn foresee(&self, texts: &str, scratch: &mut Scratch) {
+    fn foresee(&self, texts: &mut dyn Iterator<Item = &str>, scratch: &mut Scratch) {
         self.inner.foresee(texts, scratch);
     }
 

@@ -16,8 +16,7 @@ use serde::{Deserialize, Serialize};
 use super::pieces::{Matchable, Pieces, UNKNOWN};
 use super::proto::PieceType;
 use crate::parts::Trie;
-use crate::parts::memo::{Memo, Owner, WordEncoder};
-use crate::text::Words;
+use crate::parts::memo::{Unseen, WordEncoder};
 use lattice::{Certainty, Lattice};
 
 /// An unknown character scores this much below the worst piece.
@@ -61,7 +60,6 @@ pub struct Unigram {
 #[derive(Default)]
 pub struct Workspace {
     lattice: Lattice,
-    unseen: Vec<Range<usize>>,
     ids: Vec<u32>,
 }
 
@@ -97,21 +95,17 @@ impl Unigram {
         Sentence { model: self, text, lattice: &mut work.lattice, total: 0.0, counted: 0, bound: 0.0 }
     }
 
-    /// Teaches `memo` those `words` of `text` that it lacks. One word's search waits for memory at
-    /// nearly every letter, and many words' searches can wait together.
-    pub fn learn(&self, text: &str, words: &Words, owner: Owner, memo: &mut Memo, work: &mut Workspace) {
-        let Workspace { lattice, unseen, ids } = work;
-        // Until it is learnt, a word has the limit zero, under which nothing is reused.
-        memo.reserve(owner, words, 0, unseen);
-        let mut rest = unseen.as_slice();
-        while !rest.is_empty() {
-            let surveyed;
-            (surveyed, rest) = rest.split_at(lattice.survey(self, rest.iter().map(|word| &text[word.clone()])));
-            for (index, word) in surveyed.iter().enumerate() {
+    /// Searches the `unseen` words, as many at once as a sweep takes.
+    pub fn teach(&self, mut unseen: Unseen, Workspace { lattice, ids }: &mut Workspace) {
+        let mut first = 0;
+        while first < unseen.len() {
+            let surveyed = lattice.survey(self, (first..unseen.len()).map(|index| unseen.word(index)));
+            for index in 0..surveyed {
                 ids.clear();
                 let limit = self.limit(lattice.search_surveyed(self, index, ids));
-                memo.remember(owner, words, word.clone(), ids, limit);
+                unseen.teach(first + index, ids, limit);
             }
+            first += surveyed;
         }
     }
 
