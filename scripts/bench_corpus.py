@@ -46,7 +46,10 @@ def measure(command: Command) -> Cost:
 
 
 def best(name: str, command: Command, runs: int) -> Cost:
-    cost = min(measure(command) for _ in range(runs))
+    return show(name, min(measure(command) for _ in range(runs)))
+
+
+def show(name: str, cost: Cost) -> Cost:
     print(f"  {name:<28}{cost.seconds:8.2f} s{cost.cpu_seconds:8.2f} s of CPU{cost.megabytes:7.0f} MB", flush=True)
     return cost
 
@@ -76,7 +79,7 @@ def main() -> None:
     parser.add_argument("model", type=Path, help="a SentencePiece model")
     parser.add_argument("--bin", default="target/release/tokend")
     parser.add_argument("--lang", default="en", help="the corpus's language, for Moses")
-    parser.add_argument("--runs", type=int, default=5, help="the best of this many counts, except in the long cases")
+    parser.add_argument("--runs", type=int, default=5, help="the best of this many counts; of threads, the median")
     args = parser.parse_args()
     one_core = ["taskset", "--cpu-list", str(min(os.sched_getaffinity(0)))]
 
@@ -99,14 +102,18 @@ def main() -> None:
         compare(rival, best("tokend", [*one_core, *moses], args.runs))
         count_differences(ours, theirs)
 
-        print("Threads, on the corpus repeated to 100 MB")
-        one = best("one thread", tokend(repeat(args.corpus, 100, large), 1), args.runs)
-        two = best("two threads", tokend(large, 2), args.runs)
-        compare(one, two)
+        def afresh(threads: int) -> Cost:
+            ours.unlink()  # Or else deleting the last output would be timed.
+            return measure(tokend(large, threads))
 
-        print("Memory, on the corpus repeated to 1 GB")
-        longer = best("two threads", tokend(repeat(args.corpus, 1000, large), 2), 1)
-        print(f"  {longer.megabytes / two.megabytes:.2f} times the memory that 100 MB took")
+        print("Threads and memory, on the corpus repeated")
+        repeat(args.corpus, 100, large)
+        shorter = show("100 MB, two threads", afresh(2))
+        repeat(args.corpus, 1000, large)
+        rounds = [(afresh(1), afresh(2)) for _ in range(args.runs)]
+        one, two = (sorted(costs)[args.runs // 2] for costs in zip(*rounds, strict=True))
+        compare(show("1 GB, one thread", one), show("1 GB, two threads", two))
+        print(f"  {two.megabytes / shorter.megabytes:.2f} times the memory that 100 MB took")
 
 
 if __name__ == "__main__":
