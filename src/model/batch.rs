@@ -46,7 +46,7 @@ impl<'m> Batch<'m> {
     /// Makes room for this many inputs of this many bytes in all.
     pub fn reserve(&mut self, inputs: usize, bytes: usize) {
         self.items.reserve(inputs);
-        self.tokens.ids.reserve(bytes / 3 + 8);
+        self.tokens.reserve(bytes, self.model.vocabulary().is_none());
     }
 
     /// Prepares for the texts that are about to be pushed, which makes that quicker.

@@ -34,6 +34,12 @@ impl Spellings {
         size_of_val(&*self.rows) + size_of_val(&*self.parts) + self.text.len()
     }
 
+    pub fn reserve(&mut self, rows: usize, bytes: usize) {
+        self.rows.reserve(rows);
+        self.parts.reserve(rows);
+        self.text.reserve(bytes);
+    }
+
     /// The spelled ones among `rows`: each one's row and text.
     pub fn among(&self, rows: Range<usize>) -> impl Iterator<Item = (usize, &str)> {
         let indexes = self.index(rows.start)..self.index(rows.end);

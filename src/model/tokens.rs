@@ -55,6 +55,15 @@ impl Tokens {
         size_of_val(&*self.ids) + places + self.spellings.as_ref().map_or(0, Spellings::bytes)
     }
 
+    /// Makes room for the tokens of texts of this many `bytes`.
+    pub(super) fn reserve(&mut self, bytes: usize, all_spelled: bool) {
+        let rows = bytes / 3 + 8;
+        self.ids.reserve(rows);
+        if let Some(spellings) = self.spellings.as_mut().filter(|_| all_spelled) {
+            spellings.reserve(rows, bytes + bytes / 2);
+        }
+    }
+
     /// Drops every row, and keeps the columns.
     pub fn clear(&mut self) {
         self.truncate(0);
