@@ -1,8 +1,13 @@
 //! What MeCab knows: words, what it costs to put two together, and how to guess at unknown ones.
 
+use std::ops::Range;
+
+use prefetch_index::prefetch_index;
+
 use super::files::{self, Purpose, Words};
 use crate::model::load::{File, LoadError};
-use crate::parts::Trie;
+use crate::parts::sweep::{STARTS, Sweep};
+use crate::parts::{Code, Trie};
 
 /// One reading of a word. Its ids say how it connects to either side.
 #[derive(Clone, Copy)]
@@ -81,18 +86,40 @@ impl Lexicon {
     fn at(&self, place: u32) -> &[Entry] {
         &self.entries[place as usize >> 8..][..place as usize & 0xFF]
     }
+}
 
-    /// Visits the length and the entries of each word that `chars` starts with, shortest first.
+/// The words of one lexicon in a text, found for many starts at once.
+#[derive(Default)]
+pub struct Survey {
+    codes: Vec<Code>,
+    sweep: Sweep<u32>,
+    /// The starts that the last sweep took.
+    swept: Range<usize>,
+}
+
+impl Survey {
+    pub fn begin(&mut self, lexicon: &Lexicon, text: &str) {
+        self.codes.clear();
+        self.codes.extend(text.chars().map(|c| lexicon.trie.code(c)));
+        self.swept = 0..0;
+    }
+
+    /// Makes the words at `start` known.
     #[inline]
-    pub fn for_each_prefix(&self, chars: impl Iterator<Item = char>, mut visit: impl FnMut(usize, &[Entry])) {
-        let mut node = self.trie.root();
-        for (len, c) in (1..).zip(chars) {
-            let Some((child, place)) = self.trie.step(node, self.trie.code(c)) else { break };
-            if let Some(place) = place {
-                visit(len, self.at(place));
-            }
-            node = child;
+    pub fn reach(&mut self, lexicon: &Lexicon, start: usize) {
+        if !self.swept.contains(&start) {
+            self.swept = start..self.codes.len().min(start + STARTS);
+            self.sweep.run(&lexicon.trie, &self.codes[start..], 0);
+            let found = self.sweep.matches(0..self.swept.len());
+            found.for_each(|word| prefetch_index(&lexicon.entries, word.value as usize >> 8));
         }
+    }
+
+    /// The length and the entries of each word at `start`, which has been reached.
+    #[inline]
+    pub fn words<'a>(&'a self, lexicon: &'a Lexicon, start: usize) -> impl Iterator<Item = (usize, &'a [Entry])> {
+        let at = start - self.swept.start;
+        self.sweep.matches(at..at + 1).map(|word| (word.chars as usize, lexicon.at(word.value)))
     }
 }
 

@@ -3,10 +3,13 @@
 //! Only the candidates that reach past the current place are held. Of the others, just those that
 //! some path goes through leave a link behind, so a long text takes little memory.
 
+use std::mem;
 use std::ops::Range;
 
+use prefetch_index::prefetch_index;
+
 use super::Mecab;
-use super::dictionary::{Category, Dictionary, Entry};
+use super::dictionary::{Category, Dictionary, Entry, Survey};
 
 /// A run is tried as one unknown word only where at most this much of it remains.
 const LONGEST_GROUP: usize = 25;
@@ -17,6 +20,8 @@ const NO_LINK: u32 = u32::MAX;
 #[derive(Default)]
 pub struct Lattice {
     letters: Vec<Letter>,
+    /// One for each lexicon.
+    surveys: Vec<Survey>,
     /// The candidates that end past the current place. A tie goes to the later one.
     open: Vec<Candidate>,
     /// Those that end at the current place, in the same order, each with its link if it has one.
@@ -27,7 +32,6 @@ pub struct Lattice {
 
 #[derive(Clone, Copy)]
 struct Letter {
-    c: char,
     category: Category,
     /// Its first byte.
     at: u32,
@@ -55,6 +59,8 @@ impl Lattice {
     /// The byte ranges of the words of `text`.
     pub fn best_path(&mut self, mecab: &Mecab, text: &str) -> impl Iterator<Item = Range<usize>> {
         self.read(&mecab.system, text);
+        self.surveys.resize_with(mecab.lexicons().count(), Survey::default);
+        self.surveys.iter_mut().zip(mecab.lexicons()).for_each(|(survey, lexicon)| survey.begin(lexicon, text));
         self.links.clear();
         self.open.push(Candidate { link: Link { start: 0, end: 0, previous: NO_LINK }, right_id: EDGE, cost: 0 });
         let space = mecab.system.category(' ');
@@ -77,7 +83,7 @@ impl Lattice {
     }
 
     fn read(&mut self, dictionary: &Dictionary, text: &str) {
-        let letter = |(at, c)| Letter { c, category: dictionary.category(c), at: at as u32, run: 1 };
+        let letter = |(at, c)| Letter { category: dictionary.category(c), at: at as u32, run: 1 };
         self.open.clear();
         self.letters.clear();
         self.letters.extend(text.char_indices().map(letter));
@@ -100,12 +106,12 @@ impl Lattice {
     /// Opens every candidate that starts at `start`.
     fn propose(&mut self, mecab: &Mecab, start: usize) {
         let (dictionary, first) = (&*mecab.system, self.open.len());
-        let letters = std::mem::take(&mut self.letters);
+        let (letters, mut surveys) = (mem::take(&mut self.letters), mem::take(&mut self.surveys));
         let rest = &letters[start..];
-        for lexicon in [&dictionary.lexicon].into_iter().chain(&mecab.users) {
-            lexicon.for_each_prefix(rest.iter().map(|letter| letter.c), |len, entries| {
-                self.add(dictionary, start..start + len, entries);
-            });
+        for (survey, lexicon) in surveys.iter_mut().zip(mecab.lexicons()) {
+            survey.reach(lexicon, start);
+            survey.words(lexicon, start).for_each(|(_, entries)| self.expect(dictionary, entries));
+            survey.words(lexicon, start).for_each(|(len, entries)| self.add(dictionary, start..start + len, entries));
         }
         let category = rest[0].category;
         if self.open.len() == first || category.always_guesses() {
@@ -118,7 +124,7 @@ impl Lattice {
         }
         // Among candidates of one start, MeCab gives a tie to the one that it thought of first.
         self.open[first..].reverse();
-        self.letters = letters;
+        (self.letters, self.surveys) = (letters, surveys);
     }
 
     #[inline]
@@ -127,6 +133,14 @@ impl Lattice {
             let (cost, previous) = self.connect(dictionary.matrix.row(entry.left_id));
             let link = Link { start: word.start as u32, end: word.end as u32, previous };
             self.open.push(Candidate { link, right_id: entry.right_id, cost: cost + i64::from(entry.cost) });
+        }
+    }
+
+    /// Starts loading what it costs to add `entries`. The matrix is far larger than any cache.
+    #[inline]
+    fn expect(&self, dictionary: &Dictionary, entries: &[Entry]) {
+        for row in entries.iter().map(|entry| dictionary.matrix.row(entry.left_id)) {
+            self.ended.iter().for_each(|(candidate, _)| prefetch_index(row, candidate.right_id.into()));
         }
     }
 

@@ -64,6 +64,10 @@ pub struct Mecab {
 }
 
 impl Mecab {
+    fn lexicons(&self) -> impl Iterator<Item = &Lexicon> {
+        [&self.system.lexicon].into_iter().chain(&self.users)
+    }
+
     pub fn split(&self, text: Traced, lattice: &mut Workspace, mut emit: impl FnMut(Traced)) {
         lattice.best_path(self, text.text).for_each(|word| emit(text.slice(word)));
     }
