@@ -102,18 +102,21 @@ def main() -> None:
         compare(rival, best("tokend", [*one_core, *moses], args.runs))
         count_differences(ours, theirs)
 
-        def afresh(threads: int) -> Cost:
+        def afresh(threads: int, cores: Command = ()) -> Cost:
             ours.unlink()  # Or else deleting the last output would be timed.
-            return measure(tokend(large, threads))
+            return measure([*cores, *tokend(large, threads)])
 
         print("Threads and memory, on the corpus repeated")
         repeat(args.corpus, 100, large)
         shorter = show("100 MB, two threads", afresh(2))
         repeat(args.corpus, 1000, large)
-        rounds = [(afresh(1), afresh(2)) for _ in range(args.runs)]
-        one, two = (sorted(costs)[args.runs // 2] for costs in zip(*rounds, strict=True))
-        compare(show("1 GB, one thread", one), show("1 GB, two threads", two))
+        rounds = [(afresh(2), afresh(1, one_core), afresh(1)) for _ in range(args.runs)]
+        two, held, free = (sorted(costs)[args.runs // 2] for costs in zip(*rounds, strict=True))
+        show("1 GB, two threads", two)
         print(f"  {two.megabytes / shorter.megabytes:.2f} times the memory that 100 MB took")
+        compare(show("one thread, on one core", held), two)
+        # The output is written on a thread of its own, which here has the second core to itself.
+        compare(show("one thread, on two cores", free), two)
 
 
 if __name__ == "__main__":
