@@ -117,8 +117,9 @@ fn a_pattern_that_backtracks_too_far_fails_its_item_and_a_long_search_does_not()
     folder.write("models/moses.toml", format!("kind = 'moses'\nprotected_patterns = {patterns}"));
     let (server, word) = (folder.serve(), "a".repeat(20));
     for model in ["bpe", "both", "moses"] {
-        // The second time, the word is remembered.
-        let results = server.post("/v1/batch/encode", &json!({"model": model, "texts": [word, word, "x.y"]})).ok();
+        // The second time, the word is remembered. The one after it is not remembered as failing.
+        let texts = [&format!("{word} x.y"), &word, "x.y"];
+        let results = server.post("/v1/batch/encode", &json!({"model": model, "texts": texts})).ok();
         let codes = [0, 1].map(|index| &results["results"][index]["error"]["code"]);
         assert_eq!(codes, ["pattern_too_slow"; 2], "{model}");
         assert!(results["results"][2]["tokens"].is_array(), "{model}");

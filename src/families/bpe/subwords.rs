@@ -89,14 +89,14 @@ impl Subwords {
     ) {
         let Workspace { text: padded, lengths, stages } = work;
         let ranges = words.iter().map(|word| word.range());
+        let mut sentence = Sentence { subwords: self, text, stages, has_given_up: false };
         lengths.clear();
         if let Some(sampler) = &mut memo.sampler {
-            ranges.for_each(|word| self.measure(&text[word], stages, Some(sampler), lengths));
+            ranges.for_each(|word| sentence.measure(word, Some(sampler), lengths));
         } else {
             padded.set(text);
-            memo.encode(self.owner, padded, ranges, &mut Sentence { subwords: self, text, stages }, lengths);
+            memo.encode(self.owner, padded, ranges, &mut sentence, lengths);
         }
-
         if lengths.contains(&GAVE_UP) {
             return tokens.refuse(Refusal::PatternTooSlow("glossaries"));
         }
@@ -144,17 +144,8 @@ impl Subwords {
         dangling
     }
 
-    /// Appends the lengths of the pieces of `word`, any [`JUMP`] between them, and marks the [`LAST`].
-    fn measure(&self, word: &str, stages: &mut Stages, sampler: Option<&mut Sampler>, lengths: &mut Vec<u32>) {
-        let first = lengths.len();
-        match (self.measure_segments(word, stages, sampler, lengths), lengths[first..].last_mut()) {
-            (Ok(()), Some(last)) => *last |= LAST,
-            (Ok(()), None) => lengths.push(JUMP | LAST),
-            (Err(_), _) => lengths.push(GAVE_UP),
-        }
-    }
-
-    fn measure_segments(
+    /// Appends the lengths of the pieces of `word`, and any [`JUMP`] between them.
+    fn measure(
         &self,
         word: &str,
         stages: &mut Stages,
@@ -204,10 +195,32 @@ struct Sentence<'a> {
     subwords: &'a Subwords,
     text: &'a str,
     stages: &'a mut Stages,
+    /// Giving up takes long, so after one such word no other is searched.
+    has_given_up: bool,
+}
+
+impl Sentence<'_> {
+    /// Appends the lengths of a word's pieces, and marks the [`LAST`].
+    fn measure(&mut self, word: Range<usize>, sampler: Option<&mut Sampler>, lengths: &mut Vec<u32>) {
+        let first = lengths.len();
+        self.has_given_up =
+            self.has_given_up || self.subwords.measure(&self.text[word], self.stages, sampler, lengths).is_err();
+        match lengths[first..].last_mut() {
+            _ if self.has_given_up => lengths.push(GAVE_UP),
+            Some(last) => *last |= LAST,
+            None => lengths.push(JUMP | LAST),
+        }
+    }
 }
 
 impl WordEncoder for Sentence<'_> {
     fn encode(&mut self, word: Range<usize>, lengths: &mut Vec<u32>) {
-        self.subwords.measure(&self.text[word], self.stages, None, lengths);
+        self.measure(word, None, lengths);
+    }
+
+    fn learn(&mut self, word: Range<usize>, lengths: &mut Vec<u32>) -> Option<u16> {
+        let is_searched = !self.has_given_up;
+        self.encode(word, lengths);
+        is_searched.then_some(0)
     }
 }
