@@ -197,3 +197,36 @@ impl Category {
         self.0 >> 31 != 0
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+
+    use super::*;
+    use crate::testing;
+
+    proptest! {
+        #![proptest_config(testing::seeded(64))]
+
+        #[test]
+        fn a_survey_finds_what_a_lookup_of_every_prefix_finds(
+            spellings in prop::collection::vec("[a-c]{1,4}", 1..40),
+            text in "[a-d]{600}",
+            starts in prop::collection::vec(0..600usize, 40),
+        ) {
+            let entries = (0..40).map(|cost| Entry { left_id: 0, right_id: 0, cost }).collect();
+            let places = (0..).map(|first: u32| first << 8 | 1);
+            let lexicon = Lexicon { trie: Trie::new(spellings.iter().map(String::as_str).zip(places)), entries };
+            let costs = |(len, entries): (usize, &[Entry])| entries.first().map(|entry| (len, entry.cost));
+            let mut survey = Survey::default();
+            survey.begin(&lexicon, &text);
+            for start in starts {
+                survey.reach(&lexicon, start);
+                let mut fast: Vec<_> = survey.words(&lexicon, start).filter_map(costs).collect();
+                fast.sort();
+                let plain = (1..=4).filter_map(|len| costs((len, lexicon.get(text.get(start..start + len)?))));
+                prop_assert_eq!(fast, plain.collect::<Vec<_>>());
+            }
+        }
+    }
+}
