@@ -25,6 +25,7 @@ mod packages;
 mod pages;
 mod raw;
 mod recorded;
+mod release;
 mod reload;
 mod sampling;
 mod server;
