@@ -9,13 +9,14 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value, json};
 
 use super::error::{Error, Mismatch};
+use super::paths::OutputPaths;
 use super::{Counts, Engine, Job};
 
 /// Rises when a checkpoint of the last release would be misread.
 const VERSION: u32 = 1;
 
 #[derive(Deserialize, Serialize)]
-struct Checkpoint {
+pub struct Checkpoint {
     version: u32,
     job: Identity,
     done: Position,
@@ -34,7 +35,7 @@ pub struct Identity {
 /// What shows that a file has changed, without reading it.
 #[derive(Clone, Copy, PartialEq, Deserialize, Serialize)]
 pub struct Stamp {
-    pub bytes: u64,
+    bytes: u64,
     /// Seconds and nanoseconds since 1970.
     modified: (i64, i64),
 }
@@ -47,8 +48,50 @@ pub struct Position {
     pub output_bytes: u64,
 }
 
+impl Checkpoint {
+    pub fn new(job: Identity, done: Position) -> Self {
+        Self { version: VERSION, job, done }
+    }
+
+    /// `None` if there is no such file.
+    pub fn read(path: &Path) -> Result<Option<Self>, Error> {
+        #[derive(Deserialize)]
+        struct Head {
+            version: u32,
+        }
+        let json = match fs::read(path) {
+            Err(error) if error.kind() == io::ErrorKind::NotFound => return Ok(None),
+            read => read.map_err(Error::reading(path.display()))?,
+        };
+        let damaged = |_| Mismatch::Damaged(path.into());
+        let Head { version } = serde_json::from_slice(&json).map_err(damaged)?;
+        if version != VERSION {
+            return Err(Mismatch::Version(version).into());
+        }
+        Ok(Some(serde_json::from_slice(&json).map_err(damaged)?))
+    }
+
+    /// Replaces the last checkpoint in one step.
+    pub fn save(&self, paths: &OutputPaths) -> io::Result<()> {
+        let mut file = File::create(&paths.next_checkpoint)?;
+        file.write_all(&serde_json::to_vec_pretty(self)?)?;
+        file.sync_data()?;
+        fs::rename(&paths.next_checkpoint, &paths.checkpoint)
+    }
+
+    /// How far `job` has come, if this is its checkpoint.
+    pub fn position_of(self, job: &Identity) -> Result<Position, Mismatch> {
+        job.continues(self.job).map(|()| self.done)
+    }
+
+    /// The seed that its job samples with.
+    pub fn seed(&self) -> Option<u64> {
+        self.job.settings.get("sample")?.get("seed")?.as_u64()
+    }
+}
+
 impl Stamp {
-    pub fn of(file: Metadata) -> Option<Self> {
+    pub fn of(file: &Metadata) -> Option<Self> {
         file.is_file().then(|| Self { bytes: file.len(), modified: (file.mtime(), file.mtime_nsec()) })
     }
 }
@@ -63,34 +106,6 @@ impl Identity {
         ];
         let own = own.into_iter().filter(|(_, value)| !value.is_null()).map(|(key, value)| (key.to_owned(), value));
         Self { fingerprint: engine.fingerprint(), input, settings: own.chain(job.task.options()).collect() }
-    }
-
-    /// Where the checkpoint at `path` left this job, if there is one.
-    pub fn recall(&self, path: &Path) -> Result<Option<Position>, Error> {
-        #[derive(Deserialize)]
-        struct Head {
-            version: u32,
-        }
-        let json = match fs::read(path) {
-            Err(error) if error.kind() == io::ErrorKind::NotFound => return Ok(None),
-            read => read.map_err(Error::reading(path.display()))?,
-        };
-        let damaged = |_| Mismatch::Damaged(path.into());
-        let Head { version } = serde_json::from_slice(&json).map_err(damaged)?;
-        if version != VERSION {
-            return Err(Mismatch::Version(version).into());
-        }
-        let Checkpoint { job, done, .. } = serde_json::from_slice(&json).map_err(damaged)?;
-        self.continues(job)?;
-        Ok(Some(done))
-    }
-
-    /// Replaces the checkpoint at `path` in one step, by way of `spare`.
-    pub fn record(self, done: Position, path: &Path, spare: &Path) -> io::Result<()> {
-        let mut file = File::create(spare)?;
-        file.write_all(&serde_json::to_vec_pretty(&Checkpoint { version: VERSION, job: self, done })?)?;
-        file.sync_data()?;
-        fs::rename(spare, path)
     }
 
     fn continues(&self, first: Self) -> Result<(), Mismatch> {

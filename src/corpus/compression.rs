@@ -6,8 +6,6 @@ use std::path::Path;
 use flate2::read::MultiGzDecoder;
 use flate2::write::GzEncoder;
 
-use super::Error;
-
 #[derive(Clone, Copy)]
 pub enum Compression {
     None,
@@ -24,10 +22,9 @@ impl Compression {
         }
     }
 
-    /// Refuses a file that is named for another compression, and would be taken for plain text.
-    pub fn check(path: &Path) -> Result<(), Error> {
-        let is_other = matches!(&*extension(path), "xz" | "lzma" | "bz2" | "lz4" | "zip" | "7z" | "tgz");
-        if is_other { Err(Error::Compression(path.into())) } else { Ok(()) }
+    /// Whether the file is named for another compression, and would be taken for plain text.
+    pub fn is_unsupported(path: &Path) -> bool {
+        matches!(&*extension(path), "xz" | "lzma" | "bz2" | "lz4" | "zip" | "7z" | "tgz")
     }
 
     pub fn unpack(self, packed: impl Read + Send + 'static) -> io::Result<Box<dyn Read + Send>> {
@@ -51,6 +48,14 @@ impl Compression {
                 .and_then(|mut encoder| encoder.include_checksum(true).and_then(|()| encoder.compress(&plain))),
         };
         packed.expect("any bytes can be compressed into a vector")
+    }
+}
+
+/// The extension of what the file holds, in lower case: `tsv` for both `a.TSV` and `a.tsv.gz`.
+pub fn inner_extension(path: &Path) -> String {
+    match Compression::of(Some(path)) {
+        Compression::None => extension(path),
+        Compression::Gzip | Compression::Zstd => extension(&path.with_extension("")),
     }
 }
 

@@ -4,6 +4,7 @@ use std::io;
 use std::path::PathBuf;
 
 use super::ATTEMPTS;
+use super::file_type::WrongFileType;
 use crate::model::Refusal;
 
 #[derive(Debug, thiserror::Error)]
@@ -12,25 +13,34 @@ pub enum Error {
     Read { name: String, cause: io::Error },
     #[error("cannot write {name}: {cause}")]
     Write { name: String, cause: io::Error },
+    #[error("cannot write {name}: {cause}; the work is kept, so run the job again once that is fixed")]
+    Finish { name: String, cause: io::Error },
+    /// The reader has left early, as `head` does.
+    #[error("standard output was closed")]
+    StdoutClosed,
+    #[error("{0} changed while it was being read; pass --restart once nothing writes to it")]
+    InputChanged(String),
     #[error("cannot start threads: {0}")]
     Threads(io::Error),
-    #[error("{0}; mend it, or pass `--on-error blank` to write an empty line for it")]
+    #[error("{0}; {remedy}", remedy = .0.fault.remedy())]
     Line(BadLine),
-    #[error("{0}; gave up after {ATTEMPTS} attempts; pass --resume once the tokenizer works again")]
+    #[error("{0}; gave up after {ATTEMPTS} attempts; run the job again once the tokenizer works again")]
     Tokenizer(BadLine),
     #[error(transparent)]
     Refused(#[from] Refusal),
-    #[error("{}: only gzip and zstd are built in; use one of those, or a pipe", .0.display())]
-    Compression(PathBuf),
+    #[error("{name}: {cause}")]
+    FileType { name: String, cause: WrongFileType },
     #[error("--shard reads its input twice, and so needs a file and not a pipe")]
     ShardOfPipe,
     #[error("--resume needs --output to name a file")]
     ResumeOfPipe,
-    #[error("the output would replace the input; choose another --output")]
-    SameFile,
+    #[error("writing {0} would replace the input; choose another --output")]
+    SameFile(String),
+    #[error("{} exists and has no checkpoint; move it, or pass --restart to overwrite it", .0.display())]
+    ForeignPart(PathBuf),
     #[error("another job is writing {}; wait for it, or choose another --output", .0.display())]
     Taken(PathBuf),
-    #[error("cannot resume: {0}; run without --resume to start again")]
+    #[error("cannot resume: {0}; pass --restart to discard the unfinished output, or choose another --output")]
     Resume(#[from] Mismatch),
     #[error("{server}: {cause}")]
     Server { server: String, cause: String },
@@ -70,6 +80,8 @@ pub enum Fault {
     NotAnId(usize),
     #[error("it is not a JSON object with a list of `tokens` or `ids`")]
     NotAnEncoding,
+    #[error("a token holds a space, which `--format tokens` would lose")]
+    SpaceInToken,
     /// By the model or its server, in their words.
     #[error("{0}")]
     Refused(String),
@@ -79,6 +91,13 @@ pub enum Fault {
 }
 
 impl Fault {
+    fn remedy(&self) -> &'static str {
+        match self {
+            Self::SpaceInToken => "use `--format jsonl` or `--format ids`",
+            _ => "fix the line, or pass `--on-error blank` to write an empty line for it",
+        }
+    }
+
     /// That of an error with the API's `code`.
     pub(super) fn coded(code: &str, message: String) -> Self {
         if code == "tokenizer_failed" { Self::TokenizerFailed(message) } else { Self::Refused(message) }
@@ -92,11 +111,6 @@ impl From<Refusal> for Fault {
 }
 
 impl Error {
-    /// Whether the output's reader has left, as `head` does.
-    pub fn is_closed_pipe(&self) -> bool {
-        matches!(self, Self::Write { cause, .. } if cause.kind() == io::ErrorKind::BrokenPipe)
-    }
-
     pub(super) fn reading(name: impl ToString) -> impl FnOnce(io::Error) -> Self {
         move |cause| Self::Read { name: name.to_string(), cause }
     }

@@ -1,40 +1,40 @@
-//! Reads a corpus as chunks of lines. Where a chunk ends depends only on where it starts, never on
-//! how a pipe delivers it, so a job that is resumed compresses the same chunks.
+//! Reads a corpus as chunks of lines, and fails if its file changes meanwhile.
+//!
+//! Where a chunk ends depends only on where it starts, never on how a pipe delivers it, so a job
+//! that is resumed compresses the same chunks.
 
-use std::fs::{self, File};
-use std::io::{self, BufRead, BufReader, Read, Seek};
+use std::fs::{self, File, Metadata};
+use std::io::{self, Seek};
 use std::ops::Range;
-use std::path::Path;
+use std::os::fd::AsFd;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::{iter, mem};
 
-use encoding_rs_io::DecodeReaderBytesBuilder;
 use flate2::Crc;
 
 use super::checkpoint::{Position, Stamp};
 use super::compression::Compression;
 use super::error::{Error, Fault, Mismatch};
-use super::{Job, Shard};
+use super::lines::LineReader;
+use super::{Engine, Job, Shard, file_type};
 
 /// A server takes this many in a batch by default. It also bounds what a run of blank lines becomes.
 const MOST_LINES: usize = 10_000;
 
 pub struct Input {
     name: String,
-    text: Text,
-    /// What a file has and a pipe lacks.
-    stamp: Option<Stamp>,
+    /// `None` for standard input.
+    path: Option<PathBuf>,
+    file: Arc<File>,
+    /// As it was when the file was opened.
+    metadata: Metadata,
+    lines: LineReader,
     /// The lines of the shard, if there is one.
     part: Option<Range<u64>>,
     unread: Range<u64>,
     crc: Crc,
     chunk_bytes: usize,
-    max_line_bytes: usize,
-}
-
-struct Text {
-    reader: BufReader<Box<dyn Read + Send>>,
-    file: Option<Arc<File>>,
 }
 
 pub struct Chunk {
@@ -50,20 +50,37 @@ pub struct Chunk {
 
 impl Input {
     pub fn open(job: &Job) -> Result<Self, Error> {
-        let path = job.input.as_deref();
-        let name = path.map_or("standard input".into(), |path| path.display().to_string());
-        let stamp = path.map(fs::metadata).transpose().map_err(Error::reading(&name))?.and_then(Stamp::of);
-        if job.shard.is_some() && stamp.is_none() {
-            return Err(Error::ShardOfPipe);
-        }
-        let (text, part) = Text::open_part(path, job.shard).map_err(Error::reading(&name))?;
-        let (unread, chunk_bytes, max_line_bytes) =
-            (part.clone().unwrap_or(0..u64::MAX), job.chunk_bytes, job.max_line_bytes);
-        Ok(Self { name, text, stamp, part, unread, crc: Crc::new(), chunk_bytes, max_line_bytes })
+        let path = job.input.clone();
+        let name = path.as_ref().map_or("standard input".into(), |path| path.display().to_string());
+        let (file, lines) = open_lines(path.as_deref(), job.max_line_bytes).map_err(Error::reading(&name))?;
+        let metadata = file.metadata().map_err(Error::reading(&name))?;
+        let (unread, chunk_bytes) = (0..u64::MAX, job.chunk_bytes);
+        let input = Self { name, path, file, metadata, lines, part: None, unread, crc: Crc::new(), chunk_bytes };
+        if job.shard.is_some() && input.stamp().is_none() { Err(Error::ShardOfPipe) } else { Ok(input) }
     }
 
+    pub fn metadata(&self) -> &Metadata {
+        &self.metadata
+    }
+
+    /// Only a named file has one. Standard input may be a file in one run and a pipe in the next.
     pub fn stamp(&self) -> Option<Stamp> {
-        self.stamp
+        self.path.as_ref().and(Stamp::of(&self.metadata))
+    }
+
+    /// Refuses an input whose first lines are not what the job reads.
+    pub fn check_content(&mut self, job: &Job, engine: &dyn Engine) -> Result<(), Error> {
+        let wrong = file_type::wrong_content(job, engine, &mut self.lines).map_err(Error::reading(&self.name))?;
+        wrong.map_or(Ok(()), |cause| Err(Error::FileType { name: self.name.clone(), cause }))
+    }
+
+    /// Counts the lines of the whole input, and skips to the shard's first.
+    pub fn select(&mut self, shard: Shard) -> Result<(), Error> {
+        let total = open_lines(self.path.as_deref(), 0).and_then(|(_, mut lines)| lines.skip(u64::MAX));
+        let part = shard.lines(total.map_err(Error::reading(&self.name))?);
+        self.lines.skip(part.start).map_err(Error::reading(&self.name))?;
+        (self.unread, self.part) = (part.clone(), Some(part));
+        Ok(())
     }
 
     /// Reads the lines that an earlier run has done, and checks that they are the same.
@@ -82,13 +99,12 @@ impl Input {
     fn read_chunk(&mut self) -> io::Result<Option<Chunk>> {
         let (first_index, mut bytes, mut ends) = (self.unread.start, Vec::new(), Vec::new());
         while bytes.len() < self.chunk_bytes && ends.len() < MOST_LINES && !self.unread.is_empty() {
-            if self.text.read_line(self.max_line_bytes, &mut bytes)? {
-                ends.push(bytes.len());
-                self.unread.start += 1;
-            } else {
-                // A terminal would wait for more if it were asked again.
-                self.unread.end = self.unread.start;
+            if !self.lines.read(&mut bytes)? {
+                break;
             }
+            bytes.push(b'\n');
+            ends.push(bytes.len());
+            self.unread.start += 1;
         }
         self.crc.update(&bytes);
         Ok((!ends.is_empty()).then(|| Chunk { first_index, bytes, ends, crc32: self.crc.sum(), share: self.share() }))
@@ -97,9 +113,15 @@ impl Input {
     fn share(&self) -> Option<f64> {
         let (done, all) = match &self.part {
             Some(part) => (self.unread.start - part.start, part.end - part.start),
-            None => (self.text.file.as_deref()?.stream_position().ok()?, self.stamp?.bytes),
+            None => (Stamp::of(&self.metadata).and((&*self.file).stream_position().ok())?, self.metadata.len()),
         };
         Some(done as f64 / all as f64)
+    }
+
+    /// Whether the file was written to, or another took its name. One that was only moved is intact.
+    fn has_changed(&self) -> bool {
+        let now = [self.file.metadata().ok(), self.path.as_ref().and_then(|path| fs::metadata(path).ok())];
+        now.iter().flatten().any(|now| Stamp::of(now) != Stamp::of(&self.metadata))
     }
 }
 
@@ -107,57 +129,22 @@ impl Iterator for Input {
     type Item = Result<Chunk, Error>;
 
     fn next(&mut self) -> Option<Self::Item> {
-        self.read_chunk().map_err(Error::reading(&self.name)).transpose()
+        let chunk = self.read_chunk();
+        // After the read, so that neither a chunk nor the end is ever taken from a changed file.
+        if self.has_changed() {
+            return Some(Err(Error::InputChanged(self.name.clone())));
+        }
+        chunk.map_err(Error::reading(&self.name)).transpose()
     }
 }
 
-impl Text {
-    /// UTF-8, or whichever encoding a byte order mark declares.
-    fn open(path: Option<&Path>) -> io::Result<Self> {
-        let file = path.map(File::open).transpose()?.map(Arc::new);
-        let bytes = match &file {
-            Some(file) => Compression::of(path).unpack(file.clone())?,
-            None => Box::new(io::stdin()),
-        };
-        let text = DecodeReaderBytesBuilder::new().utf8_passthru(true).strip_bom(true).build(bytes);
-        Ok(Self { reader: BufReader::with_capacity(64 << 10, Box::new(text)), file })
-    }
-
-    /// The text from the start of a shard, and the shard's lines.
-    fn open_part(path: Option<&Path>, shard: Option<Shard>) -> io::Result<(Self, Option<Range<u64>>)> {
-        let mut text = Self::open(path)?;
-        let Some(shard) = shard else { return Ok((text, None)) };
-        let part = shard.lines(Self::open(path)?.skip_lines(u64::MAX)?);
-        text.skip_lines(part.start)?;
-        Ok((text, Some(part)))
-    }
-
-    /// Returns how many there were.
-    fn skip_lines(&mut self, most: u64) -> io::Result<u64> {
-        let mut lines = 0;
-        while lines < most && self.reader.skip_until(b'\n')? > 0 {
-            lines += 1;
-        }
-        Ok(lines)
-    }
-
-    /// Appends the next line, if there is one, ended by `\n` however it was saved. Of a line over
-    /// `limit`, only enough is kept to show that it is.
-    fn read_line(&mut self, limit: usize, bytes: &mut Vec<u8>) -> io::Result<bool> {
-        let (start, room) = (bytes.len(), limit + "\r\n".len());
-        let read = (&mut self.reader).take(room as u64).read_until(b'\n', bytes)?;
-        if read == 0 {
-            return Ok(false);
-        }
-        if bytes.pop_if(|last| *last == b'\n').is_none() && read == room {
-            self.reader.skip_until(b'\n')?;
-        }
-        if bytes[start..].ends_with(b"\r") {
-            bytes.pop();
-        }
-        bytes.push(b'\n');
-        Ok(true)
-    }
+fn open_lines(path: Option<&Path>, max_line_bytes: usize) -> io::Result<(Arc<File>, LineReader)> {
+    let file = Arc::new(match path {
+        Some(path) => File::open(path)?,
+        None => io::stdin().as_fd().try_clone_to_owned()?.into(),
+    });
+    let bytes = Compression::of(path).unpack(file.clone())?;
+    Ok((file, LineReader::new(bytes, max_line_bytes)))
 }
 
 impl Chunk {

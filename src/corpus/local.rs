@@ -1,5 +1,6 @@
 //! The engine that needs no server. It calls the model, and writes its answers, as the server does.
 
+use super::error::Fault;
 use super::list::List;
 use super::sheet::Sheet;
 use super::spaced::Spaced;
@@ -61,7 +62,7 @@ impl Local {
             let mut encodings = batch.encodings(0);
             for outcome in outcomes {
                 let encoding = outcome.map(|()| encodings.next().expect("each text was encoded or refused"));
-                sheet.push(|out| Ok(pen.write(&encoding?, out)));
+                sheet.push(|out| pen.write(&encoding?, out));
             }
         }
     }
@@ -88,6 +89,10 @@ impl Engine for Local {
         self.model.fingerprint().to_string()
     }
 
+    fn has_ids(&self) -> bool {
+        self.model.vocabulary().is_some()
+    }
+
     fn convert(&self, lines: &[&str], first_index: u64, sheet: &mut Sheet) -> Result<(), Error> {
         Scratch::with(|scratch| match &self.work {
             Work::Encode(options, pen) => self.encode(lines, first_index, options, pen, scratch, sheet),
@@ -99,11 +104,11 @@ impl Engine for Local {
 
 impl Pen {
     /// Returns the number of tokens.
-    fn write(&self, encoding: &Encoding, out: &mut Vec<u8>) -> usize {
+    fn write(&self, encoding: &Encoding, out: &mut Vec<u8>) -> Result<usize, Fault> {
         match self {
-            Self::Spaced(spaced) => spaced.encoding(encoding, out),
+            Self::Spaced(spaced) => spaced.encoding(encoding, out)?,
             Self::Json(writer) => writer.encoding(encoding, out),
         }
-        encoding.len()
+        Ok(encoding.len())
     }
 }

@@ -8,17 +8,21 @@ mod checkpoint;
 mod compression;
 mod draft;
 mod error;
+mod file_type;
 mod input;
+mod lines;
 mod list;
 mod local;
 mod ordered;
 mod output;
+mod paths;
 mod remote;
 mod shard;
 mod sheet;
 mod spaced;
 mod task;
 
+use std::hash::{BuildHasher, RandomState};
 use std::path::PathBuf;
 
 pub use error::{BadLine, Error};
@@ -28,10 +32,11 @@ pub use shard::Shard;
 pub use sheet::Counts;
 pub use task::{DecodeFlags, EncodeFlags, Format, OnError, Operation, Task};
 
-use checkpoint::{Identity, Position};
+use checkpoint::{Checkpoint, Identity, Position};
 use compression::Compression;
 use input::{Chunk, Input};
 use output::Output;
+use paths::OutputPaths;
 use sheet::Sheet;
 
 /// How often a chunk is given to a tokenizer that fails on it.
@@ -41,6 +46,9 @@ const ATTEMPTS: usize = 3;
 pub trait Engine: Send + Sync {
     /// That of the one model which converts every line.
     fn fingerprint(&self) -> String;
+
+    /// Whether the model has ids, and not only tokens.
+    fn has_ids(&self) -> bool;
 
     /// Adds a line to `sheet` for each of `lines`. Of the whole input, `first_index` lines precede them.
     fn convert(&self, lines: &[&str], first_index: u64, sheet: &mut Sheet) -> Result<(), Error>;
@@ -53,11 +61,26 @@ pub struct Job {
     /// `None` for standard output.
     pub output: Option<PathBuf>,
     pub shard: Option<Shard>,
-    pub resume: bool,
+    pub start: Start,
+    /// Whether each line is one text, even if it looks like a row of a table or like JSON.
+    pub whole_lines: bool,
+    /// Whether nobody chose the task's format, so that input in another one is likely a mistake.
+    pub format_is_default: bool,
     pub on_error: OnError,
     pub threads: usize,
     pub chunk_bytes: usize,
     pub max_line_bytes: usize,
+}
+
+/// What a job does with the files that an unfinished one left for its output.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Start {
+    /// Continues the same job, and refuses to overwrite anything else.
+    Auto,
+    /// Like `Auto`, but needs an output file, and takes any `OUT.part` for a job's.
+    Resume,
+    /// Discards them.
+    Restart,
 }
 
 /// What a job tells while it runs.
@@ -80,10 +103,31 @@ struct Converted {
 }
 
 impl Job {
+    /// Gives a job that samples without a seed the one in its checkpoint, or else a new one, and returns it.
+    pub fn choose_seed(&mut self) -> Option<u64> {
+        let Operation::Encode(EncodeFlags { sample: Some(sample), .. }) = &mut self.task.operation else { return None };
+        if sample.seed.is_some() {
+            return None;
+        }
+        // `run` reads the checkpoint again under its lock, and reports what is wrong with it.
+        let output = self.output.as_deref().filter(|_| self.start != Start::Restart);
+        let saved =
+            output.and_then(|output| Checkpoint::read(&OutputPaths::new(output).ok()?.checkpoint).ok()??.seed());
+        // 32 bits are short to type, and exact in any reader of JSON.
+        sample.seed = saved.or_else(|| Some(RandomState::new().hash_one(()) >> 32));
+        sample.seed
+    }
+
     pub fn run(self, engine: Box<dyn Engine>, mut tell: impl FnMut(Event)) -> Result<Counts, Error> {
-        self.input.iter().chain(&self.output).try_for_each(|path| Compression::check(path))?;
+        file_type::check_names(&self)?;
         let mut input = Input::open(&self)?;
-        let (mut output, mut position) = Output::open(&self, Identity::new(&self, &*engine, input.stamp()))?;
+        // Before the output is opened, so that a restart on the wrong input discards nothing.
+        input.check_content(&self, &*engine)?;
+        let mut output = Output::open(&self, Identity::new(&self, &*engine, input.stamp()), input.metadata())?;
+        if let Some(shard) = self.shard {
+            input.select(shard)?;
+        }
+        let mut position = output.resumed_at();
         if position.counts.lines > 0 {
             input.pass_over(&position)?;
             tell(Event::Resumed(position.counts));

@@ -1,12 +1,15 @@
-//! Where a job's lines go: straight into a pipe or a device, or by way of a draft into a file.
+//! Where a job's lines go: straight into a pipe or a device, or by way of `OUT.part` into a file.
+//! None of these may be the input.
 
-use std::fs::{self, File};
+use std::fs::{File, Metadata};
 use std::io::{self, Write};
+use std::os::fd::AsFd;
 use std::path::Path;
 
 use super::checkpoint::{Identity, Position};
 use super::draft::Draft;
-use super::{Error, Job};
+use super::paths::{OutputPaths, is_same_file};
+use super::{Error, Job, Start};
 
 pub struct Output {
     name: String,
@@ -14,45 +17,64 @@ pub struct Output {
 }
 
 enum Sink {
-    Stream(Box<dyn Write>),
-    Draft(Draft),
+    Stdout(File),
+    /// A device or a named pipe.
+    Stream(File),
+    File(Draft),
 }
 
 impl Output {
-    /// Also returns how much an earlier run has done.
-    pub fn open(job: &Job, identity: Identity) -> Result<(Self, Position), Error> {
+    pub fn open(job: &Job, identity: Identity, input: &Metadata) -> Result<Self, Error> {
         let name = job.output.as_deref().map_or("standard output".into(), |path| path.display().to_string());
-        let stream: Box<dyn Write> = match job.output.as_deref() {
-            Some(path) if path.is_file() || !path.exists() => {
-                // A link is written through, and stays a link.
-                let real = |path: &Path| fs::canonicalize(path).unwrap_or_else(|_| path.into());
-                if job.input.as_deref().map(real) == Some(real(path)) {
-                    return Err(Error::SameFile);
+        let sink = match job.output.as_deref() {
+            Some(path) if is_file_or_absent(path) => {
+                let paths = OutputPaths::new(path).map_err(Error::writing(&name))?;
+                if let Some(path) = paths.find(input) {
+                    return Err(Error::SameFile(path.display().to_string()));
                 }
-                let (draft, done) = Draft::open(real(path), identity, job.resume)?;
-                return Ok((Self { name, sink: Sink::Draft(draft) }, done));
+                Sink::File(Draft::open(paths, identity, job.start)?)
             }
-            _ if job.resume => return Err(Error::ResumeOfPipe),
-            Some(device) => Box::new(File::options().write(true).open(device).map_err(Error::writing(&name))?),
-            None => Box::new(io::stdout()),
+            _ if job.start == Start::Resume => return Err(Error::ResumeOfPipe),
+            Some(device) => Sink::Stream(File::options().write(true).open(device).map_err(Error::writing(&name))?),
+            None => {
+                let stdout = File::from(io::stdout().as_fd().try_clone_to_owned().map_err(Error::writing(&name))?);
+                if is_same_file(&stdout.metadata().map_err(Error::writing(&name))?, input) {
+                    return Err(Error::SameFile(name));
+                }
+                Sink::Stdout(stdout)
+            }
         };
-        Ok((Self { name, sink: Sink::Stream(stream) }, Position::default()))
+        Ok(Self { name, sink })
+    }
+
+    /// How much an earlier run has done.
+    pub fn resumed_at(&self) -> Position {
+        if let Sink::File(file) = &self.sink { file.done() } else { Position::default() }
     }
 
     /// Appends the bytes that bring the job to `done`.
     pub fn write(&mut self, bytes: &[u8], done: Position) -> Result<(), Error> {
         let written = match &mut self.sink {
+            Sink::Stdout(stdout) => match stdout.write_all(bytes) {
+                Err(error) if error.kind() == io::ErrorKind::BrokenPipe => return Err(Error::StdoutClosed),
+                written => written,
+            },
             Sink::Stream(stream) => stream.write_all(bytes),
-            Sink::Draft(draft) => draft.write(bytes, done),
+            Sink::File(file) => file.write(bytes, done),
         };
         written.map_err(Error::writing(&self.name))
     }
 
     pub fn finish(self, last_bytes: &[u8]) -> Result<(), Error> {
-        let finished = match self.sink {
-            Sink::Stream(mut stream) => stream.write_all(last_bytes).and_then(|()| stream.flush()),
-            Sink::Draft(draft) => draft.finish(last_bytes),
-        };
-        finished.map_err(Error::writing(self.name))
+        match self.sink {
+            Sink::Stdout(mut stream) | Sink::Stream(mut stream) => {
+                stream.write_all(last_bytes).map_err(Error::writing(self.name))
+            }
+            Sink::File(file) => file.finish(last_bytes).map_err(|cause| Error::Finish { name: self.name, cause }),
+        }
     }
+}
+
+fn is_file_or_absent(path: &Path) -> bool {
+    path.is_file() || !path.exists()
 }

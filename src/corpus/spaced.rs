@@ -1,7 +1,9 @@
-//! Writes tokens or ids with a space between them.
+//! Writes tokens or ids with a space between them. A line that would not read back as the same
+//! tokens is an error.
 
 use std::ops::Range;
 
+use super::error::Fault;
 use crate::model::{Encoding, Field, Run, Tokens};
 use crate::parts::{Snippets, Vocabulary};
 use crate::service::json::push_numbers;
@@ -18,9 +20,9 @@ impl Spaced {
     }
 
     /// Appends the ids if they were asked for, or else the tokens.
-    pub fn encoding(&self, encoding: &Encoding, out: &mut Vec<u8>) {
+    pub fn encoding(&self, encoding: &Encoding, out: &mut Vec<u8>) -> Result<(), Fault> {
         let (tokens, wants_ids) = (encoding.tokens(), encoding.options().fields.contains(Field::Ids));
-        line(out, |out| {
+        line(encoding.len(), out, |out| {
             encoding.for_each_run(|run| match run {
                 Run::Frame { ids, .. } if wants_ids => push_ids(ids, out),
                 Run::Text { rows, .. } if wants_ids => push_ids(&tokens.ids[rows], out),
@@ -29,7 +31,7 @@ impl Spaced {
                 // A corpus is not padded.
                 Run::Padding { .. } => {}
             });
-        });
+        })
     }
 
     fn tokens(&self, tokens: &Tokens, rows: Range<usize>, out: &mut Vec<u8>) {
@@ -46,13 +48,18 @@ impl Spaced {
     }
 }
 
-/// Lets `push` append tokens or ids, each with a space after it, and takes back the last space.
-pub fn line(out: &mut Vec<u8>, push: impl FnOnce(&mut Vec<u8>)) {
+/// Lets `push` append `count` tokens or ids, each with a space after it, and takes back the last space.
+pub fn line(count: usize, out: &mut Vec<u8>, push: impl FnOnce(&mut Vec<u8>)) -> Result<(), Fault> {
     let start = out.len();
     push(out);
+    // One count for the line is cheaper than a search in each token.
+    if memchr::memchr_iter(b' ', &out[start..]).count() > count {
+        return Err(Fault::SpaceInToken);
+    }
     if out.len() > start {
         out.pop();
     }
+    Ok(())
 }
 
 pub fn push_token(token: &str, out: &mut Vec<u8>) {

@@ -8,7 +8,7 @@ use clap::{Args, Command, FromArgMatches, ValueEnum};
 use tempfile::TempDir;
 
 use super::{Target, in_repository};
-use crate::corpus::{Counts, DecodeFlags, Error, Format, Job, Local, OnError, Operation, Task};
+use crate::corpus::{Counts, DecodeFlags, Error, Format, Job, Local, OnError, Operation, Start, Task};
 use crate::model::load::Hub;
 use crate::service::config::Definition;
 
@@ -57,7 +57,9 @@ fn decode(folder: &Path, lines: &[u8], format: Format, on_error: OnError) -> Res
         input: Some(input),
         output: Some(folder.join("output")),
         shard: None,
-        resume: true,
+        start: Start::Resume,
+        whole_lines: false,
+        format_is_default: true,
         on_error,
         threads: 1,
         chunk_bytes: 8,

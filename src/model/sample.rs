@@ -38,7 +38,7 @@ pub struct SampleKeys {
     dropout: Option<f64>,
 
     /// What a draw depends on, beside the text's place. Without it, each request has a new one.
-    #[arg(long, value_name = "N", help = "What the draws depend on, beside each line's number [default: 0]")]
+    #[arg(long, value_name = "N", help = "What the draws depend on, beside each line's number [default: random]")]
     #[serde(default, deserialize_with = "whole::optional")]
     pub seed: Option<u64>,
 

@@ -14,7 +14,7 @@ use clap::{ArgGroup, Args};
 
 use super::Faults;
 use crate::corpus::{
-    Client, DecodeFlags, EncodeFlags, Engine, Format, Job, Local, OnError, Operation, Remote, Shard, Task,
+    Client, DecodeFlags, EncodeFlags, Engine, Error, Format, Job, Local, OnError, Operation, Remote, Shard, Start, Task,
 };
 use crate::service::config::{HIGHEST_TEXT_LIMIT, Source};
 use progress::Progress;
@@ -41,9 +41,13 @@ pub struct Flags {
     #[arg(long, alias = "output_path", value_name = "FILE")]
     output: Option<PathBuf>,
 
-    /// The form of the encoded lines
-    #[arg(long, default_value = "tokens", ignore_case = true)]
-    format: Format,
+    /// The form of the encoded lines [default: tokens]
+    #[arg(long, ignore_case = true)]
+    format: Option<Format>,
+
+    /// Take each line as one text, even if the input looks like TSV or JSON Lines
+    #[arg(long)]
+    whole_lines: bool,
 
     /// What to do at a line that is not UTF-8, is too long or cannot be decoded
     #[arg(long, default_value = "stop", value_name = "ACTION", ignore_case = true)]
@@ -53,9 +57,13 @@ pub struct Flags {
     #[arg(long, value_name = "I/N")]
     shard: Option<Shard>,
 
-    /// Go on from the output's checkpoint, if it has one
+    /// Go on from the output's checkpoint, as is the default, and overwrite an OUT.part that has none
     #[arg(long)]
     resume: bool,
+
+    /// Discard the output's checkpoint, and start from the first line
+    #[arg(long, conflicts_with = "resume")]
+    restart: bool,
 
     /// Refuse a model that has another fingerprint
     #[arg(long, value_name = "HEX")]
@@ -85,13 +93,9 @@ pub struct Flags {
     source: Source,
 }
 
-pub fn encode(flags: Flags, mut options: EncodeFlags) -> Result<(), Faults> {
-    if options.fields.is_some() && flags.format != Format::Jsonl {
+pub fn encode(flags: Flags, options: EncodeFlags) -> Result<(), Faults> {
+    if options.fields.is_some() && flags.format != Some(Format::Jsonl) {
         return Err(Faults::of(["--fields needs `--format jsonl`"]));
-    }
-    // Shards and a resumed job must agree, so no seed is ever left to chance.
-    if let Some(sample) = &mut options.sample {
-        sample.seed.get_or_insert(0);
     }
     run(&flags, flags.job(Operation::Encode(options), 1 << 20), "encoded")
 }
@@ -100,16 +104,20 @@ pub fn decode(flags: Flags, options: DecodeFlags) -> Result<(), Faults> {
     run(&flags, flags.job(Operation::Decode(options), 16 << 20), "decoded")
 }
 
-fn run(flags: &Flags, job: Job, verb: &str) -> Result<(), Faults> {
+fn run(flags: &Flags, mut job: Job, verb: &str) -> Result<(), Faults> {
     let mut progress = Progress::new();
+    let chosen_seed = job.choose_seed();
     let engine = flags.engine(&job, &progress).map_err(|error| Faults::of([error]))?;
     let fingerprint = engine.fingerprint();
     if let Some(pinned) = flags.fingerprint.as_ref().filter(|pinned| !pinned.eq_ignore_ascii_case(&fingerprint)) {
         return Err(Faults::of([format!("the model's fingerprint is {fingerprint}, and not {pinned}")]));
     }
+    if let Some(seed) = chosen_seed {
+        progress.show_seed(seed);
+    }
     match job.run(engine, |event| progress.show(event)) {
         Ok(counts) => progress.summarize(verb, counts, &fingerprint),
-        Err(error) if error.is_closed_pipe() => {}
+        Err(Error::StdoutClosed) => {}
         Err(error) => return Err(Faults::of([error])),
     }
     Ok(())
@@ -124,11 +132,17 @@ impl Flags {
         };
         let strips_lines = self.tokenizer.is_some() && matches!(operation, Operation::Encode(_));
         Job {
-            task: Task { operation, format: self.format, strips_lines },
+            task: Task { operation, format: self.format.unwrap_or(Format::Tokens), strips_lines },
             input: file(&self.input, "/dev/stdin"),
             output: file(&self.output, "/dev/stdout"),
             shard: self.shard,
-            resume: self.resume,
+            start: match (self.restart, self.resume) {
+                (true, _) => Start::Restart,
+                (_, true) => Start::Resume,
+                _ => Start::Auto,
+            },
+            whole_lines: self.whole_lines,
+            format_is_default: self.format.is_none(),
             on_error: self.on_error,
             threads: self.threads.map_or(threads, |threads| threads.get().into()),
             chunk_bytes: self.chunk_bytes,

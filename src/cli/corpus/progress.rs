@@ -37,6 +37,10 @@ impl Progress {
         }
     }
 
+    pub fn show_seed(&self, seed: u64) {
+        say(&self.bar, format_args!("sampling with --seed {seed}"));
+    }
+
     pub fn on_retry(&self) -> impl Fn(&Error) + Send + Sync + use<> {
         let (bar, last) = (self.bar.clone(), Mutex::new(None::<Instant>));
         move |error| {

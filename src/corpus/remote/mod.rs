@@ -105,10 +105,10 @@ impl Remote {
             match (self.task.format, &self.task.operation) {
                 (Format::Jsonl, _) => out.extend_from_slice(json.get().as_bytes()),
                 (_, Operation::Decode(_)) => out.extend_from_slice(item.text.as_bytes()),
-                (Format::Ids, _) => spaced::line(out, |out| spaced::push_ids(&item.ids, out)),
-                (Format::Tokens, _) => {
-                    spaced::line(out, |out| item.tokens.iter().for_each(|Token(token)| spaced::push_token(token, out)));
-                }
+                (Format::Ids, _) => spaced::line(item.ids.len(), out, |out| spaced::push_ids(&item.ids, out))?,
+                (Format::Tokens, _) => spaced::line(item.tokens.len(), out, |out| {
+                    item.tokens.iter().for_each(|Token(token)| spaced::push_token(token, out));
+                })?,
             }
             Ok(item.count.unwrap_or(sent))
         });
@@ -138,7 +138,7 @@ impl Remote {
                 Ok(outcomes)
             }
             StatusCode::CONFLICT => Err(self.client.fault(format!(
-                "the model changed near line {}; serve the one with fingerprint {} and pass --resume, or start again",
+                "the model changed near line {}; serve the one with fingerprint {} and run the job again, or pass --restart",
                 first_index + 1,
                 self.fingerprint
             ))),
@@ -170,6 +170,11 @@ impl Remote {
 impl Engine for Remote {
     fn fingerprint(&self) -> String {
         self.fingerprint.clone()
+    }
+
+    /// A model without ids refuses to decode even an empty list of them.
+    fn has_ids(&self) -> bool {
+        !self.post::<u32>("ids", &[], 0).is_ok_and(|response| response.status() == StatusCode::UNPROCESSABLE_ENTITY)
     }
 
     fn convert(&self, lines: &[&str], first_index: u64, sheet: &mut Sheet) -> Result<(), Error> {

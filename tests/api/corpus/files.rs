@@ -10,7 +10,7 @@ use super::{Ran, corpus, folder_with};
 
 const ENCODE: &str = "encode --model spm-unigram --chunk-bytes 2000";
 
-fn gzip(text: &str) -> Vec<u8> {
+pub fn gzip(text: &str) -> Vec<u8> {
     let mut encoder = GzEncoder::new(Vec::new(), flate2::Compression::fast());
     encoder.write_all(text.as_bytes()).and_then(|()| encoder.finish()).unwrap()
 }

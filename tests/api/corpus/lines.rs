@@ -51,7 +51,7 @@ fn neither_threads_nor_chunks_change_the_output() {
 
 #[test]
 fn only_a_line_feed_ends_a_line() {
-    let text = "hello\rworld\u{2028}hello\u{85}\u{B}\u{C}\0 world\n";
+    let text = "hello\rworld\u{2028}hello\u{85}\u{B}\u{C} world\n";
     assert_eq!(folder_with(&[]).run(TINY, text).ok(), "hello world hello world\n");
 }
 

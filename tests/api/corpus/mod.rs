@@ -1,11 +1,13 @@
 //! `tokend encode` and `tokend decode`.
 
+mod file_types;
 mod files;
 mod haproxy;
 mod lines;
 mod mozilla;
 mod remote;
 mod resume;
+mod safety;
 
 use std::fs;
 use std::io::Write;

@@ -181,9 +181,9 @@ fn a_seed_gives_the_same_cuts_whatever_the_threads_shards_or_server() {
     let server = folder.write("in.txt", corpus(300)).serve();
     let run =
         |flags: &str| folder.run(&format!("encode --model spm-unigram --input in.txt {flags}"), "").ok().to_owned();
-    let whole = run("--alpha 0.2 --threads 1");
+    let whole = run("--alpha 0.2 --seed 0 --threads 1");
     assert!(whole != run("") && whole != run("--alpha 0.2 --seed 1"));
-    assert_eq!(whole, run("--alpha 0.2 --threads 3 --chunk-bytes 999"));
-    assert_eq!(whole, run("--alpha 0.2 --shard 0/2") + &run("--alpha 0.2 --shard 1/2"));
-    assert_eq!(whole, run(&format!("--alpha 0.2 --chunk-bytes 999 --server http://{}", server.address)));
+    assert_eq!(whole, run("--alpha 0.2 --seed 0 --threads 3 --chunk-bytes 999"));
+    assert_eq!(whole, run("--alpha 0.2 --seed 0 --shard 0/2") + &run("--alpha 0.2 --seed 0 --shard 1/2"));
+    assert_eq!(whole, run(&format!("--alpha 0.2 --seed 0 --chunk-bytes 999 --server http://{}", server.address)));
 }

@@ -10,10 +10,10 @@ use serde_json::json;
 use super::{BERT, Ran, corpus, folder_with};
 use crate::server::{Folder, eventually};
 
-const ENCODE: &str = "encode --model tiny --chunk-bytes 1000 --threads 2";
+pub const ENCODE: &str = "encode --model tiny --chunk-bytes 1000 --threads 2";
 
 /// A job that has made a checkpoint, and waits for the rest of its input.
-fn halfway(folder: &Folder, output: &str, text: &str) -> Child {
+pub fn halfway(folder: &Folder, output: &str, text: &str) -> Child {
     let mut job = folder.job(&format!("{ENCODE} --output {output}")).spawn().unwrap();
     job.stdin.as_ref().unwrap().write_all(&text.as_bytes()[..text.len() / 2]).unwrap();
     eventually("there is a checkpoint", || folder.path().join(format!("{output}.checkpoint")).exists());
@@ -21,7 +21,7 @@ fn halfway(folder: &Folder, output: &str, text: &str) -> Child {
     job
 }
 
-fn kill(mut job: Child) {
+pub fn kill(mut job: Child) {
     job.kill().unwrap();
     job.wait().unwrap();
 }
@@ -51,7 +51,7 @@ fn a_killed_job_goes_on_to_the_same_bytes() {
         let mut draft = File::options().append(true).open(folder.path().join(format!("{out}.part"))).unwrap();
         draft.write_all(&[b'x'; 100_000]).unwrap();
 
-        let ran = folder.run(&format!("{ENCODE} --output {out} --resume"), &text);
+        let ran = folder.run(&format!("{ENCODE} --output {out}"), &text);
         ran.says("encoded 500 lines").says("done before resuming").ok();
         assert!(folder.read(&out) == folder.read(&whole));
         assert_eq!(folder.list(&out), [out]);
@@ -61,7 +61,7 @@ fn a_killed_job_goes_on_to_the_same_bytes() {
 #[test]
 fn a_shard_that_stopped_at_a_bad_line_goes_on_past_it() {
     let (folder, shard) = (stopped(), format!("{ENCODE} --input in --shard 1/2"));
-    folder.run(&format!("{shard} --output out"), "").fails("line 201");
+    folder.run(&format!("{shard} --output out --restart"), "").fails("line 201");
     resume(&folder, "--shard 1/2").says("done before resuming").says("line 201").ok();
     assert!(folder.read("out") == folder.run(&format!("{shard} --on-error blank"), "").output);
 }
@@ -91,7 +91,7 @@ fn a_changed_file_is_refused() {
         file.set_modified(time).unwrap();
         resume(&folder, "").fails("the input has changed");
     }
-    folder.run(&format!("{ENCODE} --input in --output out"), "").ok();
+    folder.run(&format!("{ENCODE} --input in --output out --restart"), "").ok();
     assert_eq!(folder.list("out"), ["out"]);
 }
 
@@ -104,6 +104,54 @@ fn another_model_or_setting_is_refused() {
     resume(folder.write("models/tiny.toml", format!("{BERT}\ndo_lower_case = false")), "")
         .fails("the model has changed");
     resume(folder.write("models/tiny.toml", BERT), "").says("done before resuming").ok();
+}
+
+#[test]
+fn another_job_is_refused_until_a_restart_discards_the_first() {
+    let (folder, job) = (stopped(), format!("{ENCODE} --output out --format ids"));
+    let files = || ["out.checkpoint", "out.part"].map(|file| folder.read(file));
+    let before = files();
+    folder.run(&job, "hello").says("cannot resume").fails("pass --restart");
+    folder.run(&format!("{job} --restart"), "a\tb\nc\td\n").fails("tab-separated");
+    assert_eq!(folder.run(&format!("{job} --restart --resume"), "hello").code, Some(2));
+    assert!(files() == before);
+    folder.run(&format!("{job} --restart"), "hello").ok();
+    assert_eq!((folder.list("out"), folder.read("out")), (vec!["out".into()], b"1 3 2\n".into()));
+}
+
+#[test]
+fn a_job_that_was_killed_before_its_first_checkpoint_starts_again() {
+    let (folder, job) = (folder_with(&[]), format!("{ENCODE} --output out --format ids"));
+    let waiting = folder.job(&job).spawn().unwrap();
+    waiting.stdin.as_ref().unwrap().write_all("hello\n".repeat(101).as_bytes()).unwrap();
+    eventually("the job has its files", || folder.list("out").len() == 2);
+    kill(waiting);
+    folder.write("out.part", "half a chunk").run(&job, "hello").ok();
+    assert_eq!((folder.list("out"), folder.read("out")), (vec!["out".into()], b"1 3 2\n".into()));
+
+    folder.write("out.part", "half a chunk").run(&format!("{job} --resume"), "world").ok();
+    assert_eq!(folder.read("out"), b"1 4 2\n");
+}
+
+#[test]
+fn a_seed_is_drawn_printed_and_kept_for_resuming() {
+    let folder = folder_with(&["spm-unigram"]);
+    folder.write("in", [corpus(200).as_bytes(), b"\xFF\n"].concat());
+    let run = |flags: &str| {
+        folder.run(&format!("encode --model spm-unigram --alpha 0.2 --chunk-bytes 999 --input in {flags}"), "")
+    };
+    let seed =
+        |ran: &Ran| ran.log.lines().find_map(|line| line.strip_prefix("sampling with --seed ")).unwrap().to_owned();
+    assert!(run("--on-error blank").ok() != run("--on-error blank").ok());
+
+    let drawn = seed(run("--output out").says("line 201"));
+    run("--output out --seed 4294967296").fails("another `sample`");
+    assert_eq!(seed(run("--output out --on-error blank").says("done before resuming")), drawn);
+    assert!(folder.read("out") == run(&format!("--on-error blank --seed {drawn}")).output);
+
+    run("--output out --seed 0").fails("line 201");
+    assert_eq!(seed(&run("--output out")), "0");
+    assert_ne!(seed(&run("--output out --restart")), "0");
 }
 
 #[test]

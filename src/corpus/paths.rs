@@ -1,0 +1,53 @@
+//! The files that a job writes for one output, all in the folder where that output really lies.
+
+use std::fs::{self, Metadata};
+use std::io;
+use std::os::unix::fs::MetadataExt;
+use std::path::{Path, PathBuf};
+
+/// As many as Linux follows.
+const MOST_LINKS: usize = 40;
+
+pub struct OutputPaths {
+    pub output: PathBuf,
+    /// The output until it is whole.
+    pub part: PathBuf,
+    pub checkpoint: PathBuf,
+    /// The checkpoint while it is being written.
+    pub next_checkpoint: PathBuf,
+}
+
+impl OutputPaths {
+    /// Follows links, even to a file that does not exist yet, so that a link stays a link.
+    pub fn new(output: &Path) -> io::Result<Self> {
+        let mut output = output.to_owned();
+        for _ in 0..MOST_LINKS {
+            if !output.is_symlink() {
+                return Ok(Self {
+                    part: output.with_added_extension("part"),
+                    checkpoint: output.with_added_extension("checkpoint"),
+                    next_checkpoint: output.with_added_extension("checkpoint.part"),
+                    output,
+                });
+            }
+            output = output.with_file_name(fs::read_link(&output)?);
+        }
+        Err(rustix::io::Errno::LOOP.into())
+    }
+
+    /// The one of them that is `file`, under whatever name that was opened.
+    pub fn find(&self, file: &Metadata) -> Option<&Path> {
+        let all = [&self.output, &self.part, &self.checkpoint, &self.next_checkpoint];
+        all.into_iter().map(PathBuf::as_path).find(|path| names(path, file))
+    }
+}
+
+/// Whether `path` leads to `file` at this moment.
+pub fn names(path: &Path, file: &Metadata) -> bool {
+    fs::metadata(path).is_ok_and(|found| is_same_file(&found, file))
+}
+
+/// Only regular files count: one terminal is rightly both read and written.
+pub fn is_same_file(one: &Metadata, other: &Metadata) -> bool {
+    one.is_file() && (one.dev(), one.ino()) == (other.dev(), other.ino())
+}
