@@ -5,7 +5,7 @@ use std::sync::{Arc, OnceLock, Weak};
 use super::error::ApiError;
 use super::models;
 use crate::service::budget::Claim;
-use crate::service::cache::{Answer, Key};
+use crate::service::cache::{Answer, Caller, Key};
 use crate::service::config::Limits;
 use crate::service::registry::{Entry, Ready};
 use crate::service::{Service, pool};
@@ -41,6 +41,7 @@ pub struct Call<'s> {
     pub service: &'s Service,
     pub trace: &'s Trace,
     pub may_cache: bool,
+    pub caller: Caller,
     /// Dead once the client has left.
     pub client: &'s Weak<()>,
     pub answer: &'s Claim,
@@ -72,7 +73,7 @@ impl<'s> Call<'s> {
         if !self.may_cache {
             return compute(self);
         }
-        let key = key();
+        let key = (self.caller, key());
         let found = self.service.cache.get(&key);
         self.trace.cache_hit.get_or_init(|| found.is_some());
         found.map_or_else(|| compute(self).inspect(|answer| self.service.cache.insert(key, answer)), Ok)

@@ -16,6 +16,7 @@ use super::coding::{Coding, SHORTEST_TO_COMPRESS};
 use super::error::ApiError;
 use super::front::ServedBy;
 use super::{headers, wire};
+use crate::service::cache::Caller;
 use crate::service::metrics::{Route, Work};
 use crate::service::{SMALL_BODY_BYTES, Service};
 
@@ -34,6 +35,7 @@ struct Job {
     service: Arc<Service>,
     handler: Handler,
     may_cache: bool,
+    caller: Caller,
     accepted: Option<Coding>,
     client: Weak<()>,
     started: Instant,
@@ -51,6 +53,7 @@ impl Job {
         let no_store = headers::list(headers, header::CACHE_CONTROL).any(|it| it.eq_ignore_ascii_case("no-store"));
         Arc::new(Self {
             may_cache: service.cache.is_on() && !no_store,
+            caller: Caller::new(headers::bearer_key(headers)),
             accepted: Coding::for_answer(headers),
             client: Arc::downgrade(client),
             started: Instant::now(),
@@ -81,9 +84,9 @@ impl Job {
     }
 
     fn attempt(&self, body: &[u8]) -> Result<Reply, Stop> {
-        let Self { service, trace, client, may_cache, .. } = self;
+        let Self { service, trace, client, may_cache, caller, .. } = self;
         let claim = service.answers.claim();
-        let mut call = Call { service, trace, may_cache: *may_cache, client, answer: &claim };
+        let mut call = Call { service, trace, may_cache: *may_cache, caller: *caller, client, answer: &claim };
         let answer = panic::catch_unwind(AssertUnwindSafe(|| (self.handler)(&mut call, body)));
         let answer = answer.map_err(|_| ApiError::bug())??;
         call.admit_answer(answer.json.len())?;

@@ -1,19 +1,32 @@
 //! Finished answers to single requests, bounded in bytes.
 //!
+//! Each caller has entries of its own, or a hit would tell one what another has sent.
+//!
 //! A lookup and an insert cost more than tokenizing a sentence, so the items of a batch go around
 //! the cache, which also keeps bulk work from flushing it.
 
 use bytes::Bytes;
 use foldhash::quality::RandomState;
+use sha2::{Digest, Sha256};
 
 use super::metrics::Work;
 use super::registry::Version;
 use crate::model::{DecodeOptions, EncodeOptions};
 
 /// An entry's cost beside its own bytes: the key, the value, and moka's tables and queues.
-const ENTRY_OVERHEAD: usize = 400;
+const ENTRY_OVERHEAD: usize = 432;
 /// A larger entry would push out hundreds of sentences.
 const LARGEST_ENTRY: usize = 256 << 10;
+
+/// Who sent a request: the hash of its bearer key. Requests without a key count as one caller.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub struct Caller([u8; 32]);
+
+impl Caller {
+    pub fn new(bearer_key: Option<&str>) -> Self {
+        Self(bearer_key.map_or([0; 32], |key| Sha256::digest(key).into()))
+    }
+}
 
 /// All that an answer depends on, the input in full included.
 #[derive(PartialEq, Eq, Hash)]
@@ -60,7 +73,7 @@ pub struct Answer {
     pub work: Work,
 }
 
-pub struct Cache(Option<moka::sync::Cache<Key, Answer, RandomState>>);
+pub struct Cache(Option<moka::sync::Cache<(Caller, Key), Answer, RandomState>>);
 
 impl Cache {
     pub fn new(bytes: usize) -> Self {
@@ -73,11 +86,11 @@ impl Cache {
         self.0.is_some()
     }
 
-    pub fn get(&self, key: &Key) -> Option<Answer> {
+    pub fn get(&self, key: &(Caller, Key)) -> Option<Answer> {
         self.0.as_ref()?.get(key)
     }
 
-    pub fn insert(&self, key: Key, answer: &Answer) {
+    pub fn insert(&self, key: (Caller, Key), answer: &Answer) {
         if let Some(cache) = self.0.as_ref().filter(|_| weight(&key, answer) <= LARGEST_ENTRY) {
             // A copy, since the answer's buffer has spare room that the weight does not count.
             cache.insert(key, Answer { json: Bytes::copy_from_slice(&answer.json), work: answer.work });
@@ -92,6 +105,6 @@ impl Cache {
     }
 }
 
-fn weight(key: &Key, answer: &Answer) -> usize {
+fn weight((_, key): &(Caller, Key), answer: &Answer) -> usize {
     ENTRY_OVERHEAD + key.input.len() + answer.json.len()
 }

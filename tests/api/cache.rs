@@ -58,3 +58,16 @@ fn it_stays_within_its_bytes_and_zero_turns_it_off() {
     let off = serve("0");
     assert_eq!([ask(&off, 1).header("x-cache"), ask(&off, 1).header("x-cache")], ["miss", "miss"]);
 }
+
+#[test]
+fn one_key_never_hits_what_another_sent() {
+    let folder = Folder::with(&["bert-cased"]);
+    let server = Server::ready(folder.command("serve").env("TOKEND_API_KEYS", "one,two"));
+    for (path, input) in [("/v1/encode", r#""text": "a""#), ("/v1/decode", r#""ids": [9]"#)] {
+        let cache = |key| {
+            let body = format!(r#"{{"model": "bert-cased", {input}}}"#);
+            server.send(path, &[("authorization", &format!("Bearer {key}"))], body).header("x-cache").to_owned()
+        };
+        assert_eq!(["one", "two", "one", "two"].map(cache), ["miss", "miss", "hit", "hit"]);
+    }
+}
