@@ -11,6 +11,7 @@ pub mod registry;
 pub mod reload;
 pub mod watch;
 
+use std::path::PathBuf;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
@@ -46,6 +47,8 @@ pub struct Service {
     pub api_keys: Keys,
     pub admin_keys: Keys,
     source: Source,
+    /// Fixed at the start, so that no edit of `tokend.toml` has a reload download every model again.
+    download_dir: Option<PathBuf>,
     stopping: AtomicBool,
 }
 
@@ -69,6 +72,7 @@ impl Service {
             answers: Budget::new(limits.unsent_bytes, SMALL_ANSWER_BYTES),
             api_keys: Keys::for_api(settings)?,
             admin_keys: Keys::for_admin(settings)?,
+            download_dir: source.download_dir(settings),
             stopping: AtomicBool::new(false),
             limits,
             metrics,

@@ -1,7 +1,7 @@
 //! Reads the config again while serving: load, run the examples, then swap.
 //!
 //! A fault never takes away what works. A model that fails keeps its old version, and while any
-//! file of the config is unreadable no model is removed.
+//! file of the config is unreadable no model is removed. While `tokend.toml` is, none is loaded either.
 
 use serde::Serialize;
 use utoipa::ToSchema;
@@ -43,8 +43,7 @@ impl Service {
         // These come first, so that a revoked key does not work on while a model downloads.
         let key_faults = [&self.api_keys, &self.admin_keys].map(|keys| keys.read().err());
         let mut report = self.registry.replace(|old| {
-            let (config, hub) = self.source.open();
-            self.successors(old, config, &hub)
+            self.successors(old, Config::read(self.source.folder()), &Hub::from_env(self.download_dir.clone()))
         });
         for fault in key_faults.into_iter().flatten() {
             report.fail(None, &fault);
@@ -56,7 +55,8 @@ impl Service {
     }
 
     fn successors(&self, old: &Models, config: Config, hub: &Hub) -> (Models, Report) {
-        let (new, mut report) = (Models::new(config.definitions, &self.metrics), Report::default());
+        let definitions = if config.has_bad_settings { Vec::new() } else { config.definitions };
+        let (new, mut report) = (Models::new(definitions, &self.metrics), Report::default());
         new.load(hub);
         let mut entries: Vec<_> = new.entries().map(|entry| report.choose(old, entry)).collect();
 

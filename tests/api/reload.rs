@@ -7,6 +7,7 @@ use std::{fs, thread};
 use rustix::process::Signal;
 use serde_json::{Value, json};
 
+use crate::mock_hub::{MockHub, VOCAB, folder_for, response};
 use crate::raw::Raw;
 use crate::server::{Folder, Server, eventually};
 
@@ -94,6 +95,40 @@ fn neither_a_broken_newcomer_nor_a_lost_folder_takes_the_server_out_of_service()
     fs::remove_dir_all(folder.path().join("models")).unwrap();
     assert_eq!(reload(&server)["removed"], json!([]));
     assert_eq!((id_of_word(&server, "m"), server.get("/readyz").status), (json!(3), 200));
+}
+
+#[test]
+fn an_unreadable_settings_file_changes_no_model() {
+    let (folder, server) = start();
+    folder.write("vocab.txt", vocab(4)).write("models/new.toml", MODEL);
+    for settings in [&b"thread = 2"[..], b"threads = ", b"\xFF"] {
+        folder.write("tokend.toml", settings);
+        let report = reload(&server);
+        assert!(report["failed"][0]["error"].as_str().unwrap().contains("tokend.toml"), "{report}");
+        assert_eq!((&report["loaded"], &report["removed"]), (&json!([]), &json!([])));
+        assert_eq!((id_of_word(&server, "m"), server.get("/v1/models/new").status), (json!(3), 404));
+    }
+    folder.write("tokend.toml", "");
+    reload(&server);
+    assert_eq!([id_of_word(&server, "m"), id_of_word(&server, "new")], [4, 4]);
+}
+
+#[test]
+fn no_slip_in_the_settings_downloads_a_model_again() {
+    let (hub, folder) = (MockHub::start(|_| response("200 OK", VOCAB)), folder_for("hf://org/repo/vocab.txt"));
+    folder.write("tokend.toml", "download_dir = 'downloads'");
+    let server = Server::ready(hub.command(&folder, "serve").env("TOKEND_ADMIN_KEY", "root"));
+    for settings in ["", "download_dir = 'elsewhere'", "download_dir = 'downloads'\nthread = 2"] {
+        folder.write("tokend.toml", settings);
+        reload(&server);
+    }
+    folder.write("models/package.toml", "path = 'hf://org/package'");
+    let by_path = folder.path().join("models/m.toml");
+    for (command, flags) in [("pull", &[][..]), ("check", &[]), ("encode", &["--model", by_path.to_str().unwrap()])] {
+        let output = hub.command(&folder, command).args(flags).output().unwrap();
+        assert!(String::from_utf8(output.stderr).unwrap().contains("tokend.toml:2"), "{command}");
+    }
+    assert_eq!(hub.requests().len(), 1);
 }
 
 #[test]

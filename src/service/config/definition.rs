@@ -29,6 +29,8 @@ pub struct Definition {
     pub description: Option<String>,
     /// Whether the service starts without it.
     pub optional: bool,
+    /// Whether its TOML names the hub. A package's files are not known before it is downloaded.
+    pub(super) may_download: bool,
     pub recipe: Box<dyn Recipe>,
     examples: Vec<Example>,
 }
@@ -53,6 +55,7 @@ impl Definition {
             path: file.path.clone(),
             description: common.description,
             optional: common.optional,
+            may_download: file.text.contains("hf://"),
             recipe,
             examples: common.examples.into_iter().map(|keys| Example::new(keys, file)).collect::<Result<_, _>>()?,
         })
@@ -72,7 +75,7 @@ impl Definition {
         }
         let path = if path.file_name().is_some() { path.into() } else { lexical(path) };
         let recipe = Box::new(Package::at(&path, dictionaries));
-        Ok(Self { name, path, description: None, optional: false, recipe, examples: Vec::new() })
+        Ok(Self { name, path, description: None, optional: false, may_download: false, recipe, examples: Vec::new() })
     }
 
     /// What its relative paths start from.

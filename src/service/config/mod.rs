@@ -33,6 +33,9 @@ pub struct Config {
     pub settings: Settings,
     pub definitions: Vec<Definition>,
     pub faults: Vec<LoadError>,
+    /// Whether `tokend.toml` is unreadable, which is then the first fault. It says where downloads and
+    /// dictionaries are, so the defaults cannot stand in for it.
+    pub has_bad_settings: bool,
 }
 
 impl Config {
@@ -52,7 +55,7 @@ impl Config {
         if settings.is_symlink() || settings.exists() {
             match Settings::read(settings) {
                 Ok(settings) => self.settings = settings,
-                Err(fault) => self.faults.push(fault),
+                Err(fault) => (self.faults, self.has_bad_settings) = (vec![fault], true),
             }
         }
         let entries = match entries(&folder.join("models")) {

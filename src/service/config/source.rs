@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use clap::Args;
 
-use super::{Config, Definition};
+use super::{Config, Definition, Settings};
 use crate::model::Model;
 use crate::model::load::{Hub, LoadError};
 use crate::text::nearest;
@@ -34,16 +34,27 @@ impl Source {
     }
 
     pub fn open(&self) -> (Config, Hub) {
-        let config = Config::read(self.folder());
-        let hub = Hub::from_env(self.download_dir.clone().or_else(|| config.settings.download_dir.clone()));
+        let mut config = Config::read(self.folder());
+        if config.has_bad_settings {
+            // They would be downloaded again, into the default folder.
+            config.definitions.retain(|definition| !definition.may_download);
+        }
+        let hub = Hub::from_env(self.download_dir(&config.settings));
         (config, hub)
+    }
+
+    /// The flag's folder, or else that of `settings`.
+    pub fn download_dir(&self, settings: &Settings) -> Option<PathBuf> {
+        self.download_dir.clone().or_else(|| settings.download_dir.clone())
     }
 
     /// Loads one model: the configured one of this name, or else the TOML, file or folder at this path.
     pub fn load(&self, model: &Path) -> Result<Model, LoadError> {
-        let (Config { settings, definitions, faults }, hub) = self.open();
+        let (Config { settings, definitions, faults, has_bad_settings }, hub) = self.open();
         match (definitions.iter().find(|definition| model.as_os_str() == &*definition.name), faults.first()) {
-            (None, _) if model.exists() => Definition::at(model, &settings.dictionaries)?.load(&hub),
+            (None, _) if model.exists() && !has_bad_settings => {
+                Definition::at(model, &settings.dictionaries)?.load(&hub)
+            }
             (_, Some(fault)) => Err(fault.clone()),
             (Some(definition), None) => definition.load(&hub),
             (None, None) => {
