@@ -23,6 +23,7 @@ COPY --from=build --chown=65532:65532 /downloads /var/cache/tokend
 USER 65532:65532
 # So `./config` is a folder mounted at /config. Without one, the built-in models are served.
 WORKDIR /
+# On this address the server starts only with TOKEND_API_KEYS, or with TOKEND_NO_AUTH=true.
 ENV TOKEND_LISTEN=0.0.0.0:8080 \
     TOKEND_DOWNLOAD_DIR=/var/cache/tokend
 VOLUME /var/cache/tokend

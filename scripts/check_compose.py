@@ -39,9 +39,12 @@ def read_services() -> Any:
     services = services["services"]
     mounts = [mount for service in services.values() for mount in service["volumes"] if mount["type"] == "bind"]
     expect("Compose takes the file, and every mount exists", all(Path(mount["source"]).exists() for mount in mounts))
+    ports = [port for service in services.values() for port in service.get("ports", [])]
+    expect("ports are on loopback, as no key is needed", {port.get("host_ip") for port in ports} == {"127.0.0.1"})
     idle = re.findall(r"timeout (?:http-keep-alive|client) (\d+)s", (COMPOSE / "haproxy.cfg").read_text())
     for replica in (services[name] for name in REPLICAS):
         env = replica["environment"]
+        expect("a replica may start on the image's address", env["TOKEND_NO_AUTH"] == "true")
         expect_time_to_stop(env, int(replica["stop_grace_period"].removesuffix("s")))
         expect("HAProxy drops an idle connection first", max(map(int, idle)) < int(env["TOKEND_IDLE_SECONDS"]))
     return services
@@ -72,6 +75,7 @@ class Stack:
 
     def start_replica(self, name: str) -> Process:
         env = self.services[name]["environment"] | {"TOKEND_LISTEN": self.addresses[name]}
+        env.pop("TOKEND_API_KEYS", None)  # Compose takes it from the shell.
         replica = self.bench.start(self.bench.tokend, "serve", env=env)
         self.wait_for(name, "/readyz")
         return replica

@@ -9,6 +9,7 @@ cd "$(dirname "$0")/.."
 
 work=$PWD/target/image
 listen=127.0.0.1:${PORT:-18080}
+key=key-$RANDOM$RANDOM
 export BUILDAH_ISOLATION=chroot BUILDAH_FORMAT=docker TMPDIR=$work/tmp
 mkdir -p "$TMPDIR"
 
@@ -54,7 +55,8 @@ build() {
 }
 
 inside() {
-  buildah run --env "TOKEND_LISTEN=$listen" --volume "$work/downloads:/var/cache/tokend" "$container" -- "$@"
+  buildah run --env "TOKEND_LISTEN=$listen" --env "TOKEND_API_KEYS=$key" \
+    --volume "$work/downloads:/var/cache/tokend" "$container" -- "$@"
 }
 
 # Prints the words of the list $1 in the image's config, a line each.
@@ -74,8 +76,16 @@ becomes_healthy() {
   return 1
 }
 
+# On the image's own address. `timeout` ends a server that did start, and cannot run a function.
+refuses_to_start() {
+  local log
+  ! log=$(timeout 30 buildah --storage-driver vfs --root "$work/storage" --runroot "$work/run" \
+    run "$container" -- "${start[@]}" 2>&1) && grep -F -- --no-auth <<<"$log"
+}
+
 encodes() {
-  curl --silent --noproxy '*' "$listen/v1/encode" -d "{\"model\": \"$1\", \"text\": \"Hello world\"}" | grep -F "$2"
+  curl --silent --noproxy '*' --oauth2-bearer "${3:-$key}" "$listen/v1/encode" \
+    -d "{\"model\": \"$1\", \"text\": \"Hello world\"}" | grep -F "$2"
 }
 
 call() {
@@ -96,12 +106,14 @@ call() {
   mapfile -t health < <(configured Healthcheck.Test)
   mapfile -t start < <(configured Entrypoint && configured Cmd)
   expect "the health check fails before the start" fails inside "${health[@]:1}"
+  expect "it does not start without a key" refuses_to_start
 
   inside "${start[@]}" &
   local runner=$!
   expect "the health check passes after it" becomes_healthy
   server=$(ss --no-header --listening --tcp --processes src "$listen" | grep -oP '"tokend",pid=\K\d+')
   expect "the server is not root" test "$(stat --format %u "/proc/$server")" = 65532
+  expect "it refuses another key" encodes icu unauthorized wrong
   expect "it serves a built-in model" encodes icu '["Hello","▁","world"]'
   expect "it serves a model from the hub" encodes t5 '[8774,296,1]'
 

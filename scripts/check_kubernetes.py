@@ -99,6 +99,9 @@ def check_selectors(server: dict[str, Any], job: dict[str, Any]) -> None:
 def check_server(bench: Bench, objects: dict[str, Any]) -> None:
     pod, address = Pod(bench, objects["Deployment"], objects["ConfigMap"]), free_address()
     expect_time_to_stop(pod.env(pod.main), pod.spec["terminationGracePeriodSeconds"])
+    [secret] = [source["secretRef"] for source in pod.main["envFrom"]]
+    expect("no pod starts without its Secret", not secret.get("optional"))
+    expect("nor with a Secret that has no key", "TOKEND_NO_AUTH" not in pod.env(pod.main))
     for container in pod.spec["initContainers"]:
         pod.run(container, container["args"])
     env = pod.env(pod.main) | {"TOKEND_LISTEN": address, "HF_HUB_OFFLINE": "1"}

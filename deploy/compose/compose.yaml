@@ -4,6 +4,10 @@ name: tokend
 x-replica: &replica
   build: ../..
   environment:
+    # Safe only while HAProxy's port is on loopback. Remove it before you publish that more widely.
+    TOKEND_NO_AUTH: "true"
+    # From your shell or `.env`. Keys that are set are always demanded.
+    TOKEND_API_KEYS:
     # HAProxy notices within two failed checks, a second apart.
     TOKEND_DRAIN_SECONDS: 3
     TOKEND_STOP_SECONDS: 20

@@ -21,7 +21,7 @@ use crate::service::registry::Entry;
 const EXAMPLES: &str = "\
 Examples:
   tokend serve
-  tokend serve --config ./config --listen 0.0.0.0:8080
+  tokend serve --config ./config --listen 0.0.0.0:8080 --api-keys-file keys.txt
   echo 'Hello, world!' | tokend encode --model moses
   tokend encode --model vocab.spm --format ids --input train.en.gz --output train.ids.gz
   source <(tokend completions bash)";

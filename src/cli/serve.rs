@@ -42,9 +42,18 @@ async fn serve(settings: &Settings, service: Arc<Service>, hub: Hub, watch: Opti
     let listen = format!("listen on {}", settings.listen());
     let listener = http::bind(settings.listen()).await.map_err(cannot(&listen))?;
     let address = listener.local_addr().map_err(cannot(&listen))?;
+    // The bound address, since a name may stand for any. Nothing has been accepted yet.
+    let is_open = !address.ip().to_canonical().is_loopback() && !service.api_keys.are_set();
+    if is_open && !settings.no_auth() {
+        return Err(Faults::of([format!(
+            "anyone who can reach {} could use this server; set TOKEND_API_KEYS or `api_keys_file`, or pass \
+             --no-auth (TOKEND_NO_AUTH=true) if that is meant",
+            settings.listen()
+        )]));
+    }
     tracing::info!(%address, threads = settings.threads(), "listening");
-    if !address.ip().to_canonical().is_loopback() && !service.api_keys.are_set() {
-        tracing::warn!("anyone who can reach this address can use it; set TOKEND_API_KEYS or `api_keys_file`");
+    if is_open {
+        tracing::warn!("anyone who can reach this address can use it, since no key is set");
     }
     let (stop, stopped) = oneshot::channel::<()>();
     let router = http::router(service.clone(), settings.cors_origins());

@@ -48,14 +48,17 @@ fn the_admin_route_is_off_without_a_key_of_its_own() {
 }
 
 #[test]
-fn a_reload_takes_up_new_keys_and_an_empty_file_never_opens_the_server() {
+fn a_reload_takes_up_new_keys_and_a_bad_file_changes_none() {
     let folder = Folder::with(&["bert-cased"]);
     folder.write("tokend.toml", "api_keys_file = 'keys'").write("keys", "\n");
     assert!(folder.fault("serve").contains("keys: this holds no key"));
 
     let mut server = folder.write("keys", "old").serve();
-    for contents in ["new", ""] {
-        folder.write("keys", contents);
+    for contents in [Some(&b"new"[..]), Some(b""), Some(b"old\nnot one key"), Some(b"old\n\xFF"), None] {
+        match contents {
+            Some(contents) => _ = folder.write("keys", contents),
+            None => std::fs::remove_file(folder.path().join("keys")).unwrap(),
+        }
         server.signal(Signal::HUP);
         server.wait_for("reloaded");
         assert_eq!(["old", "new"].map(|key| with_key(&server, "/v1/encode", key).status), [401, 200]);
@@ -94,19 +97,30 @@ fn only_listed_origins_may_read_an_answer() {
 }
 
 #[test]
-fn listening_beyond_loopback_without_a_key_is_warned_of() {
+fn listening_beyond_loopback_needs_a_key_or_no_auth() {
     let folder = Folder::new();
-    let warns = |address, key: Option<&str>| {
+    let serve = |flags: &[&str], variables: &[(&str, &str)]| {
         let mut command = folder.command("serve");
-        let server =
-            Server::listening(command.args(["--listen", address]).envs(key.map(|key| ("TOKEND_API_KEYS", key))));
-        server.signal(Signal::INT);
-        server.finish().1.contains("anyone who can reach")
+        command.args(["--listen", "0.0.0.0:0"]).args(flags).envs(variables.iter().copied());
+        command
     };
-    assert_eq!(
-        [warns("0.0.0.0:0", None), warns("0.0.0.0:0", Some("k")), warns("127.0.0.1:0", None)],
-        [true, false, false]
-    );
+    for variables in [&[][..], &[("TOKEND_ADMIN_KEY", "root")], &[("TOKEND_NO_AUTH", "false")]] {
+        let refused = serve(&[], variables).output().unwrap();
+        let message = String::from_utf8(refused.stderr).unwrap();
+        assert!(message.contains("TOKEND_API_KEYS") && message.contains("--no-auth"), "{message}");
+        assert_eq!(refused.status.code(), Some(1));
+    }
+    let status = |mut command| {
+        let mut server = Server::ready(&mut command);
+        server.address = server.address.replace("0.0.0.0", "127.0.0.1");
+        server.get("/v1/models").status
+    };
+    assert_eq!(status(serve(&[], &[("TOKEND_API_KEYS", "user")])), 401);
+    assert_eq!(status(serve(&["--no-auth"], &[("TOKEND_API_KEYS", "user")])), 401);
+    assert_eq!(status(serve(&["--no-auth"], &[])), 200);
+    assert_eq!(status(serve(&[], &[("TOKEND_NO_AUTH", "1")])), 200);
+    folder.write("tokend.toml", "no_auth = true");
+    assert_eq!(status(serve(&[], &[])), 200);
 }
 
 #[test]

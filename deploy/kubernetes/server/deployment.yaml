@@ -29,8 +29,8 @@ spec:
           image: tokend
           args: [pull]
           envFrom: &secrets
-            # For HF_TOKEN, TOKEND_API_KEYS and TOKEND_ADMIN_KEY.
-            - secretRef: {name: tokend, optional: true}
+            # TOKEND_API_KEYS, without which the server does not start, and any HF_TOKEN or TOKEND_ADMIN_KEY.
+            - secretRef: {name: tokend}
           resources: &resources
             requests: {cpu: "1", memory: 512Mi}
             # `threads` follows this limit.

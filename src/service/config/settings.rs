@@ -5,6 +5,7 @@ use std::path::PathBuf;
 use std::thread;
 use std::time::Duration;
 
+use clap::builder::BoolishValueParser;
 use clap::{Args, ValueEnum};
 use serde::Deserialize;
 use tracing::level_filters::LevelFilter;
@@ -78,9 +79,14 @@ pub struct Settings {
     #[arg(long, env = "TOKEND_WATCH_SECONDS", value_name = "SECONDS")]
     watch_seconds: Option<NonZeroU32>,
 
-    /// Bearer keys for the API, one a line; TOKEND_API_KEYS can hold them too [default: no key is needed]
+    /// Bearer keys for the API, one a line; TOKEND_API_KEYS can hold them too [default: none, on loopback only]
     #[arg(long, env = "TOKEND_API_KEYS_FILE", value_name = "FILE")]
     pub api_keys_file: Option<PathBuf>,
+
+    /// Serve beyond loopback without a key [default: false]
+    #[arg(long, env = "TOKEND_NO_AUTH", value_name = "BOOL", num_args = 0..=1, default_missing_value = "true")]
+    #[arg(value_parser = BoolishValueParser::new(), hide_possible_values = true)]
+    no_auth: Option<bool>,
 
     /// The bearer key for /v1/admin; TOKEND_ADMIN_KEY can hold it too [default: that route is off]
     #[arg(long, env = "TOKEND_ADMIN_KEY_FILE", value_name = "FILE")]
@@ -182,6 +188,7 @@ impl Settings {
             stall_seconds: self.stall_seconds.or(other.stall_seconds),
             watch_seconds: self.watch_seconds.or(other.watch_seconds),
             api_keys_file: self.api_keys_file.or(other.api_keys_file),
+            no_auth: self.no_auth.or(other.no_auth),
             admin_key_file: self.admin_key_file.or(other.admin_key_file),
             cors_origins: self.cors_origins.or(other.cors_origins),
             drain_seconds: self.drain_seconds.or(other.drain_seconds),
@@ -195,6 +202,10 @@ impl Settings {
 
     pub fn listen(&self) -> &str {
         self.listen.as_deref().unwrap_or("127.0.0.1:8080")
+    }
+
+    pub fn no_auth(&self) -> bool {
+        self.no_auth.unwrap_or(false)
     }
 
     pub fn threads(&self) -> usize {
