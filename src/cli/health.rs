@@ -2,17 +2,17 @@
 
 use std::time::Duration;
 
-use super::{Faults, report};
+use super::{Errors, report};
 use crate::service::config::Config;
 
 const TIMEOUT: Duration = Duration::from_secs(3);
 
-/// The config's faults are passed over, since a server outlives a bad edit.
-pub fn run(config: &Config, listen: Option<&str>) -> Result<(), Faults> {
+/// Ignores errors in the config, since a running server is still healthy after a bad edit.
+pub fn run(config: &Config, listen: Option<&str>) -> Result<(), Errors> {
     let address = listen.unwrap_or(config.settings.listen());
     // A proxy in the environment is there for the hub.
     let request = ureq::get(format!("http://{address}/readyz")).config().proxy(None).timeout_global(Some(TIMEOUT));
-    request.build().call().map_err(|error| Faults::of([format!("{address} is not ready: {error}")]))?;
+    request.build().call().map_err(|error| Errors::of([format!("{address} is not ready: {error}")]))?;
     report(format_args!("{address} is ready"));
     Ok(())
 }

@@ -16,7 +16,7 @@ pub fn start(settings: &Settings) {
         LogFormat::Text => layer.with_ansi(on_terminal).boxed(),
         LogFormat::Json => layer.json().flatten_event(true).boxed(),
     };
-    // Libraries are left out: what they log is not ours to vouch for.
+    // Only this crate's events, since a library's might hold a user's text.
     let ours = Targets::new().with_target(env!("CARGO_CRATE_NAME"), settings.log_level());
     tracing_subscriber::registry().with(layer).with(ours).init();
 

@@ -1,4 +1,4 @@
-//! The command line.
+//! The command line. It exits with 0 on success, 1 after printing every error, and 2 for a wrong flag.
 
 mod check;
 mod corpus;
@@ -75,9 +75,9 @@ enum Command {
 
 /// Everything that went wrong, a line each.
 #[derive(Default)]
-struct Faults(Vec<String>);
+struct Errors(Vec<String>);
 
-impl Faults {
+impl Errors {
     fn of(faults: impl IntoIterator<Item = impl Display>) -> Self {
         Self(faults.into_iter().map(|fault| fault.to_string()).collect())
     }
@@ -99,12 +99,12 @@ impl Faults {
     }
 }
 
-/// Prints a line of a command's report. A reader that has left is no fault.
+/// Prints a line on standard output. A closed pipe, as after `head`, is not an error.
 fn report(line: impl Display) {
     let _ = writeln!(io::stdout(), "{line}");
 }
 
-fn completions(shell: Shell) -> Result<(), Faults> {
+fn completions(shell: Shell) -> Result<(), Errors> {
     let mut script = Vec::new();
     clap_complete::generate(shell, &mut Cli::command(), "tokend", &mut script);
     report(String::from_utf8_lossy(&script));
@@ -122,7 +122,7 @@ pub fn run() -> ExitCode {
         Command::Health { source, listen } => health::run(&source.settled().open().0, listen.as_deref()),
         Command::Completions { shell } => completions(shell),
     };
-    let Err(Faults(faults)) = outcome else { return ExitCode::SUCCESS };
+    let Err(Errors(faults)) = outcome else { return ExitCode::SUCCESS };
     faults.iter().for_each(|fault| eprintln!("error: {fault}"));
     ExitCode::FAILURE
 }

@@ -1,12 +1,12 @@
-//! `tokend pull`
+//! `tokend pull`: downloads every hub file that the config names, so that the server can start offline.
 
-use super::{Faults, report};
+use super::{Errors, report};
 use crate::model::load::{Hub, Location};
 use crate::service::config::Config;
 use crate::service::pool;
 
-pub fn run((config, hub): (Config, Hub)) -> Result<(), Faults> {
-    let mut faults = Faults::of(&config.faults);
+pub fn run((config, hub): (Config, Hub)) -> Result<(), Errors> {
+    let mut faults = Errors::of(&config.faults);
     let explored = pool::map_blocking(&config.definitions, |model| model.recipe.explore(model.folder(), &hub));
     for (model, outcome) in config.definitions.iter().zip(explored) {
         outcome.unwrap_or_else(|fault| faults.add_for_model(&model.name, fault));

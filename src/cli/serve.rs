@@ -1,4 +1,4 @@
-//! `tokend serve`
+//! `tokend serve`: listens, loads the models, reloads on demand, and finishes open requests before it exits.
 
 use std::io;
 use std::net::SocketAddr;
@@ -10,21 +10,21 @@ use tokio::signal::unix::{Signal, SignalKind, signal};
 use tokio::sync::oneshot;
 use tokio::{runtime, task, time};
 
-use super::{Faults, logging};
+use super::{Errors, logging};
 use crate::http;
 use crate::model::load::Hub;
 use crate::service::Service;
 use crate::service::config::{Settings, Source};
 use crate::service::watch::Watch;
 
-pub fn run(source: Source, flags: Settings) -> Result<(), Faults> {
-    // It looks before the config is read, so that no change falls between the two.
+pub fn run(source: Source, flags: Settings) -> Result<(), Errors> {
+    // The watch starts before the config is read, so that it misses no change.
     let watch = source.folder().map(Watch::new);
     let (config, hub) = source.open();
-    Faults::of(&config.faults).into_result()?;
+    Errors::of(&config.faults).into_result()?;
     let settings = flags.or(config.settings);
     logging::start(&settings);
-    let service = Service::new(&settings, source, config.definitions).map_err(|error| Faults::of([error]))?;
+    let service = Service::new(&settings, source, config.definitions).map_err(|error| Errors::of([error]))?;
     let runtime = runtime::Builder::new_multi_thread().worker_threads(settings.threads()).enable_all().build();
     let runtime = runtime.map_err(cannot("start threads"))?;
     let outcome = runtime.block_on(serve(&settings, Arc::new(service), hub, watch));
@@ -34,7 +34,7 @@ pub fn run(source: Source, flags: Settings) -> Result<(), Faults> {
 }
 
 /// Listens first and loads meanwhile, so that probes are answered from the start.
-async fn serve(settings: &Settings, service: Arc<Service>, hub: Hub, watch: Option<Watch>) -> Result<(), Faults> {
+async fn serve(settings: &Settings, service: Arc<Service>, hub: Hub, watch: Option<Watch>) -> Result<(), Errors> {
     let watch_for = |kind| signal(kind).map_err(cannot("watch for signals"));
     let (mut terminate, mut interrupt) = (watch_for(SignalKind::terminate())?, watch_for(SignalKind::interrupt())?);
     let hangup = watch_for(SignalKind::hangup())?;
@@ -45,7 +45,7 @@ async fn serve(settings: &Settings, service: Arc<Service>, hub: Hub, watch: Opti
     // The bound address, since a name may stand for any. Nothing has been accepted yet.
     let is_open = !address.ip().to_canonical().is_loopback() && !service.api_keys.are_set();
     if is_open && !settings.no_auth() {
-        return Err(Faults::of([format!(
+        return Err(Errors::of([format!(
             "anyone who can reach {} could use this server; set TOKEND_API_KEYS or `api_keys_file`, or pass \
              --no-auth (TOKEND_NO_AUTH=true) if that is meant",
             settings.listen()
@@ -87,10 +87,10 @@ async fn serve(settings: &Settings, service: Arc<Service>, hub: Hub, watch: Opti
 }
 
 /// Fails with the fault of each model that the service cannot start without.
-async fn load(service: Arc<Service>, hub: Hub, address: SocketAddr) -> Result<(), Faults> {
+async fn load(service: Arc<Service>, hub: Hub, address: SocketAddr) -> Result<(), Errors> {
     let key = if service.api_keys.are_set() { r#" -H "Authorization: Bearer $TOKEND_API_KEY""# } else { "" };
     let models = task::spawn_blocking(move || service.registry.load(&hub)).await.map_err(cannot("load the models"))?;
-    Faults::of_models(models.entries().filter(|entry| !entry.definition.optional)).into_result()?;
+    Errors::of_models(models.entries().filter(|entry| !entry.definition.optional)).into_result()?;
     let names: Vec<_> = models.entries().filter_map(|entry| entry.ready().and(Some(&entry.definition.name))).collect();
     let call = names.first().map(|model| {
         let body = serde_json::json!({"model": model, "text": "Hello, world!"});
@@ -121,6 +121,6 @@ fn reload_on_change(service: Arc<Service>, mut watch: Watch, period: Duration) -
     thread::Builder::new().name("watch".into()).spawn(watcher).map(drop)
 }
 
-fn cannot<E: std::error::Error>(what: &str) -> impl FnOnce(E) -> Faults {
-    move |error| Faults::of([format!("cannot {what}: {error}")])
+fn cannot<E: std::error::Error>(what: &str) -> impl FnOnce(E) -> Errors {
+    move |error| Errors::of([format!("cannot {what}: {error}")])
 }

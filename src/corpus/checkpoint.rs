@@ -8,7 +8,7 @@ use std::path::Path;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value, json};
 
-use super::error::{Error, Mismatch};
+use super::error::{Error, ResumeError};
 use super::paths::OutputPaths;
 use super::{Counts, Engine, Job};
 
@@ -18,29 +18,29 @@ const VERSION: u32 = 1;
 #[derive(Deserialize, Serialize)]
 pub struct Checkpoint {
     version: u32,
-    job: Identity,
+    job: JobIdentity,
     done: Position,
 }
 
 /// All that must be the same for a second run to continue the first one's output.
 #[derive(Clone, Deserialize, Serialize)]
-pub struct Identity {
+pub struct JobIdentity {
     fingerprint: String,
     /// `None` for a pipe.
-    input: Option<Stamp>,
-    /// What was not given is left out, so that a release can add settings.
+    input: Option<FileStamp>,
+    /// Only the options that were given, so that adding one in a release leaves old checkpoints valid.
     settings: Map<String, Value>,
 }
 
-/// What shows that a file has changed, without reading it.
+/// A file's size and modification time, which show that it has changed without reading it.
 #[derive(Clone, Copy, PartialEq, Deserialize, Serialize)]
-pub struct Stamp {
+pub struct FileStamp {
     bytes: u64,
     /// Seconds and nanoseconds since 1970.
     modified: (i64, i64),
 }
 
-/// A place between two chunks.
+/// How much is done, at the boundary between two chunks.
 #[derive(Clone, Copy, Default, Deserialize, Serialize)]
 pub struct Position {
     pub counts: Counts,
@@ -49,7 +49,7 @@ pub struct Position {
 }
 
 impl Checkpoint {
-    pub fn new(job: Identity, done: Position) -> Self {
+    pub fn new(job: JobIdentity, done: Position) -> Self {
         Self { version: VERSION, job, done }
     }
 
@@ -63,10 +63,10 @@ impl Checkpoint {
             Err(error) if error.kind() == io::ErrorKind::NotFound => return Ok(None),
             read => read.map_err(Error::reading(path.display()))?,
         };
-        let damaged = |_| Mismatch::Damaged(path.into());
+        let damaged = |_| ResumeError::Damaged(path.into());
         let Head { version } = serde_json::from_slice(&json).map_err(damaged)?;
         if version != VERSION {
-            return Err(Mismatch::Version(version).into());
+            return Err(ResumeError::Version(version).into());
         }
         Ok(Some(serde_json::from_slice(&json).map_err(damaged)?))
     }
@@ -80,8 +80,8 @@ impl Checkpoint {
     }
 
     /// How far `job` has come, if this is its checkpoint.
-    pub fn position_of(self, job: &Identity) -> Result<Position, Mismatch> {
-        job.continues(self.job).map(|()| self.done)
+    pub fn position_of(self, job: &JobIdentity) -> Result<Position, ResumeError> {
+        job.check_same(self.job).map(|()| self.done)
     }
 
     /// The seed that its job samples with.
@@ -90,14 +90,14 @@ impl Checkpoint {
     }
 }
 
-impl Stamp {
+impl FileStamp {
     pub fn of(file: &Metadata) -> Option<Self> {
         file.is_file().then(|| Self { bytes: file.len(), modified: (file.mtime(), file.mtime_nsec()) })
     }
 }
 
-impl Identity {
-    pub fn new(job: &Job, engine: &dyn Engine, input: Option<Stamp>) -> Self {
+impl JobIdentity {
+    pub fn new(job: &Job, engine: &dyn Engine, input: Option<FileStamp>) -> Self {
         let own = [
             ("command", json!(job.task.name())),
             ("format", json!(job.task.format)),
@@ -108,16 +108,16 @@ impl Identity {
         Self { fingerprint: engine.fingerprint(), input, settings: own.chain(job.task.options()).collect() }
     }
 
-    fn continues(&self, first: Self) -> Result<(), Mismatch> {
+    fn check_same(&self, first: Self) -> Result<(), ResumeError> {
         if first.fingerprint != self.fingerprint {
-            return Err(Mismatch::Model { was: first.fingerprint, is: self.fingerprint.clone() });
+            return Err(ResumeError::Model { was: first.fingerprint, is: self.fingerprint.clone() });
         }
         if first.input != self.input {
-            return Err(Mismatch::Input);
+            return Err(ResumeError::Input);
         }
-        // `fields` changes with `format`, which is then the one to name.
+        // A change of `format` also changes `fields`. Name the flag that the user changed.
         let keys = first.settings.keys().chain(self.settings.keys());
         let changed = keys.filter(|&key| first.settings.get(key) != self.settings.get(key));
-        changed.min_by_key(|&key| key == "fields").map_or(Ok(()), |key| Err(Mismatch::Setting(key.clone())))
+        changed.min_by_key(|&key| key == "fields").map_or(Ok(()), |key| Err(ResumeError::Setting(key.clone())))
     }
 }

@@ -1,4 +1,4 @@
-//! gzip and zstd files, known by their extensions.
+//! Reads and writes gzip and zstd. A file's extension alone says which it is.
 
 use std::io::{self, Read, Write};
 use std::path::Path;
@@ -27,7 +27,7 @@ impl Compression {
         matches!(&*extension(path), "xz" | "lzma" | "bz2" | "lz4" | "zip" | "7z" | "tgz")
     }
 
-    pub fn unpack(self, packed: impl Read + Send + 'static) -> io::Result<Box<dyn Read + Send>> {
+    pub fn decompress(self, packed: impl Read + Send + 'static) -> io::Result<Box<dyn Read + Send>> {
         Ok(match self {
             Self::None => Box::new(packed),
             Self::Gzip => Box::new(MultiGzDecoder::new(packed)),
@@ -37,7 +37,7 @@ impl Compression {
 
     /// A whole gzip member or zstd frame. These, end to end, are a valid file, so every thread can
     /// compress, and a file can be continued after any chunk.
-    pub fn pack(self, plain: Vec<u8>) -> Vec<u8> {
+    pub fn compress(self, plain: Vec<u8>) -> Vec<u8> {
         let packed = match self {
             Self::None => return plain,
             Self::Gzip => {

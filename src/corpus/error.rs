@@ -22,7 +22,7 @@ pub enum Error {
     InputChanged(String),
     #[error("cannot start threads: {0}")]
     Threads(io::Error),
-    #[error("{0}; {remedy}", remedy = .0.fault.remedy())]
+    #[error("{0}; {remedy}", remedy = .0.cause.remedy())]
     Line(BadLine),
     #[error("{0}; gave up after {ATTEMPTS} attempts; run the job again once the tokenizer works again")]
     Tokenizer(BadLine),
@@ -39,16 +39,16 @@ pub enum Error {
     #[error("{} exists and has no checkpoint; move it, or pass --restart to overwrite it", .0.display())]
     ForeignPart(PathBuf),
     #[error("another job is writing {}; wait for it, or choose another --output", .0.display())]
-    Taken(PathBuf),
+    OutputLocked(PathBuf),
     #[error("cannot resume: {0}; pass --restart to discard the unfinished output, or choose another --output")]
-    Resume(#[from] Mismatch),
+    Resume(#[from] ResumeError),
     #[error("{server}: {cause}")]
     Server { server: String, cause: String },
 }
 
-/// Why a checkpoint is of no use.
+/// Why a job cannot go on from a checkpoint.
 #[derive(Debug, thiserror::Error)]
-pub enum Mismatch {
+pub enum ResumeError {
     #[error("the input has changed")]
     Input,
     #[error("the model has changed, from fingerprint {was} to {is}")]
@@ -62,16 +62,16 @@ pub enum Mismatch {
 }
 
 #[derive(Debug, thiserror::Error)]
-#[error("line {}: {fault}", index + 1)]
+#[error("line {}: {cause}", index + 1)]
 pub struct BadLine {
-    /// From 0, in the whole input.
+    /// Counted from 0, in the whole input and not in the shard.
     pub index: u64,
-    pub fault: Fault,
+    pub cause: LineError,
 }
 
 /// What is wrong with one line.
 #[derive(Debug, thiserror::Error)]
-pub enum Fault {
+pub enum LineError {
     #[error("byte {} is not UTF-8", .0 + 1)]
     NotUtf8(usize),
     #[error("it is longer than --max-line-bytes, which is {0}")]
@@ -82,7 +82,7 @@ pub enum Fault {
     NotAnEncoding,
     #[error("a token holds a space, which `--format tokens` would lose")]
     SpaceInToken,
-    /// By the model or its server, in their words.
+    /// The model or the server refused the line, with this message.
     #[error("{0}")]
     Refused(String),
     /// The line may be a good one: the model's analyzer has crashed or hung.
@@ -90,7 +90,7 @@ pub enum Fault {
     TokenizerFailed(String),
 }
 
-impl Fault {
+impl LineError {
     fn remedy(&self) -> &'static str {
         match self {
             Self::SpaceInToken => "use `--format jsonl` or `--format ids`",
@@ -98,15 +98,15 @@ impl Fault {
         }
     }
 
-    /// That of an error with the API's `code`.
-    pub(super) fn coded(code: &str, message: String) -> Self {
+    /// From an error of the API, by its `code`.
+    pub(super) fn from_code(code: &str, message: String) -> Self {
         if code == "tokenizer_failed" { Self::TokenizerFailed(message) } else { Self::Refused(message) }
     }
 }
 
-impl From<Refusal> for Fault {
+impl From<Refusal> for LineError {
     fn from(refusal: Refusal) -> Self {
-        Self::coded(refusal.code(), refusal.to_string())
+        Self::from_code(refusal.code(), refusal.to_string())
     }
 }
 

@@ -13,14 +13,14 @@ use std::{iter, mem};
 
 use flate2::Crc;
 
-use super::checkpoint::{Position, Stamp};
+use super::checkpoint::{FileStamp, Position};
 use super::compression::Compression;
-use super::error::{Error, Fault, Mismatch};
+use super::error::{Error, LineError, ResumeError};
 use super::lines::LineReader;
 use super::{Engine, Job, Shard, file_type};
 
-/// A server takes this many in a batch by default. It also bounds what a run of blank lines becomes.
-const MOST_LINES: usize = 10_000;
+/// A server's default limit for a batch. It also bounds the output of a chunk of blank lines.
+const MAX_CHUNK_LINES: usize = 10_000;
 
 pub struct Input {
     name: String,
@@ -43,8 +43,9 @@ pub struct Chunk {
     /// Each line, and a `\n` after it.
     bytes: Vec<u8>,
     ends: Vec<usize>,
-    /// The checksum of the job's lines, and their share of all it has to do, up to this chunk's end.
+    /// The checksum of the job's lines up to this chunk's end.
     pub crc32: u32,
+    /// The share of the job that is done after this chunk. Unknown for a pipe.
     pub share: Option<f64>,
 }
 
@@ -64,8 +65,8 @@ impl Input {
     }
 
     /// Only a named file has one. Standard input may be a file in one run and a pipe in the next.
-    pub fn stamp(&self) -> Option<Stamp> {
-        self.path.as_ref().and(Stamp::of(&self.metadata))
+    pub fn stamp(&self) -> Option<FileStamp> {
+        self.path.as_ref().and(FileStamp::of(&self.metadata))
     }
 
     /// Refuses an input whose first lines are not what the job reads.
@@ -84,7 +85,7 @@ impl Input {
     }
 
     /// Reads the lines that an earlier run has done, and checks that they are the same.
-    pub fn pass_over(&mut self, done: &Position) -> Result<(), Error> {
+    pub fn skip_done(&mut self, done: &Position) -> Result<(), Error> {
         let stop = self.unread.start.saturating_add(done.counts.lines);
         let end = mem::replace(&mut self.unread.end, stop);
         self.try_for_each(|chunk| chunk.map(drop))?;
@@ -92,13 +93,13 @@ impl Input {
         if self.unread.start == stop && self.crc.sum() == done.input_crc32 {
             Ok(())
         } else {
-            Err(Mismatch::Input.into())
+            Err(ResumeError::Input.into())
         }
     }
 
     fn read_chunk(&mut self) -> io::Result<Option<Chunk>> {
         let (first_index, mut bytes, mut ends) = (self.unread.start, Vec::new(), Vec::new());
-        while bytes.len() < self.chunk_bytes && ends.len() < MOST_LINES && !self.unread.is_empty() {
+        while bytes.len() < self.chunk_bytes && ends.len() < MAX_CHUNK_LINES && !self.unread.is_empty() {
             if !self.lines.read(&mut bytes)? {
                 break;
             }
@@ -113,7 +114,7 @@ impl Input {
     fn share(&self) -> Option<f64> {
         let (done, all) = match &self.part {
             Some(part) => (self.unread.start - part.start, part.end - part.start),
-            None => (Stamp::of(&self.metadata).and((&*self.file).stream_position().ok())?, self.metadata.len()),
+            None => (FileStamp::of(&self.metadata).and((&*self.file).stream_position().ok())?, self.metadata.len()),
         };
         Some(done as f64 / all as f64)
     }
@@ -121,7 +122,7 @@ impl Input {
     /// Whether the file was written to, or another took its name. One that was only moved is intact.
     fn has_changed(&self) -> bool {
         let now = [self.file.metadata().ok(), self.path.as_ref().and_then(|path| fs::metadata(path).ok())];
-        now.iter().flatten().any(|now| Stamp::of(now) != Stamp::of(&self.metadata))
+        now.iter().flatten().any(|now| FileStamp::of(now) != FileStamp::of(&self.metadata))
     }
 }
 
@@ -143,7 +144,7 @@ fn open_lines(path: Option<&Path>, max_line_bytes: usize) -> io::Result<(Arc<Fil
         Some(path) => File::open(path)?,
         None => io::stdin().as_fd().try_clone_to_owned()?.into(),
     });
-    let bytes = Compression::of(path).unpack(file.clone())?;
+    let bytes = Compression::of(path).decompress(file.clone())?;
     Ok((file, LineReader::new(bytes, max_line_bytes)))
 }
 
@@ -152,14 +153,14 @@ impl Chunk {
         self.bytes.len()
     }
 
-    pub fn lines(&self, limit: usize) -> impl Iterator<Item = Result<&str, Fault>> {
+    pub fn lines(&self, limit: usize) -> impl Iterator<Item = Result<&str, LineError>> {
         // Checking a whole chunk is several times as fast as checking its lines.
         let whole = simdutf8::basic::from_utf8(&self.bytes).ok();
         let ranges = iter::once(&0).chain(&self.ends).zip(&self.ends).map(|(&start, &end)| start..end - 1);
         ranges.map(move |range| match whole {
-            _ if range.len() > limit => Err(Fault::TooLong(limit)),
+            _ if range.len() > limit => Err(LineError::TooLong(limit)),
             Some(whole) => Ok(&whole[range]),
-            None => str::from_utf8(&self.bytes[range]).map_err(|error| Fault::NotUtf8(error.valid_up_to())),
+            None => str::from_utf8(&self.bytes[range]).map_err(|error| LineError::NotUtf8(error.valid_up_to())),
         })
     }
 }

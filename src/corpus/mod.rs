@@ -5,53 +5,53 @@
 //! the engine nor on the threads, nor on where the job was interrupted.
 
 mod checkpoint;
+mod chunk_output;
 mod compression;
-mod draft;
+mod encoded_line;
 mod error;
 mod file_type;
 mod input;
 mod lines;
-mod list;
 mod local;
 mod ordered;
 mod output;
+mod part_file;
 mod paths;
 mod remote;
 mod shard;
-mod sheet;
 mod spaced;
 mod task;
 
 use std::hash::{BuildHasher, RandomState};
 use std::path::PathBuf;
 
+pub use chunk_output::Counts;
 pub use error::{BadLine, Error};
 pub use local::Local;
 pub use remote::{Client, Remote};
 pub use shard::Shard;
-pub use sheet::Counts;
 pub use task::{DecodeFlags, EncodeFlags, Format, OnError, Operation, Task};
 
-use checkpoint::{Checkpoint, Identity, Position};
+use checkpoint::{Checkpoint, JobIdentity, Position};
+use chunk_output::ChunkOutput;
 use compression::Compression;
 use input::{Chunk, Input};
 use output::Output;
 use paths::OutputPaths;
-use sheet::Sheet;
 
 /// How often a chunk is given to a tokenizer that fails on it.
 const ATTEMPTS: usize = 3;
 
-/// What does a job's [`Task`]: a model in this process, or a server.
+/// Carries out a job's [`Task`]: a model in this process, or a server.
 pub trait Engine: Send + Sync {
-    /// That of the one model which converts every line.
+    /// The fingerprint of the model that converts every line.
     fn fingerprint(&self) -> String;
 
     /// Whether the model has ids, and not only tokens.
     fn has_ids(&self) -> bool;
 
-    /// Adds a line to `sheet` for each of `lines`. Of the whole input, `first_index` lines precede them.
-    fn convert(&self, lines: &[&str], first_index: u64, sheet: &mut Sheet) -> Result<(), Error>;
+    /// Adds one line to `converted` for each of `lines`. `first_index` is the first one's index in the whole input.
+    fn convert(&self, lines: &[&str], first_index: u64, converted: &mut ChunkOutput) -> Result<(), Error>;
 }
 
 pub struct Job {
@@ -83,7 +83,7 @@ pub enum Start {
     Restart,
 }
 
-/// What a job tells while it runs.
+/// What a job reports while it runs.
 pub enum Event<'a> {
     /// An earlier run did this much.
     Resumed(Counts),
@@ -96,8 +96,8 @@ pub enum Event<'a> {
 }
 
 /// A chunk that is ready to be written.
-struct Converted {
-    sheet: Sheet,
+struct CompressedChunk {
+    converted: ChunkOutput,
     input_crc32: u32,
     share: Option<f64>,
 }
@@ -118,65 +118,65 @@ impl Job {
         sample.seed
     }
 
-    pub fn run(self, engine: Box<dyn Engine>, mut tell: impl FnMut(Event)) -> Result<Counts, Error> {
+    pub fn run(self, engine: Box<dyn Engine>, mut report: impl FnMut(Event)) -> Result<Counts, Error> {
         file_type::check_names(&self)?;
         let mut input = Input::open(&self)?;
         // Before the output is opened, so that a restart on the wrong input discards nothing.
         input.check_content(&self, &*engine)?;
-        let mut output = Output::open(&self, Identity::new(&self, &*engine, input.stamp()), input.metadata())?;
+        let mut output = Output::open(&self, JobIdentity::new(&self, &*engine, input.stamp()), input.metadata())?;
         if let Some(shard) = self.shard {
             input.select(shard)?;
         }
         let mut position = output.resumed_at();
         if position.counts.lines > 0 {
-            input.pass_over(&position)?;
-            tell(Event::Resumed(position.counts));
+            input.skip_done(&position)?;
+            report(Event::Resumed(position.counts));
         }
 
         let (on_error, compression) = (self.on_error, Compression::of(self.output.as_deref()));
         let threads = self.threads;
         let convert = move |chunk: Result<Chunk, Error>| self.convert(&chunk?, &*engine, compression);
-        for converted in ordered::map(input, threads, convert).map_err(Error::Threads)? {
-            let Converted { sheet, input_crc32, share } = converted?;
-            for bad in sheet.bad_lines {
+        for result in ordered::map(input, threads, convert).map_err(Error::Threads)? {
+            let CompressedChunk { converted, input_crc32, share } = result?;
+            for bad in converted.bad_lines {
                 match on_error {
                     OnError::Stop => return Err(Error::Line(bad)),
-                    OnError::Blank => tell(Event::Blanked(&bad)),
+                    OnError::Blank => report(Event::Blanked(&bad)),
                 }
             }
-            let output_bytes = position.output_bytes + sheet.bytes.len() as u64;
-            position = Position { counts: position.counts + sheet.counts, input_crc32, output_bytes };
-            output.write(&sheet.bytes, position)?;
-            tell(Event::Advanced { counts: position.counts, share });
+            let output_bytes = position.output_bytes + converted.bytes.len() as u64;
+            position = Position { counts: position.counts + converted.counts, input_crc32, output_bytes };
+            output.write(&converted.bytes, position)?;
+            report(Event::Advanced { counts: position.counts, share });
         }
-        // A file of no bytes is not a compressed file.
-        output.finish(&if position.output_bytes == 0 { compression.pack(Vec::new()) } else { Vec::new() })?;
+        // An empty file is not valid gzip or zstd, so an empty corpus gets one empty frame.
+        output.finish(&if position.output_bytes == 0 { compression.compress(Vec::new()) } else { Vec::new() })?;
         Ok(position.counts)
     }
 
-    fn convert(&self, chunk: &Chunk, engine: &dyn Engine, compression: Compression) -> Result<Converted, Error> {
+    fn convert(&self, chunk: &Chunk, engine: &dyn Engine, compression: Compression) -> Result<CompressedChunk, Error> {
         let mut attempts = 0;
-        let mut sheet = loop {
+        let mut converted = loop {
             attempts += 1;
             match self.attempt(chunk, engine) {
                 Err(Error::Tokenizer(_)) if attempts < ATTEMPTS => {}
                 outcome => break outcome?,
             }
         };
-        sheet.bytes = compression.pack(sheet.bytes);
-        Ok(Converted { sheet, input_crc32: chunk.crc32, share: chunk.share })
+        converted.bytes = compression.compress(converted.bytes);
+        Ok(CompressedChunk { converted, input_crc32: chunk.crc32, share: chunk.share })
     }
 
-    fn attempt(&self, chunk: &Chunk, engine: &dyn Engine) -> Result<Sheet, Error> {
-        let mut sheet = Sheet::new(chunk.first_index, chunk.bytes());
+    fn attempt(&self, chunk: &Chunk, engine: &dyn Engine) -> Result<ChunkOutput, Error> {
+        let mut converted = ChunkOutput::new(chunk.first_index, chunk.bytes());
         let mut lines = Vec::new();
         for (index, line) in (chunk.first_index..).zip(chunk.lines(self.max_line_bytes)) {
             // An empty line stands in for a bad one, so that the others keep their places.
-            let line = line.map_err(|fault| sheet.rule_out(index, fault)).unwrap_or_default();
+            let line = line.map_err(|cause| converted.mark_bad(index, cause)).unwrap_or_default();
             lines.push(self.task.trim(line));
         }
-        engine.convert(&lines, chunk.first_index, &mut sheet)?;
-        assert_eq!(sheet.counts.lines, lines.len() as u64, "an engine answers each line once");
-        sheet.take_failure().map_or(Ok(sheet), |failed| Err(Error::Tokenizer(failed)))
+        engine.convert(&lines, chunk.first_index, &mut converted)?;
+        assert_eq!(converted.counts.lines, lines.len() as u64, "an engine answers each line once");
+        converted.take_tokenizer_failure().map_or(Ok(converted), |failed| Err(Error::Tokenizer(failed)))
     }
 }

@@ -6,8 +6,8 @@ use std::io::{self, Write};
 use std::os::fd::AsFd;
 use std::path::Path;
 
-use super::checkpoint::{Identity, Position};
-use super::draft::Draft;
+use super::checkpoint::{JobIdentity, Position};
+use super::part_file::PartFile;
 use super::paths::{OutputPaths, is_same_file};
 use super::{Error, Job, Start};
 
@@ -20,11 +20,11 @@ enum Sink {
     Stdout(File),
     /// A device or a named pipe.
     Stream(File),
-    File(Draft),
+    File(PartFile),
 }
 
 impl Output {
-    pub fn open(job: &Job, identity: Identity, input: &Metadata) -> Result<Self, Error> {
+    pub fn open(job: &Job, identity: JobIdentity, input: &Metadata) -> Result<Self, Error> {
         let name = job.output.as_deref().map_or("standard output".into(), |path| path.display().to_string());
         let sink = match job.output.as_deref() {
             Some(path) if is_file_or_absent(path) => {
@@ -32,7 +32,7 @@ impl Output {
                 if let Some(path) = paths.find(input) {
                     return Err(Error::SameFile(path.display().to_string()));
                 }
-                Sink::File(Draft::open(paths, identity, job.start)?)
+                Sink::File(PartFile::open(paths, identity, job.start)?)
             }
             _ if job.start == Start::Resume => return Err(Error::ResumeOfPipe),
             Some(device) => Sink::Stream(File::options().write(true).open(device).map_err(Error::writing(&name))?),

@@ -6,7 +6,7 @@ use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 
 /// As many as Linux follows.
-const MOST_LINKS: usize = 40;
+const MAX_LINKS: usize = 40;
 
 pub struct OutputPaths {
     pub output: PathBuf,
@@ -21,7 +21,7 @@ impl OutputPaths {
     /// Follows links, even to a file that does not exist yet, so that a link stays a link.
     pub fn new(output: &Path) -> io::Result<Self> {
         let mut output = output.to_owned();
-        for _ in 0..MOST_LINKS {
+        for _ in 0..MAX_LINKS {
             if !output.is_symlink() {
                 return Ok(Self {
                     part: output.with_added_extension("part"),

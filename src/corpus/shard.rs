@@ -1,4 +1,4 @@
-//! One of several contiguous parts of a corpus.
+//! Cuts a corpus into contiguous shards, which together hold every line exactly once.
 
 use std::fmt;
 use std::ops::Range;

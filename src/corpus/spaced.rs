@@ -3,24 +3,24 @@
 
 use std::ops::Range;
 
-use super::error::Fault;
+use super::error::LineError;
 use crate::model::{Encoding, Field, Run, Tokens};
 use crate::parts::{Snippets, Vocabulary};
 use crate::service::json::push_numbers;
 
-/// One model's writer.
-pub struct Spaced {
+/// Holds one model's tokens ready to be copied.
+pub struct SpacedWriter {
     /// Each id's token, and a space.
     known: Snippets,
 }
 
-impl Spaced {
+impl SpacedWriter {
     pub fn new(vocabulary: Option<&Vocabulary>) -> Self {
         Self { known: Snippets::new(vocabulary.into_iter().flat_map(Vocabulary::tokens), push_token) }
     }
 
     /// Appends the ids if they were asked for, or else the tokens.
-    pub fn encoding(&self, encoding: &Encoding, out: &mut Vec<u8>) -> Result<(), Fault> {
+    pub fn encoding(&self, encoding: &Encoding, out: &mut Vec<u8>) -> Result<(), LineError> {
         let (tokens, wants_ids) = (encoding.tokens(), encoding.options().fields.contains(Field::Ids));
         line(encoding.len(), out, |out| {
             encoding.for_each_run(|run| match run {
@@ -49,12 +49,12 @@ impl Spaced {
 }
 
 /// Lets `push` append `count` tokens or ids, each with a space after it, and takes back the last space.
-pub fn line(count: usize, out: &mut Vec<u8>, push: impl FnOnce(&mut Vec<u8>)) -> Result<(), Fault> {
+pub fn line(count: usize, out: &mut Vec<u8>, push: impl FnOnce(&mut Vec<u8>)) -> Result<(), LineError> {
     let start = out.len();
     push(out);
     // One count for the line is cheaper than a search in each token.
     if memchr::memchr_iter(b' ', &out[start..]).count() > count {
-        return Err(Fault::SpaceInToken);
+        return Err(LineError::SpaceInToken);
     }
     if out.len() > start {
         out.pop();

@@ -20,8 +20,8 @@ const IDS: &[u8] = b"5 17 123\r\n\n40 7\nnone";
 pub fn jobs() -> Target {
     let folder = TempDir::new().unwrap();
     assert!(decode(folder.path(), IDS, Format::Ids, OnError::Stop).is_err());
-    let [draft, checkpoint] = ["output.part", "output.checkpoint"].map(|name| folder.path().join(name));
-    let drafted = fs::read(&draft).unwrap();
+    let [part, checkpoint] = ["output.part", "output.checkpoint"].map(|name| folder.path().join(name));
+    let written = fs::read(&part).unwrap();
     let seeds = vec![
         (CHECKPOINT.into(), fs::read(&checkpoint).unwrap()),
         ("ids".into(), IDS.into()),
@@ -31,7 +31,7 @@ pub fn jobs() -> Target {
     ];
     let check = move |place: &str, contents: &[u8]| {
         if place == CHECKPOINT {
-            fs::write(&draft, &drafted).and_then(|()| fs::write(&checkpoint, contents)).unwrap();
+            fs::write(&part, &written).and_then(|()| fs::write(&checkpoint, contents)).unwrap();
             return drop(decode(folder.path(), IDS, Format::Ids, OnError::Blank));
         }
         let _ = fs::remove_file(&checkpoint);

@@ -13,7 +13,7 @@ use axum::response::{IntoResponse, Response};
 use super::error::ApiError;
 use super::{body, headers};
 use crate::service::Service;
-use crate::service::keys::Keys;
+use crate::service::keys::BearerKeys;
 use crate::service::registry::Entry;
 
 const LONGEST_ID: usize = 128;
@@ -49,7 +49,7 @@ pub async fn receive(State(service): State<Arc<Service>>, request: Request, next
 
 /// Probes, metrics and pages are open: none of them tokenizes or changes anything.
 fn authorize(service: &Service, route: &str, headers: &HeaderMap) -> Result<(), ApiError> {
-    let demand = |keys: &Keys| match headers::bearer_key(headers) {
+    let demand = |keys: &BearerKeys| match headers::bearer_key(headers) {
         Some(key) if keys.contain(key.as_bytes()) => Ok(()),
         _ => Err(ApiError::unauthorized()),
     };

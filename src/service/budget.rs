@@ -24,9 +24,9 @@ pub struct Claim {
 
 #[derive(Clone, Copy, Default)]
 struct Share {
-    /// Of the body or the answer itself.
+    /// The size of the body or the answer.
     bytes: usize,
-    /// What is held only while that is made.
+    /// Working memory, which is held only until the answer is made.
     working: usize,
     charged: usize,
 }
@@ -59,7 +59,7 @@ impl Claim {
         if bytes <= self.budget.small { Ok(()) } else { self.change(|share| share.bytes = share.bytes.max(bytes)) }
     }
 
-    /// Makes it cover `more` beside those, until it is attached.
+    /// Adds `more` bytes of working memory, which [`Self::attach`] releases.
     pub fn add_working(&self, more: usize) -> Result<(), Busy> {
         self.change(|share| share.working += more)
     }

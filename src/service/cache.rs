@@ -31,8 +31,8 @@ impl Caller {
 /// All that an answer depends on, the input in full included.
 #[derive(PartialEq, Eq, Hash)]
 pub struct Key {
-    /// It implies the fingerprint, which would not do alone: that cannot cover a program that the
-    /// model runs, and a reload is how one says that such a program has changed.
+    /// Not the fingerprint, which does not cover an external program such as Juman++. A reload
+    /// after that program has changed must still drop the old answers.
     model: Version,
     operation: Operation,
     input: Box<[u8]>,
@@ -41,12 +41,12 @@ pub struct Key {
 #[derive(PartialEq, Eq, Hash)]
 enum Operation {
     Encode(EncodeOptions),
-    /// The name of the key that held the input, too: `["1"]` is a token, and no id.
+    /// With the JSON key that held the input, `ids` or `tokens`, since one list can mean either.
     Decode(DecodeOptions, &'static str),
 }
 
 impl Key {
-    /// `parts` are all that was given to encode, each in its own place.
+    /// `parts` are the request's inputs in a fixed order, with `None` for one that is absent.
     pub fn encode<'a>(
         model: Version,
         options: EncodeOptions,
@@ -55,7 +55,7 @@ impl Key {
         let mut input = Vec::with_capacity(parts.clone().map(|part| part.map_or(0, str::len) + 1).sum());
         for part in parts {
             input.extend_from_slice(part.unwrap_or_default().as_bytes());
-            // UTF-8 holds neither byte.
+            // UTF-8 holds neither byte, so no text can be taken for a separator.
             input.push(if part.is_some() { 0xFF } else { 0xFE });
         }
         Self { model, operation: Operation::Encode(options), input: input.into() }

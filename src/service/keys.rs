@@ -10,7 +10,7 @@ use subtle::{Choice, ConstantTimeEq};
 use super::config::Settings;
 use crate::model::load::{LoadError, read_text};
 
-pub struct Keys {
+pub struct BearerKeys {
     /// The variable that may hold keys, with commas between them.
     variable: &'static str,
     /// One key a line.
@@ -18,7 +18,7 @@ pub struct Keys {
     hashes: ArcSwap<Vec<[u8; 32]>>,
 }
 
-impl Keys {
+impl BearerKeys {
     pub fn for_api(settings: &Settings) -> Result<Self, LoadError> {
         const CLIENTS: &str = "TOKEND_API_KEY";
         let keys = Self::new("TOKEND_API_KEYS", settings.api_keys_file.clone())?;
@@ -37,7 +37,7 @@ impl Keys {
         keys.read().map(|()| keys)
     }
 
-    /// Takes up the keys as they are now. After a fault the old ones hold.
+    /// Reads the variable and the file again. On an error the old keys stay in force.
     pub fn read(&self) -> Result<(), LoadError> {
         let mut hashes = Vec::new();
         if let Some(keys) = env::var_os(self.variable) {
@@ -55,7 +55,7 @@ impl Keys {
         !self.hashes.load().is_empty()
     }
 
-    /// The time that this takes tells nothing of the keys.
+    /// Compares in constant time.
     pub fn contain(&self, key: &[u8]) -> bool {
         let hash = Sha256::digest(key);
         self.hashes.load().iter().fold(Choice::from(0), |found, known| found | known[..].ct_eq(&hash[..])).into()

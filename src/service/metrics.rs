@@ -51,7 +51,7 @@ impl Route {
     }
 }
 
-/// How much one request had done.
+/// How much one request has processed.
 #[derive(Clone, Copy, Default)]
 pub struct Work {
     pub input_bytes: usize,
@@ -102,7 +102,7 @@ pub struct Metrics {
 }
 
 /// The bytes held just now.
-pub struct Levels {
+pub struct HeldBytes {
     pub cache: u64,
     pub bodies: usize,
     pub answers: usize,
@@ -189,11 +189,11 @@ impl Metrics {
         self.reloads.with_label_values(&[RELOAD_OUTCOMES[usize::from(is_ok)]]).inc();
     }
 
-    pub(super) fn render<'a>(&self, levels: Levels, models: impl Iterator<Item = ModelState<'a>>) -> String {
+    pub(super) fn render<'a>(&self, held: HeldBytes, models: impl Iterator<Item = ModelState<'a>>) -> String {
         let _alone = self.rendering.lock().expect("no holder panics");
-        self.cache_bytes.set(levels.cache as i64);
-        self.held_bytes.with_label_values(&["bodies"]).set(levels.bodies as i64);
-        self.held_bytes.with_label_values(&["answers"]).set(levels.answers as i64);
+        self.cache_bytes.set(held.cache as i64);
+        self.held_bytes.with_label_values(&["bodies"]).set(held.bodies as i64);
+        self.held_bytes.with_label_values(&["answers"]).set(held.answers as i64);
         self.ready.reset();
         self.stale.reset();
         for model in models {

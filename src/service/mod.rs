@@ -1,4 +1,4 @@
-//! The running service, short of HTTP: its config, models, threads, budgets, keys, cache and metrics.
+//! All of the running server except HTTP: its config, models, threads, budgets, keys, cache and metrics.
 
 pub mod budget;
 pub mod cache;
@@ -19,8 +19,8 @@ use std::time::Duration;
 use budget::Budget;
 use cache::Cache;
 use config::{Definition, Limits, Settings, Source};
-use keys::Keys;
-use metrics::{Levels, Metrics};
+use keys::BearerKeys;
+use metrics::{HeldBytes, Metrics};
 use pool::Pool;
 use registry::Registry;
 
@@ -28,7 +28,7 @@ use crate::model::load::LoadError;
 
 /// Up to this size, a request takes less time than handing it to the pool and back would justify.
 pub const SMALL_BODY_BYTES: usize = 16 << 10;
-/// The socket takes an answer of this size at once.
+/// An answer of up to this size fits the socket's buffer, so it never waits in ours.
 const SMALL_ANSWER_BYTES: usize = 64 << 10;
 
 /// A burst is over after this long without a large request.
@@ -44,8 +44,8 @@ pub struct Service {
     /// answer any of them.
     pub bodies: Arc<Budget>,
     pub answers: Arc<Budget>,
-    pub api_keys: Keys,
-    pub admin_keys: Keys,
+    pub api_keys: BearerKeys,
+    pub admin_keys: BearerKeys,
     source: Source,
     /// Fixed at the start, so that no edit of `tokend.toml` has a reload download every model again.
     download_dir: Option<PathBuf>,
@@ -70,8 +70,8 @@ impl Service {
             cache: Cache::new(settings.cache_bytes()),
             bodies: Budget::new(limits.in_flight_bytes, SMALL_BODY_BYTES),
             answers: Budget::new(limits.unsent_bytes, SMALL_ANSWER_BYTES),
-            api_keys: Keys::for_api(settings)?,
-            admin_keys: Keys::for_admin(settings)?,
+            api_keys: BearerKeys::for_api(settings)?,
+            admin_keys: BearerKeys::for_admin(settings)?,
             download_dir: source.download_dir(settings),
             stopping: AtomicBool::new(false),
             limits,
@@ -83,11 +83,11 @@ impl Service {
     /// After each burst, gives back to the system what it took. The allocator would do so only in
     /// the course of further work.
     pub async fn return_memory(self: Arc<Self>) {
-        let mut is_owed = true;
+        let mut was_busy = true;
         loop {
             tokio::time::sleep(QUIET).await;
             let is_busy = self.bodies.take_was_used() | self.answers.take_was_used() | !self.registry.is_ready();
-            if std::mem::replace(&mut is_owed, is_busy) && !is_busy {
+            if std::mem::replace(&mut was_busy, is_busy) && !is_busy {
                 mimalloc::collect(true);
                 self.pool.on_every_thread(|| mimalloc::collect(true));
             }
@@ -110,7 +110,7 @@ impl Service {
             is_ready: entry.ready().is_some(),
             is_stale: entry.reload_fault.is_some(),
         });
-        let levels = Levels { cache: self.cache.bytes(), bodies: self.bodies.held(), answers: self.answers.held() };
-        self.metrics.render(levels, states)
+        let held = HeldBytes { cache: self.cache.bytes(), bodies: self.bodies.held(), answers: self.answers.held() };
+        self.metrics.render(held, states)
     }
 }

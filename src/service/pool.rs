@@ -12,8 +12,9 @@ use tokio::sync::oneshot;
 pub const CHUNK_BYTES: usize = 32 << 10;
 /// Loading mostly waits for the network or the disk, and each load holds a file in memory.
 const BLOCKING_THREADS: usize = 8;
-/// A job lets smaller ones that come later go first, for this long a byte. So none starves.
-const PATIENCE_A_BYTE: Duration = Duration::from_nanos(250);
+/// A job is due this long after its arrival for each of its bytes. Smaller jobs overtake it until
+/// then, and none after, so it cannot starve.
+const DELAY_PER_BYTE: Duration = Duration::from_nanos(250);
 
 pub struct Pool {
     threads: rayon::ThreadPool,
@@ -52,7 +53,7 @@ impl Pool {
     }
 
     fn enqueue(&self, bytes: usize, job: impl FnOnce() + Send + 'static) {
-        let due = Instant::now() + PATIENCE_A_BYTE * u32::try_from(bytes).unwrap_or(u32::MAX);
+        let due = Instant::now() + DELAY_PER_BYTE * u32::try_from(bytes).unwrap_or(u32::MAX);
         let mut queue = self.queue.lock().expect("no holder panics");
         queue.arrivals += 1;
         let place = (due, queue.arrivals);

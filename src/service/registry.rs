@@ -38,7 +38,7 @@ pub struct Entry {
     pub reload_fault: Option<LoadError>,
 }
 
-/// A loaded model, with what is prepared for its answers.
+/// A loaded model, with its JSON writer and its fingerprint as a header's value.
 pub struct Ready {
     pub model: Model,
     pub writer: Writer,
@@ -46,7 +46,7 @@ pub struct Ready {
     pub version: Version,
 }
 
-/// Tells one load of one model from every other.
+/// A number that is unique to one load of one model.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub struct Version(u64);
 
@@ -134,7 +134,7 @@ impl Entry {
         self.outcome()?.err()
     }
 
-    /// This version, serving on because its successor has this fault.
+    /// This version, kept in service because the new one failed with `fault`.
     pub(super) fn kept(&self, fault: LoadError) -> Self {
         Self { reload_fault: Some(fault), ..self.clone() }
     }

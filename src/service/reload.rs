@@ -43,7 +43,7 @@ impl Service {
         // These come first, so that a revoked key does not work on while a model downloads.
         let key_faults = [&self.api_keys, &self.admin_keys].map(|keys| keys.read().err());
         let mut report = self.registry.replace(|old| {
-            self.successors(old, Config::read(self.source.folder()), &Hub::from_env(self.download_dir.clone()))
+            self.load_next(old, Config::read(self.source.folder()), &Hub::from_env(self.download_dir.clone()))
         });
         for fault in key_faults.into_iter().flatten() {
             report.fail(None, &fault);
@@ -54,7 +54,7 @@ impl Service {
         report
     }
 
-    fn successors(&self, old: &Models, config: Config, hub: &Hub) -> (Models, Report) {
+    fn load_next(&self, old: &Models, config: Config, hub: &Hub) -> (Models, Report) {
         let definitions = if config.has_bad_settings { Vec::new() } else { config.definitions };
         let (new, mut report) = (Models::new(definitions, &self.metrics), Report::default());
         new.load(hub);

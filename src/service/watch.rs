@@ -11,12 +11,12 @@ use walkdir::{DirEntry, WalkDir};
 pub struct Watch {
     folder: PathBuf,
     /// The files as they were last loaded, and as they were last seen.
-    loaded: Vec<Stamp>,
-    seen: Vec<Stamp>,
+    loaded: Vec<FileStamp>,
+    seen: Vec<FileStamp>,
 }
 
 #[derive(Clone, PartialEq)]
-struct Stamp {
+struct FileStamp {
     path: PathBuf,
     inode: u64,
     bytes: u64,
@@ -29,7 +29,8 @@ impl Watch {
         Self { folder: folder.into(), loaded: seen.clone(), seen }
     }
 
-    /// True once for each change, when two looks agree: a file that is being copied is not whole.
+    /// True once for each change. It waits until two calls see the same files, so that one which is
+    /// still being copied is not loaded.
     pub fn has_changed(&mut self) -> bool {
         let now = stamps(&self.folder);
         let is_due = now == self.seen && now != self.loaded;
@@ -41,13 +42,13 @@ impl Watch {
     }
 }
 
-fn stamps(folder: &Path) -> Vec<Stamp> {
+fn stamps(folder: &Path) -> Vec<FileStamp> {
     let is_visible = |entry: &DirEntry| entry.depth() == 0 || !entry.file_name().as_encoded_bytes().starts_with(b".");
     let entries = WalkDir::new(folder).follow_links(true).sort_by_file_name().into_iter().filter_entry(is_visible);
     let stamp = |entry: DirEntry| {
         let file = entry.path().metadata().ok().filter(|metadata| metadata.is_file())?;
         let changed = (file.ctime(), file.ctime_nsec());
-        Some(Stamp { path: entry.into_path(), inode: file.ino(), bytes: file.len(), changed })
+        Some(FileStamp { path: entry.into_path(), inode: file.ino(), bytes: file.len(), changed })
     };
     entries.flatten().filter_map(stamp).collect()
 }

@@ -1,4 +1,4 @@
-//! `tokend encode` and `tokend decode`
+//! `tokend encode` and `tokend decode`: turns the flags into a corpus job and its engine, and runs it.
 
 mod mozilla;
 mod progress;
@@ -12,7 +12,7 @@ use std::time::Duration;
 use clap::builder::RangedU64ValueParser;
 use clap::{ArgGroup, Args};
 
-use super::Faults;
+use super::Errors;
 use crate::corpus::{
     Client, DecodeFlags, EncodeFlags, Engine, Error, Format, Job, Local, OnError, Operation, Remote, Shard, Start, Task,
 };
@@ -20,7 +20,7 @@ use crate::service::config::{HIGHEST_TEXT_LIMIT, Source};
 use progress::Progress;
 
 /// Threads that call a server mostly wait, so a small machine can keep many replicas busy.
-const FEWEST_CONNECTIONS: usize = 8;
+const MIN_CONNECTIONS: usize = 8;
 
 #[derive(Args)]
 #[command(group = ArgGroup::new("what").required(true).args(["model", "tokenizer"]))]
@@ -93,24 +93,24 @@ pub struct Flags {
     source: Source,
 }
 
-pub fn encode(flags: Flags, options: EncodeFlags) -> Result<(), Faults> {
+pub fn encode(flags: Flags, options: EncodeFlags) -> Result<(), Errors> {
     if options.fields.is_some() && flags.format != Some(Format::Jsonl) {
-        return Err(Faults::of(["--fields needs `--format jsonl`"]));
+        return Err(Errors::of(["--fields needs `--format jsonl`"]));
     }
     run(&flags, flags.job(Operation::Encode(options), 1 << 20), "encoded")
 }
 
-pub fn decode(flags: Flags, options: DecodeFlags) -> Result<(), Faults> {
+pub fn decode(flags: Flags, options: DecodeFlags) -> Result<(), Errors> {
     run(&flags, flags.job(Operation::Decode(options), 16 << 20), "decoded")
 }
 
-fn run(flags: &Flags, mut job: Job, verb: &str) -> Result<(), Faults> {
+fn run(flags: &Flags, mut job: Job, verb: &str) -> Result<(), Errors> {
     let mut progress = Progress::new();
     let chosen_seed = job.choose_seed();
-    let engine = flags.engine(&job, &progress).map_err(|error| Faults::of([error]))?;
+    let engine = flags.engine(&job, &progress).map_err(|error| Errors::of([error]))?;
     let fingerprint = engine.fingerprint();
     if let Some(pinned) = flags.fingerprint.as_ref().filter(|pinned| !pinned.eq_ignore_ascii_case(&fingerprint)) {
-        return Err(Faults::of([format!("the model's fingerprint is {fingerprint}, and not {pinned}")]));
+        return Err(Errors::of([format!("the model's fingerprint is {fingerprint}, and not {pinned}")]));
     }
     if let Some(seed) = chosen_seed {
         progress.show_seed(seed);
@@ -118,7 +118,7 @@ fn run(flags: &Flags, mut job: Job, verb: &str) -> Result<(), Faults> {
     match job.run(engine, |event| progress.show(event)) {
         Ok(counts) => progress.summarize(verb, counts, &fingerprint),
         Err(Error::StdoutClosed) => {}
-        Err(error) => return Err(Faults::of([error])),
+        Err(error) => return Err(Errors::of([error])),
     }
     Ok(())
 }
@@ -126,7 +126,7 @@ fn run(flags: &Flags, mut job: Job, verb: &str) -> Result<(), Faults> {
 impl Flags {
     fn job(&self, operation: Operation, max_line_bytes: usize) -> Job {
         let cores = thread::available_parallelism().map_or(1, NonZeroUsize::get);
-        let threads = if self.server.is_some() { cores.max(FEWEST_CONNECTIONS) } else { cores };
+        let threads = if self.server.is_some() { cores.max(MIN_CONNECTIONS) } else { cores };
         let file = |path: &Option<PathBuf>, stream: &str| {
             path.clone().filter(|path| path != Path::new("-") && path != Path::new(stream))
         };
@@ -154,8 +154,8 @@ impl Flags {
         let name = self.model.as_deref().unwrap_or_default();
         if let Some(url) = &self.server {
             let key = env::var("TOKEND_API_KEY").ok().map(|key| key.trim().to_owned());
-            let patience = Duration::from_secs(self.retry_seconds.into());
-            let client = Client::new(url, key, job.threads, patience, progress.on_retry());
+            let retry_for = Duration::from_secs(self.retry_seconds.into());
+            let client = Client::new(url, key, job.threads, retry_for, progress.on_retry());
             return Ok(Box::new(Remote::connect(client, name, &job.task)?));
         }
         let model = match self.tokenizer {

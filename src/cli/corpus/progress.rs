@@ -16,7 +16,7 @@ const RETRY_WARNING_EVERY: Duration = Duration::from_secs(10);
 pub struct Progress {
     bar: ProgressBar,
     started: Instant,
-    /// What an earlier run did, which counts for no rate.
+    /// What an earlier run did. The rate leaves it out.
     earlier: Counts,
 }
 
@@ -29,16 +29,16 @@ impl Progress {
     pub fn show(&mut self, event: Event) {
         match event {
             Event::Resumed(counts) => (self.earlier, self.started) = (counts, Instant::now()),
-            Event::Blanked(bad) => say(&self.bar, format_args!("warning: {bad}; wrote an empty line")),
+            Event::Blanked(bad) => print_line(&self.bar, format_args!("warning: {bad}; wrote an empty line")),
             Event::Advanced { counts, share } => {
-                self.bar.set_message(format!("{}, {}", some(counts.lines, "line"), self.rate(counts)));
+                self.bar.set_message(format!("{}, {}", count_of(counts.lines, "line"), self.rate(counts)));
                 share.into_iter().for_each(|share| self.fill((share * STEPS as f64) as u64));
             }
         }
     }
 
     pub fn show_seed(&self, seed: u64) {
-        say(&self.bar, format_args!("sampling with --seed {seed}"));
+        print_line(&self.bar, format_args!("sampling with --seed {seed}"));
     }
 
     pub fn on_retry(&self) -> impl Fn(&Error) + Send + Sync + use<> {
@@ -47,13 +47,13 @@ impl Progress {
             let mut last = last.lock().expect("no holder panics");
             if last.is_none_or(|last| last.elapsed() >= RETRY_WARNING_EVERY) {
                 *last = Some(Instant::now());
-                say(&bar, format_args!("warning: {error}; trying again"));
+                print_line(&bar, format_args!("warning: {error}; trying again"));
             }
         }
     }
 
     pub fn summarize(self, verb: &str, counts: Counts, fingerprint: &str) {
-        let (lines, tokens) = (some(counts.lines, "line"), some(counts.tokens, "token"));
+        let (lines, tokens) = (count_of(counts.lines, "line"), count_of(counts.tokens, "token"));
         let (seconds, rate) = (self.started.elapsed().as_secs_f64(), self.rate(counts));
         let remarks = [
             (self.earlier.lines, "line", "done before resuming"),
@@ -61,9 +61,10 @@ impl Progress {
             (counts.newlines, "newline", "turned into a space"),
         ];
         let remarks = remarks.iter().filter(|(count, ..)| *count > 0);
-        let remarks: String = remarks.map(|&(count, noun, what)| format!("; {} {what}", some(count, noun))).collect();
+        let remarks: String =
+            remarks.map(|&(count, noun, what)| format!("; {} {what}", count_of(count, noun))).collect();
         self.bar.finish_and_clear();
-        say(
+        print_line(
             &self.bar,
             format_args!("{verb} {lines}, {tokens} in {seconds:.2} s ({rate}), model {fingerprint}{remarks}"),
         );
@@ -74,7 +75,7 @@ impl Progress {
         if self.bar.length().is_none() {
             self.bar.set_length(STEPS);
             self.bar.set_style(style("{wide_bar} {percent:>3}%  {msg}, {eta} left"));
-            // A job that is resumed did not get this far in no time.
+            // Or a resumed job's first jump would make the estimate far too short.
             self.bar.reset_eta();
         }
     }
@@ -96,11 +97,11 @@ fn style(template: &str) -> ProgressStyle {
     ProgressStyle::with_template(template).expect("the template is valid")
 }
 
-fn say(bar: &ProgressBar, line: impl Display) {
+fn print_line(bar: &ProgressBar, line: impl Display) {
     // One write, so that the lines of shards which share a log stay whole.
     let _ = bar.suspend(|| io::stderr().write_all(format!("{line}\n").as_bytes()));
 }
 
-fn some(count: u64, noun: &str) -> String {
+fn count_of(count: u64, noun: &str) -> String {
     format!("{} {noun}{}", HumanCount(count), if count == 1 { "" } else { "s" })
 }

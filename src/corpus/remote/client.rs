@@ -20,14 +20,14 @@ pub struct Client {
     url: String,
     key: Option<String>,
     /// How long one request may go on failing.
-    patience: Duration,
+    retry_for: Duration,
     /// Hears of the first failure of a request that will be tried again.
     on_retry: Box<dyn Fn(&Error) + Send + Sync>,
 }
 
 /// The API's form of an error.
 #[derive(Deserialize)]
-pub(super) struct Complaint {
+pub(super) struct ServerError {
     #[serde(default)]
     pub code: String,
     pub message: String,
@@ -38,7 +38,7 @@ impl Client {
         url: &str,
         key: Option<String>,
         connections: usize,
-        patience: Duration,
+        retry_for: Duration,
         on_retry: impl Fn(&Error) + Send + Sync + 'static,
     ) -> Self {
         let config = ureq::Agent::config_builder()
@@ -51,7 +51,7 @@ impl Client {
             .timeout_global(Some(LONGEST_REQUEST));
         let scheme = if url.contains("://") { "" } else { "http://" };
         let url = format!("{scheme}{}", url.trim_end_matches('/'));
-        Self { agent: config.build().into(), url, key, patience, on_retry: Box::new(on_retry) }
+        Self { agent: config.build().into(), url, key, retry_for, on_retry: Box::new(on_retry) }
     }
 
     /// The first answer that another attempt would not improve on.
@@ -59,16 +59,16 @@ impl Client {
         let (started, mut pause) = (Instant::now(), FIRST_PAUSE);
         loop {
             let cause = match self.attempt(path, body) {
-                Ok(response) if matches!(response.status().as_u16(), 408 | 429 | 502..=504) => explain(&response),
+                Ok(response) if matches!(response.status().as_u16(), 408 | 429 | 502..=504) => describe(&response),
                 Ok(response) => return Ok(response),
-                Err(error) if may_pass(&error) => error.to_string(),
-                Err(error) => return Err(self.fault(error)),
+                Err(error) if is_transient(&error) => error.to_string(),
+                Err(error) => return Err(self.error(error)),
             };
-            if started.elapsed() >= self.patience {
-                return Err(self.fault(format!("{cause}; gave up after --retry-seconds {}", self.patience.as_secs())));
+            if started.elapsed() >= self.retry_for {
+                return Err(self.error(format!("{cause}; gave up after --retry-seconds {}", self.retry_for.as_secs())));
             }
             if pause == FIRST_PAUSE {
-                (self.on_retry)(&self.fault(cause));
+                (self.on_retry)(&self.error(cause));
             }
             // At random between half the pause and all of it, so that the threads do not return together.
             thread::sleep(pause / 512 * (256 + u32::from(RandomState::new().hash_one(()) as u8)));
@@ -76,7 +76,7 @@ impl Client {
         }
     }
 
-    pub(super) fn fault(&self, cause: impl ToString) -> Error {
+    pub(super) fn error(&self, cause: impl ToString) -> Error {
         // An address may hold a password.
         Error::Server { server: self.url.rsplit('@').next().unwrap_or_default().into(), cause: cause.to_string() }
     }
@@ -91,16 +91,16 @@ impl Client {
     }
 }
 
-fn may_pass(error: &ureq::Error) -> bool {
+fn is_transient(error: &ureq::Error) -> bool {
     use ureq::Error::{ConnectionFailed, HostNotFound, Io, Protocol, Timeout};
     matches!(error, Io(_) | Timeout(_) | ConnectionFailed | HostNotFound | Protocol(_))
 }
 
 /// What a server, or a proxy before it, meant by an answer other than 200.
-pub(super) fn explain(response: &Response<Vec<u8>>) -> String {
+pub(super) fn describe(response: &Response<Vec<u8>>) -> String {
     #[derive(Deserialize)]
     struct Body {
-        error: Complaint,
+        error: ServerError,
     }
     match (response.status(), serde_json::from_slice(response.body())) {
         (status @ StatusCode::UNAUTHORIZED, _) => format!("{status}: set TOKEND_API_KEY to a key of this server"),

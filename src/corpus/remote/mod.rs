@@ -13,24 +13,24 @@ use ureq::http::{Response, StatusCode};
 
 pub use client::Client;
 
-use super::error::Fault;
-use super::list::List;
-use super::sheet::Sheet;
+use super::chunk_output::ChunkOutput;
+use super::encoded_line::EncodedLine;
+use super::error::LineError;
 use super::{Engine, Error, Format, Operation, Task, spaced};
-use client::{Complaint, explain};
+use client::{ServerError, describe};
 
 pub struct Remote {
     client: Client,
     task: Task,
-    /// The keys of every request.
+    /// The JSON keys that every request has: the model, its fingerprint and the options.
     common: Map<String, Value>,
     fingerprint: String,
 }
 
 /// One item's JSON, or why the server would not take it.
-type Outcome = Result<Box<RawValue>, Fault>;
+type ItemResult = Result<Box<RawValue>, LineError>;
 
-/// What is read of an item's JSON.
+/// The parts of a batch item's result that a job uses.
 #[derive(Default, Deserialize)]
 #[serde(default)]
 struct Item<'a> {
@@ -40,7 +40,7 @@ struct Item<'a> {
     count: Option<usize>,
     #[serde(borrow)]
     text: Cow<'a, str>,
-    error: Option<Complaint>,
+    error: Option<ServerError>,
 }
 
 /// serde borrows a `Cow` only as a field of its own.
@@ -62,45 +62,46 @@ impl Remote {
         let fingerprint = response.headers().get("x-model-fingerprint").and_then(|value| value.to_str().ok());
         remote.fingerprint = match (response.status(), fingerprint) {
             (StatusCode::OK, Some(fingerprint)) => fingerprint.into(),
-            (StatusCode::OK, None) => return Err(remote.client.fault("the answer has no x-model-fingerprint header")),
-            _ => return Err(remote.client.fault(explain(&response))),
+            (StatusCode::OK, None) => return Err(remote.client.error("the answer has no x-model-fingerprint header")),
+            _ => return Err(remote.client.error(describe(&response))),
         };
         remote.common.insert("fingerprint".into(), remote.fingerprint.as_str().into());
         Ok(remote)
     }
 
-    fn encode(&self, texts: &[&str], first_index: u64, sheet: &mut Sheet) -> Result<(), Error> {
-        self.batch("texts", texts, first_index)?.into_iter().try_for_each(|outcome| self.write(outcome, 0, sheet))
+    fn encode(&self, texts: &[&str], first_index: u64, converted: &mut ChunkOutput) -> Result<(), Error> {
+        self.batch("texts", texts, first_index)?.into_iter().try_for_each(|outcome| self.write(outcome, 0, converted))
     }
 
-    fn decode(&self, lines: &[&str], first_index: u64, sheet: &mut Sheet) -> Result<(), Error> {
-        let lists: Vec<_> = lines.iter().map(|line| List::parse(line, self.task.format)).collect();
+    fn decode(&self, lines: &[&str], first_index: u64, converted: &mut ChunkOutput) -> Result<(), Error> {
+        let lists: Vec<_> = lines.iter().map(|line| EncodedLine::parse(line, self.task.format)).collect();
         // A batch holds one kind of list, and JSON Lines may mix the two.
-        let (ids, tokens): (Vec<_>, Vec<_>) = lists.iter().flatten().partition(|list| matches!(list, List::Ids(_)));
+        let (ids, tokens): (Vec<_>, Vec<_>) =
+            lists.iter().flatten().partition(|list| matches!(list, EncodedLine::Ids(_)));
         let mut of_ids = self.batch("ids", &ids, first_index)?.into_iter();
         let mut of_tokens = self.batch("tokens", &tokens, first_index)?.into_iter();
         for list in lists {
             let count = list.as_ref().map_or(0, |list| list.encoded().len());
-            let outcomes = if matches!(list, Ok(List::Ids(_))) { &mut of_ids } else { &mut of_tokens };
+            let outcomes = if matches!(list, Ok(EncodedLine::Ids(_))) { &mut of_ids } else { &mut of_tokens };
             let outcome = list.and_then(|_| outcomes.next().expect("a batch has an outcome for each item"));
-            self.write(outcome, count, sheet)?;
+            self.write(outcome, count, converted)?;
         }
         Ok(())
     }
 
-    /// Adds the line of an item that had `sent` tokens in its request.
-    fn write(&self, outcome: Outcome, sent: usize, sheet: &mut Sheet) -> Result<(), Error> {
+    /// Adds an item's line. A decoded item has no `count`, so `sent` is the number of tokens in its request.
+    fn write(&self, outcome: ItemResult, sent: usize, converted: &mut ChunkOutput) -> Result<(), Error> {
         let json = match outcome {
             Ok(json) => json,
-            Err(fault) => {
-                sheet.push(|_| Err(fault));
+            Err(cause) => {
+                converted.push(|_| Err(cause));
                 return Ok(());
             }
         };
-        let item: Item = serde_json::from_str(json.get()).map_err(|_| self.misunderstood())?;
-        sheet.push(|out| {
-            if let Some(Complaint { code, message }) = item.error {
-                return Err(Fault::coded(&code, message));
+        let item: Item = serde_json::from_str(json.get()).map_err(|_| self.bad_answer())?;
+        converted.push(|out| {
+            if let Some(ServerError { code, message }) = item.error {
+                return Err(LineError::from_code(&code, message));
             }
             match (self.task.format, &self.task.operation) {
                 (Format::Jsonl, _) => out.extend_from_slice(json.get().as_bytes()),
@@ -116,7 +117,7 @@ impl Remote {
     }
 
     /// An outcome for each item. What is too large for the server is sent in halves.
-    fn batch<T: Serialize>(&self, key: &str, items: &[T], first_index: u64) -> Result<Vec<Outcome>, Error> {
+    fn batch<T: Serialize>(&self, key: &str, items: &[T], first_index: u64) -> Result<Vec<ItemResult>, Error> {
         #[derive(Deserialize)]
         struct Body {
             results: Vec<Box<RawValue>>,
@@ -128,21 +129,21 @@ impl Remote {
         match response.status() {
             StatusCode::OK => match serde_json::from_slice(response.body()) {
                 Ok(Body { results }) if results.len() == items.len() => Ok(results.into_iter().map(Ok).collect()),
-                _ => Err(self.misunderstood()),
+                _ => Err(self.bad_answer()),
             },
-            StatusCode::PAYLOAD_TOO_LARGE if items.len() == 1 => Ok(vec![Err(Fault::Refused(explain(&response)))]),
+            StatusCode::PAYLOAD_TOO_LARGE if items.len() == 1 => Ok(vec![Err(LineError::Refused(describe(&response)))]),
             StatusCode::PAYLOAD_TOO_LARGE => {
                 let (front, back) = items.split_at(items.len() / 2);
                 let mut outcomes = self.batch(key, front, first_index)?;
                 outcomes.extend(self.batch(key, back, first_index + front.len() as u64)?);
                 Ok(outcomes)
             }
-            StatusCode::CONFLICT => Err(self.client.fault(format!(
+            StatusCode::CONFLICT => Err(self.client.error(format!(
                 "the model changed near line {}; serve the one with fingerprint {} and run the job again, or pass --restart",
                 first_index + 1,
                 self.fingerprint
             ))),
-            _ => Err(self.client.fault(explain(&response))),
+            _ => Err(self.client.error(describe(&response))),
         }
     }
 
@@ -162,8 +163,8 @@ impl Remote {
         self.client.post(&format!("/v1/batch/{}", self.task.name()), &body.expect("a request is plain data"))
     }
 
-    fn misunderstood(&self) -> Error {
-        self.client.fault("the answer to a batch is not one result for each line")
+    fn bad_answer(&self) -> Error {
+        self.client.error("the answer to a batch is not one result for each line")
     }
 }
 
@@ -177,10 +178,10 @@ impl Engine for Remote {
         !self.post::<u32>("ids", &[], 0).is_ok_and(|response| response.status() == StatusCode::UNPROCESSABLE_ENTITY)
     }
 
-    fn convert(&self, lines: &[&str], first_index: u64, sheet: &mut Sheet) -> Result<(), Error> {
+    fn convert(&self, lines: &[&str], first_index: u64, converted: &mut ChunkOutput) -> Result<(), Error> {
         match self.task.operation {
-            Operation::Encode(_) => self.encode(lines, first_index, sheet),
-            Operation::Decode(_) => self.decode(lines, first_index, sheet),
+            Operation::Encode(_) => self.encode(lines, first_index, converted),
+            Operation::Decode(_) => self.decode(lines, first_index, converted),
         }
     }
 }

@@ -112,7 +112,7 @@ pub struct Settings {
     #[arg(long, env = "TOKEND_LOG_LEVEL", value_name = "LEVEL", ignore_case = true)]
     log_level: Option<LogLevel>,
 
-    /// Its flag belongs to every command, so the command line declares it.
+    /// Every command takes this flag, so [`super::Source`] declares it.
     #[arg(skip)]
     pub download_dir: Option<PathBuf>,
 
@@ -170,7 +170,7 @@ impl Settings {
         Ok(settings)
     }
 
-    /// These settings, with `other`'s where these are silent.
+    /// Fills each setting that is unset here from `other`.
     pub fn or(self, other: Self) -> Self {
         Self {
             listen: self.listen.or(other.listen),

@@ -1,4 +1,4 @@
-//! Where the config comes from.
+//! Finds the config (a flag, `./config` or the built-in models) and the folder for downloads.
 
 use std::path::{Path, PathBuf};
 

@@ -13,35 +13,35 @@ use std::thread::{self, JoinHandle};
 use std::time::{Duration, Instant};
 
 use super::Start;
-use super::checkpoint::{Checkpoint, Identity, Position};
-use super::error::{Error, Mismatch};
+use super::checkpoint::{Checkpoint, JobIdentity, Position};
+use super::error::{Error, ResumeError};
 use super::paths::{self, OutputPaths};
 
 /// Often, because the job ends by waiting, with every core idle, for what is not yet on the disk.
 const CHECKPOINT_EVERY: Duration = Duration::from_millis(100);
 const OWNER_READ_WRITE: u32 = 0o600;
 
-pub struct Draft {
+pub struct PartFile {
     file: Arc<File>,
     paths: Arc<OutputPaths>,
-    job: Identity,
+    job: JobIdentity,
     done: Position,
     /// The latest checkpoint, and when it was begun. It waits for the disk on a thread of its own.
     saving: Option<(JoinHandle<io::Result<()>>, Instant)>,
 }
 
-impl Draft {
-    pub fn open(paths: OutputPaths, job: Identity, start: Start) -> Result<Self, Error> {
+impl PartFile {
+    pub fn open(paths: OutputPaths, job: JobIdentity, start: Start) -> Result<Self, Error> {
         let name = paths.output.clone();
         let Some(file) = lock_part(&paths).map_err(Error::writing(name.display()))? else {
-            return Err(Error::Taken(name));
+            return Err(Error::OutputLocked(name));
         };
-        let mut draft = Self { file: file.into(), paths: paths.into(), job, done: Position::default(), saving: None };
+        let mut part = Self { file: file.into(), paths: paths.into(), job, done: Position::default(), saving: None };
         if start != Start::Restart {
-            draft.done = draft.earlier_work(start)?;
+            part.done = part.earlier_work(start)?;
         }
-        draft.prepare().map_err(Error::writing(name.display()))?;
-        Ok(draft)
+        part.prepare().map_err(Error::writing(name.display()))?;
+        Ok(part)
     }
 
     /// How much is written, by this run and earlier ones.
@@ -78,7 +78,7 @@ impl Draft {
             _ if length == 0 => Ok(Position::default()),
             Some(checkpoint) => {
                 let done = checkpoint.position_of(&self.job)?;
-                if length < done.output_bytes { Err(Mismatch::Damaged(part.clone()).into()) } else { Ok(done) }
+                if length < done.output_bytes { Err(ResumeError::Damaged(part.clone()).into()) } else { Ok(done) }
             }
             None if start == Start::Resume || next_checkpoint.exists() => Ok(Position::default()),
             None => Err(Error::ForeignPart(part.clone())),
@@ -130,7 +130,7 @@ impl Draft {
 }
 
 /// A job that failed before it wrote anything leaves nothing.
-impl Drop for Draft {
+impl Drop for PartFile {
     fn drop(&mut self) {
         let _ = self.wait_for_checkpoint();
         // Once the file is renamed, whatever has these names belongs to the next job.

@@ -1,41 +1,43 @@
-//! An encoded line, read back to be decoded.
+//! Parses a line of tokens, ids or JSON, as `encode` writes it, for decoding.
 
 use serde::{Deserialize, Serialize, Serializer};
 
 use super::Format;
-use super::error::Fault;
+use super::error::LineError;
 use crate::model::Encoded;
 use crate::text::Strings;
 
-pub enum List {
+pub enum EncodedLine {
     Ids(Vec<u32>),
     Tokens(Strings),
 }
 
-impl List {
-    pub fn parse(line: &str, format: Format) -> Result<Self, Fault> {
+impl EncodedLine {
+    pub fn parse(line: &str, format: Format) -> Result<Self, LineError> {
         match format {
             // Only a space divides tokens. A tab can be one.
             Format::Tokens => Ok(Self::Tokens(line.split(' ').filter(|token| !token.is_empty()).collect())),
             Format::Ids => {
                 let ids = line.split_ascii_whitespace().enumerate();
-                ids.map(|(at, id)| id.parse().map_err(|_| Fault::NotAnId(at))).collect::<Result<_, _>>().map(Self::Ids)
+                ids.map(|(at, id)| id.parse().map_err(|_| LineError::NotAnId(at)))
+                    .collect::<Result<_, _>>()
+                    .map(Self::Ids)
             }
-            Format::Jsonl => Self::from_json(line.trim_ascii()).ok_or(Fault::NotAnEncoding),
+            Format::Jsonl => Self::from_json(line.trim_ascii()).ok_or(LineError::NotAnEncoding),
         }
     }
 
-    /// Tokens are taken before ids, since they spell what the vocabulary lacks.
+    /// Prefers tokens to ids, since an unknown token keeps its text and its id does not.
     fn from_json(line: &str) -> Option<Self> {
         #[derive(Deserialize)]
-        struct Keys {
+        struct JsonLine {
             tokens: Option<Vec<String>>,
             ids: Option<Vec<u32>>,
         }
         if !line.starts_with('{') {
             return line.is_empty().then(|| Self::Tokens(Strings::default()));
         }
-        let Keys { tokens, ids } = serde_json::from_str(line).ok()?;
+        let JsonLine { tokens, ids } = serde_json::from_str(line).ok()?;
         tokens.map(|tokens| Self::Tokens(tokens.iter().collect())).or(ids.map(Self::Ids))
     }
 
@@ -47,7 +49,7 @@ impl List {
     }
 }
 
-impl Serialize for List {
+impl Serialize for EncodedLine {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
         match self {
             Self::Ids(ids) => serializer.collect_seq(ids),

@@ -5,53 +5,53 @@ use std::ops::Add;
 
 use serde::{Deserialize, Serialize};
 
-use super::error::{BadLine, Fault};
+use super::error::{BadLine, LineError};
 
-pub struct Sheet {
+pub struct ChunkOutput {
     pub(super) bytes: Vec<u8>,
     pub(super) counts: Counts,
     pub(super) bad_lines: Vec<BadLine>,
     first_index: u64,
-    ruled_out: BTreeMap<u64, Fault>,
+    marked_bad: BTreeMap<u64, LineError>,
 }
 
 #[derive(Clone, Copy, Default, Deserialize, Serialize)]
 pub struct Counts {
     pub lines: u64,
     pub tokens: u64,
-    /// Of the input, decompressed.
+    /// Bytes of input, after decompression.
     pub bytes: u64,
-    /// Lines that were left empty for a fault.
+    /// Bad lines, which were written as empty ones.
     pub blanked: u64,
     /// Line feeds that were written as spaces.
     pub newlines: u64,
 }
 
-impl Sheet {
+impl ChunkOutput {
     pub(super) fn new(first_index: u64, input_bytes: usize) -> Self {
         Self {
             bytes: Vec::with_capacity(2 * input_bytes),
             counts: Counts { bytes: input_bytes as u64, ..Counts::default() },
             bad_lines: Vec::new(),
             first_index,
-            ruled_out: BTreeMap::new(),
+            marked_bad: BTreeMap::new(),
         }
     }
 
-    /// Makes a line bad, whatever is written for it.
-    pub(super) fn rule_out(&mut self, index: u64, fault: Fault) {
-        self.ruled_out.insert(index, fault);
+    /// Records that the input line at `index` is bad. Whatever is pushed for it is dropped.
+    pub(super) fn mark_bad(&mut self, index: u64, cause: LineError) {
+        self.marked_bad.insert(index, cause);
     }
 
-    /// Adds the line that `write` appends, or an empty one if it fails. It returns its number of tokens.
-    pub(super) fn push(&mut self, write: impl FnOnce(&mut Vec<u8>) -> Result<usize, Fault>) {
+    /// Adds the line that `write` appends, or an empty one if it fails. `write` returns its number of tokens.
+    pub(super) fn push(&mut self, write: impl FnOnce(&mut Vec<u8>) -> Result<usize, LineError>) {
         let (start, index) = (self.bytes.len(), self.first_index + self.counts.lines);
         let written = write(&mut self.bytes);
-        match self.ruled_out.remove(&index).map_or(written, Err) {
+        match self.marked_bad.remove(&index).map_or(written, Err) {
             Ok(tokens) => self.counts.tokens += tokens as u64,
-            Err(fault) => {
+            Err(cause) => {
                 self.bytes.truncate(start);
-                self.bad_lines.push(BadLine { index, fault });
+                self.bad_lines.push(BadLine { index, cause });
                 self.counts.blanked += 1;
             }
         }
@@ -64,9 +64,9 @@ impl Sheet {
         self.counts.lines += 1;
     }
 
-    /// The first line that is empty through no fault of its own, which makes the sheet useless.
-    pub(super) fn take_failure(&mut self) -> Option<BadLine> {
-        self.bad_lines.extract_if(.., |bad| matches!(bad.fault, Fault::TokenizerFailed(_))).next()
+    /// The first line on which the tokenizer itself crashed or hung. The chunk must then be done again.
+    pub(super) fn take_tokenizer_failure(&mut self) -> Option<BadLine> {
+        self.bad_lines.extract_if(.., |bad| matches!(bad.cause, LineError::TokenizerFailed(_))).next()
     }
 }
 
