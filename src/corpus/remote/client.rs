@@ -1,17 +1,21 @@
-//! Posts to a server, and tries again while what goes wrong may pass.
+//! Posts to a server, and retries transient failures with exponential backoff until a deadline.
 
-use std::hash::{BuildHasher, RandomState};
-use std::thread;
+use std::mem;
 use std::time::{Duration, Instant};
 
+use backon::{BlockingRetryable, ExponentialBuilder};
 use serde::Deserialize;
 use ureq::http::{Response, StatusCode};
 use ureq::tls::{RootCerts, TlsConfig};
 
 use crate::corpus::Error;
 
-const FIRST_PAUSE: Duration = Duration::from_millis(50);
-const LONGEST_PAUSE: Duration = Duration::from_secs(5);
+/// The jitter keeps the threads from returning together, and adds up to as much again to each pause.
+const BACKOFF: ExponentialBuilder = ExponentialBuilder::new()
+    .with_min_delay(Duration::from_millis(25))
+    .with_max_delay(Duration::from_millis(2500))
+    .with_jitter()
+    .without_max_times();
 /// A replica that takes longer over one batch has hung.
 const LONGEST_REQUEST: Duration = Duration::from_secs(60);
 
@@ -31,6 +35,12 @@ pub(super) struct ServerError {
     #[serde(default)]
     pub code: String,
     pub message: String,
+}
+
+/// Why one attempt at a request failed.
+struct Failure {
+    cause: String,
+    is_transient: bool,
 }
 
 impl Client {
@@ -56,24 +66,22 @@ impl Client {
 
     /// The first answer that another attempt would not improve on.
     pub(super) fn post(&self, path: &str, body: &[u8]) -> Result<Response<Vec<u8>>, Error> {
-        let (started, mut pause) = (Instant::now(), FIRST_PAUSE);
-        loop {
-            let cause = match self.attempt(path, body) {
-                Ok(response) if matches!(response.status().as_u16(), 408 | 429 | 502..=504) => describe(&response),
-                Ok(response) => return Ok(response),
-                Err(error) if is_transient(&error) => error.to_string(),
-                Err(error) => return Err(self.error(error)),
-            };
-            if started.elapsed() >= self.retry_for {
-                return Err(self.error(format!("{cause}; gave up after --retry-seconds {}", self.retry_for.as_secs())));
+        let (started, mut is_first) = (Instant::now(), true);
+        let retries = (|| self.attempt(path, body))
+            .retry(BACKOFF)
+            .when(|failure| failure.is_transient && started.elapsed() < self.retry_for)
+            .notify(|failure, _| {
+                if mem::take(&mut is_first) {
+                    (self.on_retry)(&self.error(&failure.cause));
+                }
+            });
+        retries.call().map_err(|Failure { cause, is_transient }| {
+            if is_transient {
+                self.error(format!("{cause}; gave up after --retry-seconds {}", self.retry_for.as_secs()))
+            } else {
+                self.error(cause)
             }
-            if pause == FIRST_PAUSE {
-                (self.on_retry)(&self.error(cause));
-            }
-            // At random between half the pause and all of it, so that the threads do not return together.
-            thread::sleep(pause / 512 * (256 + u32::from(RandomState::new().hash_one(()) as u8)));
-            pause = LONGEST_PAUSE.min(pause * 2);
-        }
+        })
     }
 
     pub(super) fn error(&self, cause: impl ToString) -> Error {
@@ -81,19 +89,26 @@ impl Client {
         Error::Server { server: self.url.rsplit('@').next().unwrap_or_default().into(), cause: cause.to_string() }
     }
 
-    fn attempt(&self, path: &str, body: &[u8]) -> Result<Response<Vec<u8>>, ureq::Error> {
+    fn attempt(&self, path: &str, body: &[u8]) -> Result<Response<Vec<u8>>, Failure> {
         let mut request = self.agent.post(format!("{}{path}", self.url)).content_type("application/json");
         if let Some(key) = &self.key {
             request = request.header("authorization", format!("Bearer {key}"));
         }
         let (head, mut body) = request.send(body)?.into_parts();
-        Ok(Response::from_parts(head, body.with_config().read_to_vec()?))
+        let response = Response::from_parts(head, body.with_config().read_to_vec()?);
+        match response.status().as_u16() {
+            408 | 429 | 502..=504 => Err(Failure { cause: describe(&response), is_transient: true }),
+            _ => Ok(response),
+        }
     }
 }
 
-fn is_transient(error: &ureq::Error) -> bool {
-    use ureq::Error::{ConnectionFailed, HostNotFound, Io, Protocol, Timeout};
-    matches!(error, Io(_) | Timeout(_) | ConnectionFailed | HostNotFound | Protocol(_))
+impl From<ureq::Error> for Failure {
+    fn from(error: ureq::Error) -> Self {
+        use ureq::Error::{ConnectionFailed, HostNotFound, Io, Protocol, Timeout};
+        let is_transient = matches!(error, Io(_) | Timeout(_) | ConnectionFailed | HostNotFound | Protocol(_));
+        Self { cause: error.to_string(), is_transient }
+    }
 }
 
 /// What a server, or a proxy before it, meant by an answer other than 200.
