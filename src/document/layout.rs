@@ -1,7 +1,7 @@
-//! All of a document that its model does not see.
+//! The layout: all of a document that its model does not see, as JSON.
 //!
-//! Clients store layouts, and bring them to other servers and later releases. So what version 1
-//! means must never change, and nothing in a layout is believed unchecked.
+//! Clients store layouts, and bring them to other servers and later releases. So the meaning of a
+//! released version never changes, and a layout is validated as it is parsed.
 
 use std::borrow::Cow;
 
@@ -9,8 +9,10 @@ use foldhash::HashMap;
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
-use super::writing::Writing;
-use super::{Error, sentences, stand_ins};
+use super::error::Error;
+use super::spacing::Spacing;
+use super::stand_ins;
+use super::whitespace::is_space;
 use crate::model::whole;
 
 const VERSION: u64 = 1;
@@ -23,9 +25,9 @@ pub struct Layout<'a> {
     version: u64,
     /// The writing of the target language, if that was named.
     #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub(super) target: Option<Writing>,
+    pub(super) target: Option<Spacing>,
     #[serde(borrow)]
-    pub(super) segments: Vec<Slot<'a>>,
+    pub(super) segments: Vec<SegmentLayout<'a>>,
     /// The white space at the end.
     #[serde(borrow)]
     pub(super) after: Cow<'a, str>,
@@ -34,21 +36,21 @@ pub struct Layout<'a> {
 /// The place of one segment.
 #[derive(Deserialize, Serialize, ToSchema)]
 #[serde(deny_unknown_fields)]
-pub(super) struct Slot<'a> {
-    /// The white space since the previous one.
+#[schema(as = Slot)]
+pub(super) struct SegmentLayout<'a> {
+    /// The white space since the previous segment.
     #[serde(borrow)]
     pub before: Cow<'a, str>,
-    #[serde(default, skip_serializing_if = "Writing::is_spaced")]
-    pub writing: Writing,
+    #[serde(rename = "writing", default, skip_serializing_if = "Spacing::is_spaced")]
+    pub spacing: Spacing,
     #[serde(borrow, default, skip_serializing_if = "Vec::is_empty")]
-    pub protected: Vec<Hidden<'a>>,
+    pub protected: Vec<ProtectedSpan<'a>>,
 }
 
 /// A protected span.
 #[derive(Deserialize, Serialize, ToSchema)]
 #[serde(deny_unknown_fields)]
-#[schema(as = ProtectedSpan)]
-pub(super) struct Hidden<'a> {
+pub(super) struct ProtectedSpan<'a> {
     #[serde(borrow)]
     pub stand_in: Cow<'a, str>,
     #[serde(borrow)]
@@ -57,15 +59,15 @@ pub(super) struct Hidden<'a> {
 
 /// The stand-ins of one segment.
 #[derive(Default)]
-pub(super) struct Key<'a> {
+pub(super) struct StandInIndex<'a> {
     /// The stem and the count of digits that they share, if there are any.
     pub shape: Option<(&'a str, usize)>,
-    /// For each one's number, its place in `protected`.
+    /// For each stand-in's number, its index in `protected`.
     pub places: HashMap<u32, usize>,
 }
 
 impl<'a> Layout<'a> {
-    pub(super) fn new(segments: Vec<Slot<'a>>, after: &'a str, target: Option<Writing>) -> Self {
+    pub(super) fn new(segments: Vec<SegmentLayout<'a>>, after: &'a str, target: Option<Spacing>) -> Self {
         Self { version: VERSION, target, segments, after: after.into() }
     }
 
@@ -86,7 +88,7 @@ impl<'a> Layout<'a> {
         for (index, slot) in layout.segments.iter().enumerate() {
             slot.check().map_err(|cause| Error::DamagedLayout(format!("in segment {index}, {cause}")))?;
         }
-        if !layout.after.chars().all(sentences::is_gap) {
+        if !layout.after.chars().all(is_space) {
             return Err(Error::DamagedLayout("`after` is not white space".into()));
         }
         Ok(layout)
@@ -99,21 +101,21 @@ impl<'a> Layout<'a> {
     }
 }
 
-impl Slot<'_> {
+impl SegmentLayout<'_> {
     fn check(&self) -> Result<(), &'static str> {
-        if !self.before.chars().all(sentences::is_gap) {
+        if !self.before.chars().all(is_space) {
             return Err("`before` is not white space");
         }
-        if self.protected.iter().any(|hidden| hidden.text.is_empty()) {
+        if self.protected.iter().any(|span| span.text.is_empty()) {
             return Err("a protected `text` is empty");
         }
         self.key().map(drop)
     }
 
-    pub fn key(&self) -> Result<Key<'_>, &'static str> {
-        let mut key = Key::default();
-        for (place, hidden) in self.protected.iter().enumerate() {
-            let parsed = stand_ins::parse(&hidden.stand_in);
+    pub fn key(&self) -> Result<StandInIndex<'_>, &'static str> {
+        let mut key = StandInIndex::default();
+        for (place, span) in self.protected.iter().enumerate() {
+            let parsed = stand_ins::parse(&span.stand_in);
             let (stem, digits, number) = parsed.ok_or("a stand-in is not letters and a number")?;
             if *key.shape.get_or_insert((stem, digits)) != (stem, digits) {
                 return Err("the stand-ins differ in their letters or their length");

@@ -1,7 +1,7 @@
-//! Finds the spans that a model must not translate.
+//! Finds the spans that a model must not translate, in time linear in the text.
 //!
-//! Every pattern is ours. Each stops at the next character that could open it, so no search reads
-//! a stretch of text again for each match in it.
+//! No pattern comes from a request, and each stops at the next character that could open it, so no
+//! search reads a stretch of text twice.
 
 use std::sync::LazyLock;
 
@@ -9,7 +9,8 @@ use regex::Regex;
 use serde::Deserialize;
 use utoipa::ToSchema;
 
-use super::Error;
+use super::error::Error;
+use super::spans::Spans;
 use super::terms::Terms;
 use crate::text::{Span, Strings};
 
@@ -45,7 +46,7 @@ impl Class {
                 )+"#
             }
             Self::Email => r"[\p{Latin}0-9_][\p{Latin}\pM0-9_.%+'-]*@[\p{Latin}\pM0-9-]+(?:\.[\p{Latin}\pM0-9-]+)+",
-            // The last is printf's, with Python's names and Java's positions. `5%off` is no template.
+            // The last pattern is printf's, with Python's `%(name)s` and Java's `%1$s`. `5%off` is no template.
             Self::Template => {
                 r"(?x) [$%]? (?: \{\{\{ [^{}\n]* \}\}\} | \{\{ [^{}\n]* \}\} | \{ [^{}\n]* \} )
                 | %% | % (?: \( [A-Za-z0-9_]+ \) | [0-9]+ \$ )? [-+\#]? [0-9]* (?: \.[0-9]+ )?
@@ -84,7 +85,7 @@ impl Protection {
 
     /// The matches in each of the `parts` of `text`. Those that overlap or touch become one span,
     /// since a model would take `XYZ101XYZ102` for one word.
-    pub(super) fn find(&self, text: &str, parts: impl Iterator<Item = Span>) -> Protected {
+    pub(super) fn find(&self, text: &str, parts: impl Iterator<Item = Span>) -> Spans {
         let mut spans = Vec::new();
         for part in parts {
             let (text, origin) = (&text[part.range()], part.start as usize);
@@ -92,7 +93,7 @@ impl Protection {
             let terms = self.terms.iter().flat_map(|terms| terms.find_iter(text));
             let mut found: Vec<_> =
                 classes.chain(terms).map(|it| Span::new(origin + it.start, origin + it.end)).collect();
-            // This only merges the few sorted runs.
+            // Each pattern gave a sorted run, and a stable sort merges runs in linear time.
             found.sort_by_key(|span| span.start);
             found.dedup_by(|next, kept| {
                 let joins = next.start <= kept.end;
@@ -101,25 +102,7 @@ impl Protection {
             });
             spans.append(&mut found);
         }
-        Protected(spans)
-    }
-}
-
-/// Spans in order, none of which overlap, or start or end with white space.
-#[derive(Default)]
-pub(super) struct Protected(Vec<Span>);
-
-impl Protected {
-    /// Those in `part`, whose ends are inside none.
-    pub fn within(&self, part: Span) -> &[Span] {
-        let index = |at| self.0.partition_point(|span| span.start < at);
-        &self.0[index(part.start)..index(part.end)]
-    }
-
-    /// The one that holds the byte `at`.
-    pub fn around(&self, at: usize) -> Option<Span> {
-        let index = self.0.partition_point(|span| span.end as usize <= at);
-        self.0.get(index).copied().filter(|span| span.range().contains(&at))
+        Spans(spans)
     }
 }
 

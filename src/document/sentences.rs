@@ -4,13 +4,13 @@
 //! brackets that close after it, unless the words on either side say otherwise. Each decision
 //! looks at a few characters only, and nothing inside a protected span ends anything.
 
-use std::ops::Range;
 use std::sync::LazyLock;
 
 use regex::Regex;
 
-use super::protection::Protected;
-use super::writing::Writing;
+use super::spacing::Spacing;
+use super::spans::Spans;
+use super::whitespace::{is_hard_break, is_space, trim};
 use crate::families::{Abbreviations, Usage};
 use crate::text::Span;
 use crate::text::language;
@@ -23,36 +23,19 @@ static STOPS: LazyLock<[Regex; 2]> = LazyLock::new(|| {
 
 const CLOSERS: &str = ")]}”’»›」』）】》〉〕］｣";
 /// These close a quotation in one language or place, and open one in another.
-const EITHER_WAY: &str = "\"'“‘«‹*_";
+const AMBIGUOUS_QUOTES: &str = "\"'“‘«‹*_";
 /// No sentence starts with one of these.
 const CONTINUATIONS: &str = ",;:，、；：。";
 /// No abbreviation has more characters, and no more marks come before a sentence's first word.
-const REACH: usize = 16;
-/// After an abbreviation, these capitals are not those of a name.
+const LOOKAROUND: usize = 16;
+/// These words start a new sentence even after an abbreviation, since none of them is a name.
 const ENGLISH_OPENERS: &str = "A After An And As At But He Her His However I If In It Its She So That The Their \
     There These They This We What When While You";
 
-/// White space, or the mark that a file may start with.
-pub fn is_gap(c: char) -> bool {
-    c.is_whitespace() || c == '\u{FEFF}'
-}
-
-/// A line break or a tab.
-pub fn is_break(c: char) -> bool {
-    matches!(c, '\t'..='\r' | '\u{85}' | '\u{2028}' | '\u{2029}')
-}
-
-/// `range` without the gaps at its ends, unless that leaves nothing.
-pub fn trim(text: &str, range: Range<usize>) -> Option<Span> {
-    let rest = text[range.clone()].trim_start_matches(is_gap);
-    let (start, len) = (range.end - rest.len(), rest.trim_end_matches(is_gap).len());
-    (len > 0).then(|| Span::new(start, start + len))
-}
-
-/// Yields the sentences of a text, without the gaps between them.
+/// Yields the sentences of a text, without the white space between them.
 pub struct Splitter<'a> {
     text: &'a str,
-    protected: &'a Protected,
+    protected: &'a Spans,
     abbreviations: &'static Abbreviations,
     stops: &'static Regex,
     /// The end of the last sentence.
@@ -63,7 +46,7 @@ impl Iterator for Splitter<'_> {
     type Item = Span;
 
     fn next(&mut self) -> Option<Span> {
-        let start = self.text.len() - self.text[self.done..].trim_start_matches(is_gap).len();
+        let start = self.text.len() - self.text[self.done..].trim_start_matches(is_space).len();
         self.done = self.end_of_sentence(start);
         trim(self.text, start..self.done)
     }
@@ -71,7 +54,7 @@ impl Iterator for Splitter<'_> {
 
 impl<'a> Splitter<'a> {
     /// Without `lang`, the abbreviations are the English ones.
-    pub fn new(text: &'a str, lang: Option<&str>, protected: &'a Protected) -> Self {
+    pub fn new(text: &'a str, lang: Option<&str>, protected: &'a Spans) -> Self {
         let lang = language::base(lang.unwrap_or("en"));
         Self {
             text,
@@ -87,7 +70,7 @@ impl<'a> Splitter<'a> {
         while let Some(stop) = self.stops.find_at(self.text, at) {
             if let Some(span) = self.protected.around(stop.start()) {
                 at = span.end as usize;
-            } else if stop.as_str().starts_with(is_break) {
+            } else if stop.as_str().starts_with(is_hard_break) {
                 return stop.start();
             } else {
                 at = self.past_closers(stop.end());
@@ -112,7 +95,9 @@ impl<'a> Splitter<'a> {
                     return at;
                 }
                 (Some(span), ..) => span.end as usize,
-                (_, Some(c), _) if CLOSERS.contains(c) || EITHER_WAY.contains(c) && !opens(second) => at + c.len_utf8(),
+                (_, Some(c), _) if CLOSERS.contains(c) || AMBIGUOUS_QUOTES.contains(c) && !opens(second) => {
+                    at + c.len_utf8()
+                }
                 // French sets a space before its closing quote.
                 (_, Some(space @ (' ' | '\u{A0}' | '\u{202F}')), Some('»' | '”')) if !opens(third) => {
                     at + space.len_utf8()
@@ -122,11 +107,12 @@ impl<'a> Splitter<'a> {
         }
     }
 
-    /// Whether a sentence that so far is `before`, `stop` and perhaps closers ends `at`.
+    /// Whether a sentence ends at the byte `at`. It reads `before`, then `stop`, then closing quotes
+    /// or brackets if it is `closed`.
     fn ends(&self, before: &str, stop: &str, closed: bool, at: usize) -> bool {
-        let after = self.text[at..].trim_start_matches(is_gap);
+        let after = self.text[at..].trim_start_matches(is_space);
         let (spaced, Some(next)) = (at + after.len() < self.text.len(), after.chars().next()) else { return true };
-        let is_unspaced = |c| Writing::of_char(c) == Writing::Unspaced;
+        let is_unspaced = |c| Spacing::of_char(c) == Spacing::Unspaced;
         if CONTINUATIONS.contains(next) || before.is_empty() {
             return false;
         }
@@ -144,17 +130,17 @@ impl<'a> Splitter<'a> {
 
     /// The word that `after` starts with, behind any quotes and dashes. A protected one has no case.
     fn first_word(&self, after: &'a str) -> &'a str {
-        let start = after.char_indices().take(REACH).find(|(_, c)| c.is_alphanumeric()).map(|(start, _)| start);
+        let start = after.char_indices().take(LOOKAROUND).find(|(_, c)| c.is_alphanumeric()).map(|(start, _)| start);
         let start = start.filter(|start| self.protected.around(self.text.len() - after.len() + start).is_none());
         let rest = start.map_or("", |start| &after[start..]);
-        let rest = &rest[..rest.floor_char_boundary(REACH)];
+        let rest = &rest[..rest.floor_char_boundary(LOOKAROUND)];
         rest.split(|c: char| !c.is_alphanumeric() && c != '.').next().unwrap_or_default()
     }
 
     /// Whether a lone dot between `before` and the word `next` is a full stop.
     fn dot_ends(&self, before: &str, next: &str) -> bool {
-        let near = &before[before.ceil_char_boundary(before.len().saturating_sub(2 * REACH))..];
-        let word = near.rsplit(|c| is_gap(c) || "([{\"“„«‘-–—/".contains(c)).next().unwrap_or_default();
+        let near = &before[before.ceil_char_boundary(before.len().saturating_sub(2 * LOOKAROUND))..];
+        let word = near.rsplit(|c| is_space(c) || "([{\"“„«‘-–—/".contains(c)).next().unwrap_or_default();
         let is_list_number = near.len() == before.len() && !before.contains(char::is_alphabetic);
         let is_letter = |part: &str| part.chars().count() == 1 && part.starts_with(char::is_alphabetic);
         let is_initials =

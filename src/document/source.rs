@@ -1,12 +1,15 @@
-//! Reads what a client sent as one text, with its sentences and its protected spans.
+//! Reads a request's `text` or `sentences` as one text, with its sentences and its protected spans.
+//!
+//! Sentences are in order and never empty, and no protected span crosses from one to the next.
 
 use std::borrow::Cow;
 
-use super::Plan;
-use super::protection::Protected;
-use super::ruler::Ruler;
-use super::sentences::{Splitter, is_gap, trim};
-use super::writing::Writing;
+use super::offset_counter::OffsetCounter;
+use super::plan::Plan;
+use super::sentences::Splitter;
+use super::spacing::Spacing;
+use super::spans::Spans;
+use super::whitespace::{is_space, trim};
 use crate::families::leading_tag;
 use crate::parts::Vocabulary;
 use crate::text::{Span, Strings};
@@ -41,7 +44,7 @@ impl<'a> Source<'a> {
         }
     }
 
-    pub(super) fn read(self, plan: &Plan) -> (Cow<'a, str>, Vec<Sentence>, Protected) {
+    pub(super) fn read(self, plan: &Plan) -> (Cow<'a, str>, Vec<Sentence>, Spans) {
         match self {
             Self::Text(text) => split(text, plan),
             Self::Sentences(given) => join(&given, plan),
@@ -49,22 +52,23 @@ impl<'a> Source<'a> {
     }
 }
 
-/// Stops one sentence past the limit.
-fn split<'a>(text: &'a str, plan: &Plan) -> (Cow<'a, str>, Vec<Sentence>, Protected) {
+/// Stops one sentence past `max_segments`, which is enough to refuse the document.
+fn split<'a>(text: &'a str, plan: &Plan) -> (Cow<'a, str>, Vec<Sentence>, Spans) {
     let protected = plan.protection.find(text, [Span::new(0, text.len())].into_iter());
-    let (mut tags, mut ruler) = (Tags::new(plan), Ruler::new(text, plan.options.offset_unit, 0, 0));
+    let (mut tags, mut counter) = (Tags::new(plan), OffsetCounter::new(text, plan.options.offset_unit, 0, 0));
     let found = Splitter::new(text, plan.lang, &protected).filter_map(|bytes| tags.take(text, bytes));
-    let sentence = |([tag, bytes], index): ([Span; 2], _)| Sentence { bytes, tag, start: ruler.at(bytes.start), index };
-    let sentences = found.take(plan.most_segments + 1).zip(0..).map(sentence).collect();
+    let sentence =
+        |([tag, bytes], index): ([Span; 2], _)| Sentence { bytes, tag, start: counter.at(bytes.start), index };
+    let sentences = found.take(plan.max_segments + 1).zip(0..).map(sentence).collect();
     (text.into(), sentences, protected)
 }
 
 /// Sentences keep the white space around them, and get a space where they have none and need one.
-fn join<'a>(given: &Strings, plan: &Plan) -> (Cow<'a, str>, Vec<Sentence>, Protected) {
+fn join<'a>(given: &Strings, plan: &Plan) -> (Cow<'a, str>, Vec<Sentence>, Spans) {
     let (mut text, mut sentences, mut tags) = (String::new(), Vec::new(), Tags::new(plan));
     for (index, sentence) in (0..).zip(given.iter()) {
-        let abuts = text.ends_with(|c| !is_gap(c)) && sentence.starts_with(|c| !is_gap(c));
-        if abuts && Writing::of_text(&text) != Writing::Unspaced {
+        let abuts = text.ends_with(|c| !is_space(c)) && sentence.starts_with(|c| !is_space(c));
+        if abuts && Spacing::of_text(&text) != Spacing::Unspaced {
             text.push(' ');
         }
         let origin = text.len();

@@ -6,17 +6,17 @@
 
 use foldhash::HashSet;
 
-use super::Error;
+use super::error::Error;
 use crate::model::{DecodeOptions, EncodeOptions, Encoded, Field, Fields, Model, Scratch};
 use crate::text::{Span, Strings};
 
 /// t5-small copies `XYZ` more often than one letter. The others are for models that lack a letter.
 const STEMS: [&str; 10] = ["XYZ", "xyz", "X", "Z", "Q", "K", "x", "z", "q", "k"];
-const MOST_LETTERS: usize = 8;
-/// It also copies `XYZ101` more often than `XYZ1`.
-const FEWEST_DIGITS: usize = 3;
+const MAX_LETTERS: usize = 8;
+/// t5-small copies `XYZ101` more often than `XYZ1`.
+const MIN_DIGITS: usize = 3;
 /// No text within the limits can use up the numbers of this many digits.
-const MOST_DIGITS: usize = 9;
+const MAX_DIGITS: usize = 9;
 
 /// The first stem whose stand-ins `model` knows, and decodes as they were.
 pub fn stem_for(model: &Model, options: &EncodeOptions) -> Result<&'static str, Error> {
@@ -42,11 +42,11 @@ pub fn stem_for(model: &Model, options: &EncodeOptions) -> Result<&'static str, 
 pub struct StandIns(Vec<Strings>);
 
 impl StandIns {
-    /// Enough of them for a segment with `most` protected spans.
+    /// Enough stand-ins for a segment with `most` protected spans.
     pub fn new(stem: &str, text: &str, most: usize) -> Self {
         let mut all: Vec<Strings> = Vec::new();
         while all.last().map_or(0, Strings::len) < most {
-            let digits = FEWEST_DIGITS + all.len();
+            let digits = MIN_DIGITS + all.len();
             let round = 10u32.pow(digits as u32 - 1);
             let taken: HashSet<u32> = find(text, stem, digits).map(|(_, number)| number).collect();
             let free = (round + 1..round * 10).filter(|number| !taken.contains(number));
@@ -55,7 +55,7 @@ impl StandIns {
         Self(all)
     }
 
-    /// The shortest ones of which there are at least `count`.
+    /// At least `count` stand-ins of one length, which is as short as possible.
     pub fn series(&self, count: usize) -> impl Iterator<Item = &str> {
         self.0.iter().find(|series| series.len() >= count).into_iter().flat_map(Strings::iter)
     }
@@ -75,8 +75,8 @@ pub fn find(text: &str, stem: &str, digits: usize) -> impl Iterator<Item = (Span
 /// The stem, the count of digits and the number of a well-formed stand-in.
 pub fn parse(stand_in: &str) -> Option<(&str, usize, u32)> {
     let (stem, digits) = stand_in.split_at(stand_in.bytes().take_while(u8::is_ascii_alphabetic).count());
-    let is_number = digits.len() <= MOST_DIGITS && digits.bytes().all(|byte| byte.is_ascii_digit());
-    let number = digits.parse().ok().filter(|_| is_number && (1..=MOST_LETTERS).contains(&stem.len()))?;
+    let is_number = digits.len() <= MAX_DIGITS && digits.bytes().all(|byte| byte.is_ascii_digit());
+    let number = digits.parse().ok().filter(|_| is_number && (1..=MAX_LETTERS).contains(&stem.len()))?;
     Some((stem, digits.len(), number))
 }
 

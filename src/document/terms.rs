@@ -1,19 +1,20 @@
-//! Finds a request's literal terms.
+//! Finds a request's literal terms: leftmost first, and the longest at each place.
 //!
 //! The trie is built for each request from whatever a client sends, so it is a plain one. An
-//! Aho-Corasick automaton searches faster, but takes seconds to build for terms that hold each other.
+//! Aho-Corasick automaton searches faster, but takes seconds to build for terms that contain each other.
 
 use std::iter;
 use std::ops::Range;
 
 use foldhash::HashMap;
 
-use super::{Error, sentences};
+use super::error::Error;
+use super::whitespace::is_space;
 use crate::text::Strings;
 
 /// The search may look this far ahead from each byte.
-const LONGEST: usize = 128;
-const MOST_BYTES: usize = 1 << 20;
+const MAX_TERM_BYTES: usize = 128;
+const MAX_TOTAL_BYTES: usize = 1 << 20;
 const ROOT: u32 = 0;
 
 pub struct Terms {
@@ -28,15 +29,15 @@ pub struct Terms {
 impl Terms {
     /// The white space around a term is no part of it. `None` if that leaves no term.
     pub fn new(terms: &Strings) -> Result<Option<Self>, Error> {
-        if terms.joined().len() > MOST_BYTES {
-            return Err(Error::TooLong { what: "the terms together", limit: MOST_BYTES });
+        if terms.joined().len() > MAX_TOTAL_BYTES {
+            return Err(Error::TooLong { what: "the terms together", limit: MAX_TOTAL_BYTES });
         }
         let mut trie = Self { edges: HashMap::default(), ends: vec![false], starts: [false; 256] };
-        for term in terms.iter().map(|term| term.trim_matches(sentences::is_gap).as_bytes()) {
+        for term in terms.iter().map(|term| term.trim_matches(is_space).as_bytes()) {
             match term.len() {
                 0 => {}
-                1..=LONGEST => trie.insert(term),
-                _ => return Err(Error::TooLong { what: "a term", limit: LONGEST }),
+                1..=MAX_TERM_BYTES => trie.insert(term),
+                _ => return Err(Error::TooLong { what: "a term", limit: MAX_TERM_BYTES }),
             }
         }
         Ok((!trie.edges.is_empty()).then_some(trie))

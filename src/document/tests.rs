@@ -2,8 +2,9 @@
 
 use proptest::prelude::*;
 
+use super::whitespace::is_space;
 use super::*;
-use crate::model::{DecodeOptions, Encoded, Field, Scratch};
+use crate::model::{DecodeOptions, EncodeOptions, Encoded, Field, Model, Scratch};
 use crate::testing::{self, MODELS};
 use crate::text::{OffsetUnit, Strings};
 
@@ -51,10 +52,10 @@ fn plan<'a>(model: &'a Model, max_length: Option<usize>, offset_unit: OffsetUnit
     let options =
         EncodeOptions { max_length, offset_unit, ..EncodeOptions::new(model.default_fields().with(Field::Offsets)) };
     let protection = Protection::new(&Class::ALL, &["Acme Inc.", "5"].into_iter().collect()).unwrap();
-    Plan { model, options, lang: None, target_lang: None, prefix, protection, most_segments: 1 << 20 }
+    Plan { model, options, lang: None, target_lang: None, prefix, protection, max_segments: 1 << 20 }
 }
 
-fn encode<'a>(document: &Document<'a>) -> Part<'a> {
+fn encode<'a>(document: &Document<'a>) -> EncodedChunk<'a> {
     Scratch::with(|scratch| document.encode(document.sentences(), scratch)).unwrap()
 }
 
@@ -97,7 +98,7 @@ proptest! {
     fn places_are_the_same_in_every_unit(text in document(), max_length in prop::option::of(14..60usize)) {
         let places = |unit| {
             let document = Document::new(Source::Text(&text), plan(&MODELS[LOSSLESS], max_length, unit, "é: ")).unwrap();
-            let Part { batch, segments } = encode(&document);
+            let EncodedChunk { batch, segments } = encode(&document);
             let offsets = batch.encodings(0).take(1).flat_map(|it| it.tokens().places.offsets.clone().unwrap());
             offsets.chain(segments.iter().map(|segment| segment.span)).collect::<Vec<_>>()
         };
@@ -116,10 +117,10 @@ proptest! {
     fn every_model_gets_all_of_a_document_in_segments_that_fit(text in document()) {
         for (name, model) in MODELS.iter() {
             let plan = Plan { protection: Protection::default(), ..plan(model, Some(40), OffsetUnit::Byte, "") };
-            let Part { batch, segments } = encode(&Document::new(Source::Text(&text), plan).unwrap());
+            let EncodedChunk { batch, segments } = encode(&Document::new(Source::Text(&text), plan).unwrap());
             prop_assert!(batch.encodings(0).all(|it| it.len() <= 40 && it.truncated() == Some(0)), "{}", name);
             let seen: String = segments.iter().map(|segment| &text[segment.span.range()]).collect();
-            prop_assert_eq!(seen.replace(sentences::is_gap, ""), text.replace(sentences::is_gap, ""), "{}", name);
+            prop_assert_eq!(seen.replace(is_space, ""), text.replace(is_space, ""), "{}", name);
         }
     }
 }

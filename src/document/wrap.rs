@@ -1,19 +1,20 @@
-//! Cuts a sentence that is too long for the model.
+//! Cuts a sentence that is too long for the model, between words where it can, and never inside a
+//! protected span.
 //!
-//! The pieces are about equally long, since a model makes little of two words left over. A piece
-//! that is still too long is cut again.
+//! The pieces are about equally long, since two words left over translate badly. A piece that is
+//! still too long is cut again.
 
 use std::ops::Range;
 use std::sync::LazyLock;
 
-use super::sentences::{self, is_gap};
-use super::writing::Writing;
+use super::spacing::Spacing;
+use super::whitespace::{is_space, trim};
 use crate::parts::word_breaks::{Breaker, Locale, Workspace};
 use crate::text::Span;
 
-/// What a cut at some byte would come between, from worst to best.
+/// What a cut before some byte would separate, from worst to best.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-enum Between {
+enum Boundary {
     Nothing,
     Characters,
     /// As in `and/or`.
@@ -22,53 +23,53 @@ enum Between {
 }
 
 /// Where one sentence can be cut.
-pub struct Seams<'t> {
+pub struct BreakPoints<'t> {
     text: &'t str,
     start: usize,
-    /// For each byte of the sentence, a cut before it.
-    between: Vec<Between>,
+    /// For each byte of the sentence, what a cut before it would separate.
+    between: Vec<Boundary>,
 }
 
-impl<'t> Seams<'t> {
+impl<'t> BreakPoints<'t> {
     pub fn new(text: &'t str, span: Span, protected: &[Span]) -> Self {
         static BREAKER: LazyLock<Breaker> = LazyLock::new(|| Breaker::new(Locale::Root));
         let (sentence, start) = (&text[span.range()], span.start as usize);
-        let mut between = vec![Between::Nothing; sentence.len() + 1];
+        let mut between = vec![Boundary::Nothing; sentence.len() + 1];
         for &at in BREAKER.boundaries(sentence, &mut Workspace::default()) {
-            between[at as usize] = Between::PartsOfAWord;
+            between[at as usize] = Boundary::PartsOfAWord;
         }
         for ((at, next), previous) in sentence.char_indices().skip(1).zip(sentence.chars()) {
-            let needs_no_space = [previous, next].iter().any(|&c| !Writing::of_char(c).is_spaced());
+            let needs_no_space = [previous, next].iter().any(|&c| !Spacing::of_char(c).is_spaced());
             between[at] = match between[at] {
-                _ if is_gap(next) => Between::Nothing,
-                _ if is_gap(previous) && !"\u{A0}\u{202F}".contains(previous) => Between::Words,
-                Between::PartsOfAWord if needs_no_space && next.is_alphanumeric() => Between::Words,
-                found => found.max(Between::Characters),
+                _ if is_space(next) => Boundary::Nothing,
+                _ if is_space(previous) && !"\u{A0}\u{202F}".contains(previous) => Boundary::Words,
+                Boundary::PartsOfAWord if needs_no_space && next.is_alphanumeric() => Boundary::Words,
+                found => found.max(Boundary::Characters),
             };
         }
         for span in protected {
-            between[span.start as usize - start + 1..span.end as usize - start].fill(Between::Nothing);
+            between[span.start as usize - start + 1..span.end as usize - start].fill(Boundary::Nothing);
         }
         Self { text, start, between }
     }
 
-    /// Cuts `piece` at its best seams into about `count` pieces, and at least two. `None` if it has
-    /// no seam.
+    /// Cuts `piece` at its best break points into about `count` pieces, and at least two. `None` if it has
+    /// no break point.
     pub fn cut(&self, piece: Span, count: usize) -> Option<Vec<Span>> {
         let Range { start, end } = piece.range();
         let inside = (start + 1..end).map(|at| (at, self.between[at - self.start]));
-        let best = inside.clone().map(|(_, between)| between).max().filter(|&best| best != Between::Nothing)?;
-        let mut seams = inside.filter(|&(_, between)| between == best).map(|(at, _)| at).peekable();
+        let best = inside.clone().map(|(_, between)| between).max().filter(|&best| best != Boundary::Nothing)?;
+        let mut breaks = inside.filter(|&(_, between)| between == best).map(|(at, _)| at).peekable();
 
         let count = count.clamp(2, end - start);
-        let (mut bounds, mut seam) = (vec![start], seams.next()?);
+        let (mut bounds, mut chosen) = (vec![start], breaks.next()?);
         for goal in (1..count).map(|i| start + (end - start) * i / count) {
-            while let Some(nearer) = seams.next_if(|next| next.abs_diff(goal) < seam.abs_diff(goal)) {
-                seam = nearer;
+            while let Some(nearer) = breaks.next_if(|next| next.abs_diff(goal) < chosen.abs_diff(goal)) {
+                chosen = nearer;
             }
-            bounds.push(seam);
+            bounds.push(chosen);
         }
         bounds.push(end);
-        Some(bounds.array_windows().filter_map(|&[start, end]| sentences::trim(self.text, start..end)).collect())
+        Some(bounds.array_windows().filter_map(|&[start, end]| trim(self.text, start..end)).collect())
     }
 }

@@ -14,7 +14,7 @@ use super::encode;
 use super::error::ApiError;
 use super::padding::{Padded, admit_padding, encode_all};
 use super::wire::{self, DecodeRequest, DocumentInput, EncodeRequest, Items, Text};
-use crate::document::{Document, Layout, Lost, Part, Plan, Protection, Sentence, Source};
+use crate::document::{Document, EncodedChunk, Layout, Lost, Plan, Protection, Sentence, Source};
 use crate::model::Scratch;
 use crate::service::cache::Answer;
 use crate::service::metrics::Work;
@@ -50,7 +50,7 @@ pub fn encode(call: &mut Call, body: &[u8]) -> Result<Answer, Stop> {
         target_lang: request.target_lang.as_deref(),
         prefix: input.prefix.as_deref().unwrap_or_default(),
         protection: protection(call, &input)?,
-        most_segments: call.limits().segments,
+        max_segments: call.limits().segments,
     };
     let document = Document::new(source, plan)?;
 
@@ -112,7 +112,7 @@ fn strings(key: &str, items: &Items) -> Result<Strings, ApiError> {
     Ok(strings)
 }
 
-fn write(ready: &Ready, part: &Part, padded: Padded, results: &mut Results) -> Result<(), ApiError> {
+fn write(ready: &Ready, part: &EncodedChunk, padded: Padded, results: &mut Results) -> Result<(), ApiError> {
     results.work = Work::of(&part.batch);
     results.reserve(ready.writer.size_hint(&part.batch));
     padded.encodings(&part.batch).zip(&part.segments).try_for_each(|(encoding, segment)| {

@@ -1,4 +1,4 @@
-//! Where a language puts spaces.
+//! Whether a language or a script puts spaces between words and sentences. Layouts call this `writing`.
 
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
@@ -11,7 +11,8 @@ const SAMPLE: usize = 32;
 /// Where a language puts spaces.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Deserialize, Serialize, ToSchema)]
 #[serde(rename_all = "snake_case")]
-pub enum Writing {
+#[schema(as = Writing)]
+pub enum Spacing {
     /// Between words and between sentences.
     #[default]
     Spaced,
@@ -21,7 +22,7 @@ pub enum Writing {
     Unspaced,
 }
 
-impl Writing {
+impl Spacing {
     pub fn of_language(code: &str) -> Self {
         match &*language::base(code) {
             "zh" | "ja" | "yue" | "wuu" | "lzh" => Self::Unspaced,
@@ -40,7 +41,7 @@ impl Writing {
         }
     }
 
-    /// That of the end of `text`. An ideograph says as much as several letters.
+    /// The spacing of the script that `text` ends in. An ideograph counts as three letters.
     pub fn of_text(text: &str) -> Self {
         let (mut letters, mut phrased, mut unspaced) = (0, 0, 0);
         for c in text.chars().rev().take(SAMPLE) {

@@ -1,16 +1,16 @@
-//! Turns ascending byte positions into positions in another unit, reading the text only once.
+//! Converts ascending byte positions to another offset unit, in time linear in the text.
 
 use crate::text::OffsetUnit;
 
-pub struct Ruler<'t> {
+pub struct OffsetCounter<'t> {
     text: &'t str,
     unit: OffsetUnit,
     byte: usize,
     position: usize,
 }
 
-impl<'t> Ruler<'t> {
-    /// A ruler on which `byte` is at `position`.
+impl<'t> OffsetCounter<'t> {
+    /// Starts counting at `byte`, whose offset in `unit` is `position`.
     pub fn new(text: &'t str, unit: OffsetUnit, byte: u32, position: usize) -> Self {
         Self { text, unit, byte: byte as usize, position }
     }
