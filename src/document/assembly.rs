@@ -1,19 +1,33 @@
 //! Puts a translation together from a layout and one hypothesis for each segment.
+//!
+//! Whatever the model failed to deliver is listed beside the text, whose length is linear in that of
+//! the layout and the hypotheses.
 
 use serde::Serialize;
 use utoipa::ToSchema;
 
-use super::layout::{Layout, SegmentLayout};
+use super::layout::Layout;
+use super::restoration::{self, Outcome};
 use super::spacing::Spacing;
-use super::stand_ins;
 use super::whitespace::{is_hard_break, is_space};
 
-/// A translated document. Repeated stand-ins can make it far longer than what it was made from, so
-/// it stays in pieces until its size has been approved.
-#[derive(Default)]
-pub struct Assembly<'a> {
-    pub pieces: Vec<&'a str>,
+/// What the model made of one segment.
+pub struct Hypothesis<'a> {
+    pub text: &'a str,
+    /// Whether an unknown token was left out of `text`.
+    pub had_unknown: bool,
+}
+
+/// A translated document.
+#[derive(Default, Serialize, ToSchema)]
+pub struct Translation<'a> {
+    pub text: String,
+    /// The protected spans that the model dropped or repeated. Each is in `text` once all the same.
     pub lost: Vec<Lost<'a>>,
+    /// The numbers of the segments whose translation was empty.
+    pub empty: Vec<usize>,
+    /// The numbers of the segments in which the model wrote its unknown token, which `text` leaves out.
+    pub unknown: Vec<usize>,
 }
 
 /// A protected span whose stand-in did not come back exactly once.
@@ -26,51 +40,40 @@ pub struct Lost<'a> {
 
 impl Layout<'_> {
     /// `hypotheses` has [the right length](Self::check_count). `target_lang` overrides the layout's.
-    pub fn assemble<'a>(
-        &'a self,
-        hypotheses: impl Iterator<Item = &'a str>,
+    pub fn assemble<'h>(
+        &self,
+        hypotheses: impl Iterator<Item = Hypothesis<'h>>,
         target_lang: Option<&str>,
-    ) -> Assembly<'a> {
+    ) -> Translation<'_> {
         let target = target_lang.map(Spacing::of_language).or(self.target);
-        let (mut assembly, mut previous) = (Assembly::default(), None);
-        for (index, (slot, hypothesis)) in self.segments.iter().zip(hypotheses).enumerate() {
-            let hypothesis = hypothesis.trim_matches(is_space);
-            assembly.pieces.push(match previous {
-                Some((source, translated)) if !slot.before.contains(is_hard_break) => {
-                    respace(&slot.before, source, target, translated)
+        let (mut translation, mut previous) = (Translation::default(), None);
+        for (index, (segment, hypothesis)) in self.segments.iter().zip(hypotheses).enumerate() {
+            let text = hypothesis.text.trim_matches(is_space);
+            translation.text.push_str(match previous {
+                Some((source, translated)) if !segment.before.contains(is_hard_break) => {
+                    respace(&segment.before, source, target, translated)
                 }
-                _ => &slot.before,
+                _ => &segment.before,
             });
-            assembly.restore(index, slot, hypothesis);
-            previous = Some((slot.spacing, hypothesis));
+            previous = Some((segment.spacing, text));
+
+            let Outcome { counts, is_empty } =
+                restoration::restore(segment, self.stem.as_deref(), text, &mut translation.text);
+            let lost = segment.protected.iter().zip(counts).filter(|&(_, count)| count != 1);
+            translation.lost.extend(lost.map(|(span, count)| Lost { text: &span.text, segment: index, count }));
+            translation.empty.extend(is_empty.then_some(index));
+            translation.unknown.extend(hypothesis.had_unknown.then_some(index));
         }
-        assembly.pieces.push(&self.after);
-        assembly
+        translation.text.push_str(&self.after);
+        translation
     }
 }
 
-/// What `gap` becomes within a line, after a segment in the `source` writing was `translated`.
+/// What `gap` becomes within a line, after a segment with the `source` spacing was `translated`.
 fn respace<'a>(gap: &'a str, source: Spacing, target: Option<Spacing>, translated: &str) -> &'a str {
     match target.unwrap_or_else(|| Spacing::of_text(translated)) {
         Spacing::Unspaced if target.is_some() || source != Spacing::Unspaced => "",
         spacing if spacing != source && (gap.is_empty() || source == Spacing::Unspaced) => " ",
         _ => gap,
-    }
-}
-
-impl<'a> Assembly<'a> {
-    fn restore(&mut self, segment: usize, slot: &'a SegmentLayout, hypothesis: &'a str) {
-        let key = slot.key().expect("a layout is checked as it is read");
-        let (mut counts, mut done) = (vec![0; slot.protected.len()], 0);
-        for (span, number) in key.shape.iter().flat_map(|&(stem, digits)| stand_ins::find(hypothesis, stem, digits)) {
-            if let Some(&place) = key.places.get(&number) {
-                self.pieces.extend([&hypothesis[done..span.start as usize], &slot.protected[place].text]);
-                counts[place] += 1;
-                done = span.end as usize;
-            }
-        }
-        self.pieces.push(&hypothesis[done..]);
-        let lost = slot.protected.iter().zip(counts).filter(|&(_, count)| count != 1);
-        self.lost.extend(lost.map(|(span, count)| Lost { text: &span.text, segment, count }));
     }
 }

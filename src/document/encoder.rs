@@ -5,6 +5,7 @@
 use std::sync::atomic::Ordering;
 
 use super::error::Error;
+use super::input::Input;
 use super::offset_counter::OffsetCounter;
 use super::prepared::Document;
 use super::source::Sentence;
@@ -58,15 +59,28 @@ impl Encoder<'_, '_> {
         self.pending.push(sentence.bytes);
         while let Some(bytes) = self.pending.pop() {
             self.input.write(self.document, sentence.tag, bytes);
-            match self.part.batch.push_whole(&self.input.text, self.scratch)? {
-                0 => self.keep(bytes, Span::new(counter.at(bytes.start), counter.at(bytes.end)), index),
-                excess => {
-                    let new = || BreakPoints::new(text, sentence.bytes, protected.within(sentence.bytes));
-                    self.wrap(bytes, excess, breaks.get_or_insert_with(new))?;
+            let mut excess = self.push()?;
+            if excess > 0 {
+                let new = || BreakPoints::new(text, sentence.bytes, protected.within(sentence.bytes));
+                if self.wrap(bytes, excess, breaks.get_or_insert_with(new))? {
+                    continue;
+                }
+                if plan.protection.is_default {
+                    self.input.write_bare(self.document, sentence.tag, bytes);
+                    excess = self.push()?;
                 }
             }
+            if excess > 0 {
+                return Err(Error::DoesNotFit { max_length: plan.max_length(), needed: plan.max_length() + excess });
+            }
+            self.keep(bytes, Span::new(counter.at(bytes.start), counter.at(bytes.end)), index);
         }
         Ok(())
+    }
+
+    /// Encodes the input if it fits, and returns how many tokens it has too many.
+    fn push(&mut self) -> Result<usize, Error> {
+        Ok(self.part.batch.push_whole(&self.input.text, self.document.plan.max_length(), self.scratch)?)
     }
 
     /// Makes a segment of the piece that was just encoded.
@@ -85,60 +99,18 @@ impl Encoder<'_, '_> {
         self.part.segments.push(Segment { span, sentence, bytes, spacing });
     }
 
-    /// Puts the pieces of `bytes`, which has `excess` tokens too many, in its place.
-    fn wrap(&mut self, bytes: Span, excess: usize, breaks: &BreakPoints) -> Result<(), Error> {
+    /// Puts the pieces of `bytes`, which has `excess` tokens too many, in its place. Returns false if
+    /// it cannot be cut.
+    fn wrap(&mut self, bytes: Span, excess: usize, breaks: &BreakPoints) -> Result<bool, Error> {
         let Document { plan, segment_count, .. } = self.document;
-        let max_length = plan.options.max_length.unwrap_or(usize::MAX);
         // Pieces are cut by their bytes, so each leaves some room for being denser than the others.
-        let count = 1 + (excess + excess / 4).div_ceil(max_length.max(1));
-        let pieces = breaks.cut(bytes, count).ok_or(Error::DoesNotFit { max_length, needed: max_length + excess })?;
+        let count = 1 + (excess + excess / 4).div_ceil(plan.max_length().max(1));
+        let Some(pieces) = breaks.cut(bytes, count) else { return Ok(false) };
         let added = pieces.len() - 1;
         if segment_count.fetch_add(added, Ordering::Relaxed) + added > plan.max_segments {
             return Err(Error::TooManySegments { limit: plan.max_segments });
         }
         self.pending.extend(pieces.iter().rev());
-        Ok(())
-    }
-}
-
-/// A segment as the model reads it, with what it takes to map offsets back to the source.
-#[derive(Default)]
-struct Input {
-    text: String,
-    /// The length of the tag and the prefix.
-    prefix_len: u32,
-    /// Each stand-in's place in `text`, and its span's place in the segment.
-    replaced: Vec<[Span; 2]>,
-}
-
-impl Input {
-    fn write(&mut self, document: &Document, tag: Span, segment: Span) {
-        self.text.clear();
-        self.replaced.clear();
-        if !tag.range().is_empty() {
-            self.text.extend([&document.text[tag.range()], " "]);
-        }
-        self.text.push_str(document.plan.prefix);
-        self.prefix_len = self.text.len() as u32;
-        let mut done = segment.start as usize;
-        for (span, stand_in) in document.replacements(segment) {
-            self.text.push_str(&document.text[done..span.start as usize]);
-            let place = Span::new(self.text.len(), self.text.len() + stand_in.len());
-            self.replaced.push([place, Span { start: span.start - segment.start, end: span.end - segment.start }]);
-            self.text.push_str(stand_in);
-            done = span.end as usize;
-        }
-        self.text.push_str(&document.text[done..segment.end as usize]);
-    }
-
-    /// The bytes of the segment that `token` came from. Any part of a stand-in is its whole span.
-    fn origin(&self, token: Span) -> Span {
-        let last_before = |at| self.replaced[..self.replaced.partition_point(|[place, _]| place.start < at)].last();
-        let origin = |at: u32, within: fn(Span) -> u32| match last_before(at) {
-            None => at.saturating_sub(self.prefix_len),
-            Some(&[place, span]) if at < place.end => within(span),
-            Some(&[place, span]) => span.end + (at - place.end),
-        };
-        Span { start: origin(token.start, |span| span.start), end: origin(token.end, |span| span.end) }
+        Ok(true)
     }
 }

@@ -10,7 +10,9 @@ pub enum Error {
     TooManySegments { limit: usize },
     #[error("{what} may have at most {limit} bytes")]
     TooLong { what: &'static str, limit: usize },
-    #[error("this model cannot encode a stand-in such as XYZ101 and give it back; leave out `protect` and `terms`")]
+    #[error(
+        "this model cannot encode a stand-in such as XYZ101 and give it back; leave out `protect`, and spans are put back by their position"
+    )]
     NoStandIn,
     #[error(
         "`max_length` is {max_length}, but the special tokens, the prefix and one character or stand-in \

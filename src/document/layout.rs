@@ -10,12 +10,16 @@ use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
 use super::error::Error;
+use super::placement::{Joins, Position, VERY_END};
 use super::spacing::Spacing;
 use super::stand_ins;
 use super::whitespace::is_space;
 use crate::model::whole;
 
-const VERSION: u64 = 1;
+/// The version that is written. It is version 1 with more keys, all of them optional.
+const VERSION: u64 = 2;
+/// A respelled word may be restored many times, so its original is at most this many times as long.
+const MAX_RESPELLED_GROWTH: usize = 4;
 
 /// All of a document that its model does not see.
 #[derive(Deserialize, Serialize, ToSchema)]
@@ -26,6 +30,10 @@ pub struct Layout<'a> {
     /// The writing of the target language, if that was named.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub(super) target: Option<Spacing>,
+    /// The letters of the stand-ins, unless protection was off. Decoding then takes out the stand-ins
+    /// that the model made up, and its unknown tokens.
+    #[serde(borrow, default, skip_serializing_if = "Option::is_none")]
+    pub(super) stem: Option<Cow<'a, str>>,
     #[serde(borrow)]
     pub(super) segments: Vec<SegmentLayout<'a>>,
     /// The white space at the end.
@@ -45,6 +53,11 @@ pub(super) struct SegmentLayout<'a> {
     pub spacing: Spacing,
     #[serde(borrow, default, skip_serializing_if = "Vec::is_empty")]
     pub protected: Vec<ProtectedSpan<'a>>,
+    /// The source's own text that looks like a stand-in.
+    #[serde(borrow, default, skip_serializing_if = "Vec::is_empty")]
+    pub lookalikes: Vec<Cow<'a, str>>,
+    #[serde(borrow, default, skip_serializing_if = "Vec::is_empty")]
+    pub respelled: Vec<RespelledWord<'a>>,
 }
 
 /// A protected span.
@@ -55,6 +68,22 @@ pub(super) struct ProtectedSpan<'a> {
     pub stand_in: Cow<'a, str>,
     #[serde(borrow)]
     pub text: Cow<'a, str>,
+    /// The percentage of the segment's words that come before it. 100 is after the punctuation too.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    #[schema(maximum = 100)]
+    pub at: Option<u8>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub joins: Option<Joins>,
+}
+
+/// A capitalized word that the model saw in another spelling.
+#[derive(Deserialize, Serialize, ToSchema)]
+#[serde(deny_unknown_fields)]
+pub(super) struct RespelledWord<'a> {
+    #[serde(borrow)]
+    pub seen: Cow<'a, str>,
+    #[serde(borrow)]
+    pub text: Cow<'a, str>,
 }
 
 /// The stand-ins of one segment.
@@ -63,12 +92,17 @@ pub(super) struct StandInIndex<'a> {
     /// The stem and the count of digits that they share, if there are any.
     pub shape: Option<(&'a str, usize)>,
     /// For each stand-in's number, its index in `protected`.
-    pub places: HashMap<u32, usize>,
+    pub indexes: HashMap<u32, usize>,
 }
 
 impl<'a> Layout<'a> {
-    pub(super) fn new(segments: Vec<SegmentLayout<'a>>, after: &'a str, target: Option<Spacing>) -> Self {
-        Self { version: VERSION, target, segments, after: after.into() }
+    pub(super) fn new(
+        segments: Vec<SegmentLayout<'a>>,
+        after: &'a str,
+        target: Option<Spacing>,
+        stem: Option<&'a str>,
+    ) -> Self {
+        Self { version: VERSION, target, stem: stem.map(Cow::from), segments, after: after.into() }
     }
 
     pub fn parse(json: &'a str) -> Result<Self, Error> {
@@ -81,17 +115,25 @@ impl<'a> Layout<'a> {
 
         let damaged = |error: serde_json::Error| Error::DamagedLayout(error.to_string());
         match serde_json::from_str(json).map_err(damaged)? {
-            Head { version: VERSION } => {}
+            Head { version: 1..=VERSION } => {}
             Head { version } => return Err(Error::UnknownVersion(version)),
         }
         let layout: Self = serde_json::from_str(json).map_err(damaged)?;
-        for (index, slot) in layout.segments.iter().enumerate() {
-            slot.check().map_err(|cause| Error::DamagedLayout(format!("in segment {index}, {cause}")))?;
+        for (index, segment) in layout.segments.iter().enumerate() {
+            segment.check().map_err(|cause| Error::DamagedLayout(format!("in segment {index}, {cause}")))?;
         }
         if !layout.after.chars().all(is_space) {
             return Err(Error::DamagedLayout("`after` is not white space".into()));
         }
+        if !layout.stem.as_deref().is_none_or(stand_ins::is_stem) {
+            return Err(Error::DamagedLayout("`stem` is not 1 to 8 ASCII letters".into()));
+        }
         Ok(layout)
+    }
+
+    /// Whether the unknown token is to be left out of its hypotheses.
+    pub fn drops_unknown_tokens(&self) -> bool {
+        self.stem.is_some()
     }
 
     /// Refuses any number of hypotheses but one for each segment.
@@ -109,21 +151,39 @@ impl SegmentLayout<'_> {
         if self.protected.iter().any(|span| span.text.is_empty()) {
             return Err("a protected `text` is empty");
         }
-        self.key().map(drop)
+        if self.protected.iter().any(|span| span.at.is_some_and(|at| at > VERY_END)) {
+            return Err("an `at` is over 100");
+        }
+        if !self.respelled.iter().all(RespelledWord::is_plausible) {
+            return Err("a respelled `text` is no spelling of its `seen`");
+        }
+        self.index().map(drop)
     }
 
-    pub fn key(&self) -> Result<StandInIndex<'_>, &'static str> {
-        let mut key = StandInIndex::default();
-        for (place, span) in self.protected.iter().enumerate() {
+    pub fn index(&self) -> Result<StandInIndex<'_>, &'static str> {
+        let mut all = StandInIndex::default();
+        for (index, span) in self.protected.iter().enumerate() {
             let parsed = stand_ins::parse(&span.stand_in);
             let (stem, digits, number) = parsed.ok_or("a stand-in is not letters and a number")?;
-            if *key.shape.get_or_insert((stem, digits)) != (stem, digits) {
+            if *all.shape.get_or_insert((stem, digits)) != (stem, digits) {
                 return Err("the stand-ins differ in their letters or their length");
             }
-            if key.places.insert(number, place).is_some() {
+            if all.indexes.insert(number, index).is_some() {
                 return Err("a stand-in is listed twice");
             }
         }
-        Ok(key)
+        Ok(all)
+    }
+}
+
+impl ProtectedSpan<'_> {
+    pub fn position(&self) -> Position {
+        Position { percent: self.at, joins: self.joins }
+    }
+}
+
+impl RespelledWord<'_> {
+    pub fn is_plausible(&self) -> bool {
+        (1..=MAX_RESPELLED_GROWTH * self.seen.len()).contains(&self.text.len())
     }
 }

@@ -3,13 +3,18 @@
 //! Its sentences can then be encoded in any grouping and on any thread, with the same result.
 
 use std::borrow::Cow;
+use std::mem;
 use std::sync::atomic::AtomicUsize;
 
 use super::error::Error;
 use super::plan::Plan;
+use super::probe::Probe;
+use super::protection::Class;
+use super::respellings::Respellings;
 use super::source::{Sentence, Source};
 use super::spans::Spans;
-use super::stand_ins::{self, StandIns};
+use super::stand_ins::{Alphabet, StandIns};
+use super::unknown;
 use crate::text::Span;
 
 /// Every segment repeats the prefix.
@@ -22,7 +27,10 @@ pub struct Document<'a> {
     sentences: Vec<Sentence>,
     pub(super) is_presplit: bool,
     pub(super) protected: Spans,
-    stand_ins: StandIns,
+    pub(super) respellings: Respellings,
+    pub(super) stand_ins: StandIns,
+    /// If not, the model sees nothing of a protected span, and decoding puts it back by its position.
+    pub(super) shows_stand_ins: bool,
     /// One for each sentence, and those that wrapping has added so far.
     pub(super) segment_count: AtomicUsize,
 }
@@ -33,17 +41,39 @@ impl<'a> Document<'a> {
             return Err(Error::TooLong { what: "`prefix`", limit: MAX_PREFIX_BYTES });
         }
         let is_presplit = matches!(source, Source::Sentences(_));
-        let (text, sentences, protected) = source.read(&plan);
+        let (text, sentences, mut protected) = source.read(&plan);
         if sentences.len() > plan.max_segments {
             return Err(Error::TooManySegments { limit: plan.max_segments });
         }
-        let stand_ins = if plan.protection.is_off() {
-            StandIns::default()
-        } else {
-            let most = sentences.iter().map(|sentence| protected.within(sentence.bytes).len()).max();
-            StandIns::new(stand_ins::stem_for(plan.model, &plan.options)?, &text, most.unwrap_or(0))
+        let probe = Probe::new(plan.model, &plan.options);
+        let respellings = match plan.protection.has(Class::Unknown) {
+            true => unknown::protect(probe, &text, sentences.iter().map(|sentence| sentence.bytes), &mut protected)?,
+            false => Respellings::default(),
         };
-        Ok(Self { segment_count: sentences.len().into(), plan, text, sentences, is_presplit, protected, stand_ins })
+        let most = sentences.iter().map(|sentence| protected.within(sentence.bytes).len()).max().unwrap_or(0);
+        let alphabet = if most == 0 { Some(Alphabet::default()) } else { Alphabet::for_model(probe)? };
+        if alphabet.is_none() && !plan.protection.is_default {
+            return Err(Error::NoStandIn);
+        }
+        Ok(Self {
+            shows_stand_ins: alphabet.is_some(),
+            stand_ins: StandIns::new(alphabet.unwrap_or_default(), &text, most),
+            segment_count: sentences.len().into(),
+            plan,
+            text,
+            sentences,
+            is_presplit,
+            protected,
+            respellings,
+        })
+    }
+
+    /// Whether stand-ins that nobody asked for may be why it came to more than `max_segments`. If so,
+    /// they are left out from now on, and it is worth encoding again.
+    pub fn give_up_stand_ins(&mut self) -> bool {
+        let is_too_long = *self.segment_count.get_mut() > self.plan.max_segments;
+        *self.segment_count.get_mut() = self.sentences.len();
+        is_too_long && self.plan.protection.is_default && mem::take(&mut self.shows_stand_ins)
     }
 
     pub fn sentences(&self) -> &[Sentence] {

@@ -3,15 +3,17 @@
 //! No pattern comes from a request, and each stops at the next character that could open it, so no
 //! search reads a stretch of text twice.
 
+use std::ops::Range;
 use std::sync::LazyLock;
 
-use regex::Regex;
+use regex::{Match, Regex};
 use serde::Deserialize;
 use utoipa::ToSchema;
 
 use super::error::Error;
 use super::spans::Spans;
 use super::terms::Terms;
+use super::urls;
 use crate::text::{Span, Strings};
 
 /// A kind of span that can be kept from translation.
@@ -24,85 +26,113 @@ pub enum Class {
     Template,
     Tag,
     Emoji,
+    /// What the model would damage.
+    Unknown,
+}
+
+static EMAIL: LazyLock<Regex> =
+    LazyLock::new(|| compile(r"[\p{Latin}0-9_][\p{Latin}\pM0-9_.%+'-]*@[\p{Latin}\pM0-9-]+(?:\.[\p{Latin}\pM0-9-]+)+"));
+
+/// The last pattern is printf's, with Python's `%(name)s` and Java's `%1$s`. `5%off` is no template.
+static TEMPLATE: LazyLock<Regex> = LazyLock::new(|| {
+    compile(
+        r"(?x) [$%]? (?: \{\{\{ [^{}\n]* \}\}\} | \{\{ [^{}\n]* \}\} | \{ [^{}\n]* \} )
+        | %% | % (?: \( [A-Za-z0-9_]+ \) | [0-9]+ \$ )? [-+\#]? [0-9]* (?: \.[0-9]+ )?
+          (?: @ | (?: l{0,2} | z ) [scdiufgxX] (?-u:\b) )",
+    )
+});
+
+/// Only attributes may follow a tag's name, or a stray `<` would hide all the text up to the next `>`.
+static TAG: LazyLock<Regex> = LazyLock::new(|| {
+    compile(
+        r#"(?x) </? (?: [0-9]+ | [A-Za-z] [A-Za-z0-9:._-]* (?: \s+ (?: \{ [^<>]* \}
+            | [-A-Za-z0-9:._@\#*\[\]()]+ (?: \s*=\s* (?: "[^"<]*" | '[^'<]*' | \{ [^<>]* \} | [^\s<>]+ ) )? ) )* \s* ) /?>
+        | < (?: !-- | ![A-Za-z\[] | \?[a-z=] ) [^<>]* >
+        | & \#? [A-Za-z0-9]+ ;"#,
+    )
+});
+
+/// The parts of a flag or a family are neighbours, and so become one span.
+static EMOJI: LazyLock<Regex> = LazyLock::new(|| {
+    compile(
+        r"(?x) [\p{Extended_Pictographic}\p{Regional_Indicator}\p{Emoji_Modifier}--©®™]
+          [\x{200D}\x{FE0E}\x{FE0F}\x{E0020}-\x{E007F}]*
+        | [\#*0-9] \x{FE0F}? \x{20E3}",
+    )
+});
+
+/// Angle brackets or single braces with three words in a row and no `=`, as in `x <y and z> 3`.
+static PROSE: LazyLock<Regex> = LazyLock::new(|| compile(r"^(?:<|\{ ?)(?:\pL[^=]*)?\pL\s+[\pL'’]+\s+\pL[^=]*$"));
+
+fn compile(pattern: &str) -> Regex {
+    Regex::new(pattern).expect("a test compiles each")
 }
 
 impl Class {
-    pub const ALL: [Self; 5] = [Self::Url, Self::Email, Self::Template, Self::Tag, Self::Emoji];
+    pub const ALL: [Self; 6] = [Self::Url, Self::Email, Self::Template, Self::Tag, Self::Emoji, Self::Unknown];
 
-    fn regex(self) -> &'static Regex {
-        static ALL: LazyLock<[Regex; 5]> =
-            LazyLock::new(|| Class::ALL.map(|class| Regex::new(class.pattern()).expect("a test compiles each")));
-        &ALL[self as usize]
+    fn find(self, text: &str) -> Vec<Range<usize>> {
+        let regex = match self {
+            Self::Url => return urls::find_iter(text).collect(),
+            // This one depends on the model, and is found once the sentences are.
+            Self::Unknown => return Vec::new(),
+            Self::Email => &EMAIL,
+            Self::Template => &TEMPLATE,
+            Self::Tag => &TAG,
+            Self::Emoji => &EMOJI,
+        };
+        regex.find_iter(text).filter(|found| !is_prose(text, found)).map(|found| found.range()).collect()
     }
+}
 
-    fn pattern(self) -> &'static str {
-        match self {
-            // Chinese, Thai or a Korean particle may follow without a space, so such scripts end it.
-            Self::Url => {
-                r#"(?x) (?i-u: https?:// | ftp:// | \b www\. )
-                (?: [.,:;!?'*]*
-                    (?: [-\#$%&+/0-9=@_~] | \( [^\s()<>"]* \) | \[ [^\s\[\]<>"]* \]
-                      | [\pL\pM--\p{Han}\p{Hira}\p{Kana}\p{Hangul}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}] )
-                )+"#
-            }
-            Self::Email => r"[\p{Latin}0-9_][\p{Latin}\pM0-9_.%+'-]*@[\p{Latin}\pM0-9-]+(?:\.[\p{Latin}\pM0-9-]+)+",
-            // The last pattern is printf's, with Python's `%(name)s` and Java's `%1$s`. `5%off` is no template.
-            Self::Template => {
-                r"(?x) [$%]? (?: \{\{\{ [^{}\n]* \}\}\} | \{\{ [^{}\n]* \}\} | \{ [^{}\n]* \} )
-                | %% | % (?: \( [A-Za-z0-9_]+ \) | [0-9]+ \$ )? [-+\#]? [0-9]* (?: \.[0-9]+ )?
-                  (?: @ | (?: l{0,2} | z ) [scdiufgxX] (?-u:\b) )"
-            }
-            Self::Tag => {
-                r"(?x) </? (?: [A-Za-z] [A-Za-z0-9:._-]* (?: \s [^<>]* )? | [0-9]+ ) /?> | <[!?] [^<>]* >
-                | & \#? [A-Za-z0-9]+ ;"
-            }
-            // The parts of a flag or a family are neighbours, and so become one span.
-            Self::Emoji => {
-                r"(?x) [\p{Extended_Pictographic}\p{Regional_Indicator}\p{Emoji_Modifier}--©®™]
-                  [\x{200D}\x{FE0E}\x{FE0F}\x{E0020}-\x{E007F}]*
-                | [\#*0-9] \x{FE0F}? \x{20E3}"
-            }
-        }
-    }
+/// Whether a match is ordinary words that only look like markup.
+fn is_prose(text: &str, found: &Match) -> bool {
+    let (before, after, found) = (&text[..found.start()], &text[found.end()..], found.as_str());
+    let is_quotation = found.starts_with('<') && before.ends_with('<') && after.starts_with('>');
+    let is_french_percentage = found == "%d" && after.starts_with(['\'', '’']) && before.ends_with(char::is_numeric);
+    is_quotation || is_french_percentage || PROSE.is_match(found)
 }
 
 /// What to protect.
-#[derive(Default)]
 pub struct Protection {
     classes: Vec<Class>,
     terms: Option<Terms>,
+    /// Whether the request named no classes. Protection must then never be why it fails.
+    pub(super) is_default: bool,
 }
 
 impl Protection {
-    pub fn new(classes: &[Class], terms: &Strings) -> Result<Self, Error> {
-        let classes = Class::ALL.into_iter().filter(|class| classes.contains(class)).collect();
-        Ok(Self { classes, terms: Terms::new(terms)? })
+    /// Without `classes`, all are protected.
+    pub fn new(classes: Option<&[Class]>, terms: &Strings) -> Result<Self, Error> {
+        let is_wanted = |class: &Class| classes.is_none_or(|classes| classes.contains(class));
+        let wanted = Class::ALL.into_iter().filter(is_wanted).collect();
+        Ok(Self { classes: wanted, terms: Terms::new(terms)?, is_default: classes.is_none() })
     }
 
     pub(super) fn is_off(&self) -> bool {
         self.classes.is_empty() && self.terms.is_none()
     }
 
-    /// The matches in each of the `parts` of `text`. Those that overlap or touch become one span,
-    /// since a model would take `XYZ101XYZ102` for one word.
-    pub(super) fn find(&self, text: &str, parts: impl Iterator<Item = Span>) -> Spans {
-        let mut spans = Vec::new();
+    pub(super) fn has(&self, class: Class) -> bool {
+        self.classes.contains(&class)
+    }
+
+    /// The matches in each of the `parts` of `text`. No class matches what `is_special_token` accepts.
+    pub(super) fn find(
+        &self,
+        text: &str,
+        parts: impl Iterator<Item = Span>,
+        is_special_token: impl Fn(&str) -> bool,
+    ) -> Spans {
+        let mut spans = Spans::default();
         for part in parts {
             let (text, origin) = (&text[part.range()], part.start as usize);
-            let classes = self.classes.iter().flat_map(|class| class.regex().find_iter(text)).map(|it| it.range());
+            let classes = self.classes.iter().flat_map(|class| class.find(text));
+            let classes = classes.filter(|found| !is_special_token(&text[found.clone()]));
             let terms = self.terms.iter().flat_map(|terms| terms.find_iter(text));
-            let mut found: Vec<_> =
-                classes.chain(terms).map(|it| Span::new(origin + it.start, origin + it.end)).collect();
-            // Each pattern gave a sorted run, and a stable sort merges runs in linear time.
-            found.sort_by_key(|span| span.start);
-            found.dedup_by(|next, kept| {
-                let joins = next.start <= kept.end;
-                kept.end = if joins { kept.end.max(next.end) } else { kept.end };
-                joins
-            });
-            spans.append(&mut found);
+            spans.append(classes.chain(terms).map(|found| Span::new(origin + found.start, origin + found.end)));
         }
-        Spans(spans)
+        spans
     }
 }
 
@@ -114,9 +144,10 @@ mod tests {
     #[track_caller]
     fn finds(classes: &[Class], terms: &[&str], marked: &str) {
         let text = marked.replace(['⟦', '⟧'], "");
-        let protection = Protection::new(classes, &terms.iter().collect()).unwrap();
+        let protection = Protection::new(Some(classes), &terms.iter().collect()).unwrap();
         let mut found = text.clone();
-        for span in protection.find(&text, [Span::new(0, text.len())].into_iter()).0.iter().rev() {
+        let all = Span::new(0, text.len());
+        for span in protection.find(&text, [all].into_iter(), |_| false).within(all).iter().rev() {
             found.replace_range(span.range(), &format!("⟦{}⟧", &text[span.range()]));
         }
         assert_eq!(found, marked);
@@ -128,6 +159,23 @@ mod tests {
         finds(&url, &[], "See ⟦https://example.com/a.b?c=1&d=%20#e⟧, ⟦WWW.example.org⟧. Or (⟦ftp://example.net/⟧)!");
         finds(&url, &[], "“⟦http://example.com/wiki/Köln_(Stadt)⟧” 见⟦https://example.com⟧了解。 http:// awww.ok");
         finds(&url, &[], "⟦https://example.com/wiki/دمشق⟧، ⟦www.example.com/दिल्ली⟧। ⟦www.example.com/Ko\u{308}ln⟧에서");
+    }
+
+    #[test]
+    fn a_url_keeps_a_path_in_chinese_japanese_or_korean() {
+        let url = [Class::Url];
+        finds(&url, &[], "See ⟦https://example.com/wiki/東京タワー⟧, ⟦https://example.com/wiki/もののけ姫⟧.");
+        finds(&url, &[], "⟦www.example.com/서울/a?q=北京&b=1#历史⟧ and ⟦https://example.com/ประเทศไทย⟧ too");
+        finds(&url, &[], "请看⟦https://example.com/wiki/北京⟧。详见⟦https://example.com/⟧了解。");
+        finds(&url, &[], "詳細は⟦https://example.com/wiki/東京⟧を見て。 ⟦https://example.com/a/⟧をご覧ください。");
+    }
+
+    #[test]
+    fn words_in_brackets_are_no_markup() {
+        finds(&Class::ALL, &[], "If x <y and z> 3, {as he put it} <<Bonjour>> <Click here, or not.> 5%d'entre eux");
+        finds(&Class::ALL, &[], "<He came, and said: x = 1.\nThen he left. > <!!! No way > {Note: it was late, again}");
+        finds(&Class::ALL, &[], "⟦<img alt=\"a > b, or not\" {...rest} />⟧ ⟦<?xml version='1.0'?>⟧ ⟦{% if a is b %}⟧");
+        finds(&Class::ALL, &[], "⟦<input disabled>⟧ ⟦<a b c=d>⟧ ⟦<!DOCTYPE a b>⟧ ⟦{n, number, integer}⟧ ⟦{{a or b}}⟧");
     }
 
     #[test]

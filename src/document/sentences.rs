@@ -162,14 +162,14 @@ fn quotes_in_japanese(after: &str) -> bool {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::document::{Class, Protection};
+    use crate::document::Protection;
 
     /// Checks that the sentences end at the bars.
     #[track_caller]
     fn splits(lang: &str, marked: &str) {
         let text = marked.replace('|', "");
-        let protection = Protection::new(&Class::ALL, &["Yahoo! Mail"].into_iter().collect()).unwrap();
-        let protected = protection.find(&text, [Span::new(0, text.len())].into_iter());
+        let protection = Protection::new(None, &["Yahoo! Mail"].into_iter().collect()).unwrap();
+        let protected = protection.find(&text, [Span::new(0, text.len())].into_iter(), |_| false);
         let found: Vec<_> = Splitter::new(&text, Some(lang), &protected).map(|span| &text[span.range()]).collect();
         assert_eq!(found, marked.split('|').map(str::trim).collect::<Vec<_>>());
     }

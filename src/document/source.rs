@@ -54,7 +54,7 @@ impl<'a> Source<'a> {
 
 /// Stops one sentence past `max_segments`, which is enough to refuse the document.
 fn split<'a>(text: &'a str, plan: &Plan) -> (Cow<'a, str>, Vec<Sentence>, Spans) {
-    let protected = plan.protection.find(text, [Span::new(0, text.len())].into_iter());
+    let protected = plan.find_protected(text, [Span::new(0, text.len())].into_iter());
     let (mut tags, mut counter) = (Tags::new(plan), OffsetCounter::new(text, plan.options.offset_unit, 0, 0));
     let found = Splitter::new(text, plan.lang, &protected).filter_map(|bytes| tags.take(text, bytes));
     let sentence =
@@ -78,7 +78,7 @@ fn join<'a>(given: &Strings, plan: &Plan) -> (Cow<'a, str>, Vec<Sentence>, Spans
             sentences.push(Sentence { bytes, tag, start, index });
         }
     }
-    let protected = plan.protection.find(&text, sentences.iter().map(|sentence| sentence.bytes));
+    let protected = plan.find_protected(&text, sentences.iter().map(|sentence| sentence.bytes));
     (text.into(), sentences, protected)
 }
 

@@ -4,9 +4,23 @@ use crate::text::Span;
 
 /// Spans in order, none of which overlap, or start or end with white space.
 #[derive(Default)]
-pub struct Spans(pub Vec<Span>);
+pub struct Spans(Vec<Span>);
 
 impl Spans {
+    /// Adds the spans of a part of the text that comes after all the earlier ones. Those that
+    /// overlap or touch become one, since a model would take `XYZ101XYZ102` for one word.
+    pub fn append(&mut self, spans: impl Iterator<Item = Span>) {
+        let mut spans: Vec<Span> = spans.collect();
+        // They come as a few sorted runs, which a stable sort merges in linear time.
+        spans.sort_by_key(|span| span.start);
+        spans.dedup_by(|next, kept| {
+            let joins = next.start <= kept.end;
+            kept.end = if joins { kept.end.max(next.end) } else { kept.end };
+            joins
+        });
+        self.0.append(&mut spans);
+    }
+
     /// The spans in `part`, which must not start or end inside one.
     pub fn within(&self, part: Span) -> &[Span] {
         let index = |at| self.0.partition_point(|span| span.start < at);
@@ -18,4 +32,11 @@ impl Spans {
         let index = self.0.partition_point(|span| span.end as usize <= at);
         self.0.get(index).copied().filter(|span| span.range().contains(&at))
     }
+}
+
+/// The stretches of `part` before, between and after the `spans` in it. Some may be empty.
+pub fn between(part: Span, spans: &[Span]) -> impl Iterator<Item = Span> {
+    let starts = [part.start].into_iter().chain(spans.iter().map(|span| span.end));
+    let ends = spans.iter().map(|span| span.start).chain([part.end]);
+    starts.zip(ends).map(|(start, end)| Span { start, end })
 }

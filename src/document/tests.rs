@@ -2,6 +2,7 @@
 
 use proptest::prelude::*;
 
+use super::characters::SOFT_HYPHEN;
 use super::whitespace::is_space;
 use super::*;
 use crate::model::{DecodeOptions, EncodeOptions, Encoded, Field, Model, Scratch};
@@ -45,13 +46,13 @@ fn document() -> impl Strategy<Value = String> {
         "{a} {b} {c} {d} {e} ",
     ];
     let part = prop_oneof![1 => testing::text(), 8 => prop::sample::select(parts.to_vec()).prop_map(String::from)];
-    prop::collection::vec(part, 0..30).prop_map(|parts| parts.concat().replace('▁', "_"))
+    prop::collection::vec(part, 0..30).prop_map(|parts| parts.concat().replace('▁', "_").replace(SOFT_HYPHEN, "-"))
 }
 
 fn plan<'a>(model: &'a Model, max_length: Option<usize>, offset_unit: OffsetUnit, prefix: &'a str) -> Plan<'a> {
     let options =
         EncodeOptions { max_length, offset_unit, ..EncodeOptions::new(model.default_fields().with(Field::Offsets)) };
-    let protection = Protection::new(&Class::ALL, &["Acme Inc.", "5"].into_iter().collect()).unwrap();
+    let protection = Protection::new(None, &["Acme Inc.", "5"].into_iter().collect()).unwrap();
     Plan { model, options, lang: None, target_lang: None, prefix, protection, max_segments: 1 << 20 }
 }
 
@@ -76,9 +77,9 @@ fn round_trip(source: Source, max_length: Option<usize>) -> String {
     let json = serde_json::to_string(&document.layout(part.segments.iter())).unwrap();
     let layout = Layout::parse(&json).unwrap();
     layout.check_count(hypotheses.len()).unwrap();
-    let assembly = layout.assemble(hypotheses.iter(), None);
-    assert_eq!(assembly.lost, []);
-    assembly.pieces.concat()
+    let translation = layout.assemble(hypotheses.iter().map(|text| Hypothesis { text, had_unknown: false }), None);
+    assert_eq!(translation.lost, []);
+    translation.text
 }
 
 proptest! {
@@ -111,12 +112,32 @@ proptest! {
 }
 
 proptest! {
+    #![proptest_config(testing::seeded(300))]
+
+    #[test]
+    fn each_span_comes_back_once_whatever_the_model_writes(
+        words in prop::collection::vec("(a|bc|東|, |\\. | |\\{\\}){1,4}", 1..12),
+        hypothesis in "(XYZ ?10[0-9]|xyz|Wort|é|東京|[ .,]){0,12}",
+    ) {
+        let text = words.iter().enumerate().map(|(index, word)| format!("{word}{{n{index}}}")).collect::<String>();
+        let source = Source::Sentences([&text].into_iter().collect());
+        let document = Document::new(source, plan(&MODELS[LOSSLESS], None, OffsetUnit::Char, "")).unwrap();
+        let layout = document.layout(encode(&document).segments.iter());
+        let translation = layout.assemble([Hypothesis { text: &hypothesis, had_unknown: false }].into_iter(), None).text;
+        for index in 0..words.len() {
+            prop_assert_eq!(translation.matches(&format!("{{n{index}}}")).count(), 1, "{}", translation);
+        }
+        prop_assert!(!translation.contains("XYZ"), "{}", translation);
+    }
+}
+
+proptest! {
     #![proptest_config(testing::seeded(30))]
 
     #[test]
     fn every_model_gets_all_of_a_document_in_segments_that_fit(text in document()) {
         for (name, model) in MODELS.iter() {
-            let plan = Plan { protection: Protection::default(), ..plan(model, Some(40), OffsetUnit::Byte, "") };
+            let plan = plan(model, Some(40), OffsetUnit::Byte, "");
             let EncodedChunk { batch, segments } = encode(&Document::new(Source::Text(&text), plan).unwrap());
             prop_assert!(batch.encodings(0).all(|it| it.len() <= 40 && it.truncated() == Some(0)), "{}", name);
             let seen: String = segments.iter().map(|segment| &text[segment.span.range()]).collect();

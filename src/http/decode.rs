@@ -146,6 +146,27 @@ impl<'s> Job<'s> {
         self.fill(text, parsed.map_err(|error| self.explain(list, &error))?, scratch)
     }
 
+    /// Decodes the list that [`Self::text`] left in `buffers` again, without the unknown token.
+    /// Returns whether it had any.
+    pub fn drop_unknown(&self, buffers: &mut Buffers, scratch: &mut Scratch) -> Result<bool, ApiError> {
+        let (Buffers { ids, tokens, text }, side) = (buffers, self.options.side);
+        let Some((id, vocabulary)) = self.model.unknown_id(side).zip(self.model.vocabulary_of(side)) else {
+            return Ok(false);
+        };
+        let is_known = |token: &&str| *token != vocabulary.token(id);
+        if ids.contains(&id) {
+            ids.retain(|&other| other != id);
+            self.fill(text, Encoded::Ids(ids), scratch)?;
+        } else if !tokens.iter().all(|token| is_known(&token)) {
+            self.fill(text, Encoded::Tokens(&tokens.iter().filter(is_known).collect()), scratch)?;
+        } else {
+            return Ok(false);
+        }
+        // A word that was only the unknown token leaves both its spaces.
+        *text = text.split(' ').filter(|word| !word.is_empty()).collect::<Vec<_>>().join(" ");
+        Ok(true)
+    }
+
     fn fill(&self, text: &mut String, encoded: Encoded, scratch: &mut Scratch) -> Result<usize, ApiError> {
         text.clear();
         self.model.decode(encoded, &self.options, scratch, text)?;

@@ -1,11 +1,9 @@
 //! `POST /v1/documents/encode` and `POST /v1/documents/decode`.
 //!
-//! Both run on the pool whatever their size, since a prefix, a small `max_length` or a repeated
-//! stand-in makes much work of a small body.
+//! Both run on the pool whatever their size, since a prefix or a small `max_length` makes
+//! much work of a small body.
 
-use serde::Serialize;
 use serde_json::value::RawValue;
-use utoipa::ToSchema;
 
 use super::batch::{self, Results};
 use super::call::{Call, Stop};
@@ -14,19 +12,13 @@ use super::encode;
 use super::error::ApiError;
 use super::padding::{Padded, admit_padding, encode_all};
 use super::wire::{self, DecodeRequest, DocumentInput, EncodeRequest, Items, Text};
-use crate::document::{Document, EncodedChunk, Layout, Lost, Plan, Protection, Sentence, Source};
+use crate::document::{Document, EncodedChunk, Hypothesis, Layout, Plan, Protection, Sentence, Source};
 use crate::model::Scratch;
 use crate::service::cache::Answer;
 use crate::service::metrics::Work;
 use crate::service::registry::Ready;
 use crate::service::{json, pool};
 use crate::text::Strings;
-
-#[derive(Serialize, ToSchema)]
-pub struct Translation<'a> {
-    text: String,
-    lost: Vec<Lost<'a>>,
-}
 
 pub fn encode(call: &mut Call, body: &[u8]) -> Result<Answer, Stop> {
     call.require_pool()?;
@@ -52,11 +44,11 @@ pub fn encode(call: &mut Call, body: &[u8]) -> Result<Answer, Stop> {
         protection: protection(call, &input)?,
         max_segments: call.limits().segments,
     };
-    let document = Document::new(source, plan)?;
-
-    let chunks = pool::chunks(document.sentences(), Sentence::bytes);
-    let encode = |sentences: &&[Sentence]| Ok(Scratch::with(|scratch| document.encode(sentences, scratch))?);
-    let parts = encode_all(call, &chunks, encode, |part| part.batch.held_bytes())?;
+    let mut document = Document::new(source, plan)?;
+    let parts = match encode_sentences(call, &document) {
+        Err(_) if document.give_up_stand_ins() => encode_sentences(call, &document)?,
+        parts => parts?,
+    };
     let padded = admit_padding(call, ready, &options, parts.iter().map(|part| &part.batch))?;
 
     let mut closing = br#","layout":"#.to_vec();
@@ -80,14 +72,21 @@ pub fn decode(call: &mut Call, body: &[u8]) -> Result<Answer, Stop> {
     layout.check_count(lists.count)?;
 
     let lists: Vec<_> = lists.kept.into_iter().enumerate().collect();
-    let parts = pool::map(&pool::chunks(&lists, |(_, list)| list.get().len()), |lists| hypotheses(call, &job, lists));
+    let drops_unknown = layout.drops_unknown_tokens();
+    let chunks = pool::chunks(&lists, |(_, list)| list.get().len());
+    let parts = pool::map(&chunks, |lists| Decoded::new(call, &job, lists, drops_unknown));
     let parts = parts.into_iter().collect::<Result<Vec<_>, _>>()?;
-    let assembly = layout.assemble(parts.iter().flat_map(|(texts, _)| texts.iter()), target_lang.as_deref());
-    call.admit_answer(assembly.pieces.iter().map(|piece| piece.len()).sum())?;
+    let translation = layout.assemble(parts.iter().flat_map(Decoded::hypotheses), target_lang.as_deref());
+    call.admit_answer(translation.text.len())?;
 
-    let translation = Translation { text: assembly.pieces.concat(), lost: assembly.lost };
     let json = serde_json::to_vec(&translation).expect("a translation is plain data");
-    Ok(Answer { json: json.into(), work: parts.iter().map(|&(_, work)| work).sum() })
+    Ok(Answer { json: json.into(), work: parts.iter().map(|part| part.work).sum() })
+}
+
+fn encode_sentences<'a>(call: &Call, document: &Document<'a>) -> Result<Vec<EncodedChunk<'a>>, ApiError> {
+    let chunks = pool::chunks(document.sentences(), Sentence::bytes);
+    let encode = |sentences: &&[Sentence]| Ok(Scratch::with(|scratch| document.encode(sentences, scratch))?);
+    encode_all(call, &chunks, encode, |part| part.batch.held_bytes())
 }
 
 fn protection(call: &Call, input: &DocumentInput) -> Result<Protection, ApiError> {
@@ -96,7 +95,7 @@ fn protection(call: &Call, input: &DocumentInput) -> Result<Protection, ApiError
         (Some(terms), _) => strings("terms", terms)?,
         (None, _) => Strings::default(),
     };
-    Ok(Protection::new(input.protect.as_deref().unwrap_or_default(), &terms)?)
+    Ok(Protection::new(input.protect.as_deref(), &terms)?)
 }
 
 fn check_segments(call: &Call, items: &Items) -> Result<(), ApiError> {
@@ -124,16 +123,31 @@ fn write(ready: &Ready, part: &EncodedChunk, padded: Padded, results: &mut Resul
     })
 }
 
-/// The texts of some numbered lists. A document has no use for the others if one is bad.
-fn hypotheses(call: &Call, job: &Job, lists: &[(usize, &RawValue)]) -> Result<(Strings, Work), ApiError> {
-    call.check_client()?;
-    let (mut texts, mut buffers, mut work) = (Strings::default(), Buffers::default(), Work::default());
-    Scratch::with(|scratch| {
-        for (index, list) in lists {
-            let decoded = job.text(list, &mut buffers, scratch);
-            work.tokens += decoded.map_err(|error| error.about(format_args!("segment {index}")))?;
-            texts.push(&buffers.text);
-        }
-        Ok((texts, work))
-    })
+/// The hypotheses of neighbouring segments.
+#[derive(Default)]
+struct Decoded {
+    texts: Strings,
+    had_unknown: Vec<bool>,
+    work: Work,
+}
+
+impl Decoded {
+    /// Decodes numbered `lists`. A document has no use for the others if one is bad.
+    fn new(call: &Call, job: &Job, lists: &[(usize, &RawValue)], drops_unknown: bool) -> Result<Self, ApiError> {
+        call.check_client()?;
+        let (mut decoded, mut buffers) = (Self::default(), Buffers::default());
+        Scratch::with(|scratch| {
+            for (index, list) in lists {
+                let tokens = job.text(list, &mut buffers, scratch);
+                decoded.work.tokens += tokens.map_err(|error| error.about(format_args!("segment {index}")))?;
+                decoded.had_unknown.push(drops_unknown && job.drop_unknown(&mut buffers, scratch)?);
+                decoded.texts.push(&buffers.text);
+            }
+            Ok(decoded)
+        })
+    }
+
+    fn hypotheses(&self) -> impl Iterator<Item = Hypothesis<'_>> {
+        self.texts.iter().zip(&self.had_unknown).map(|(text, &had_unknown)| Hypothesis { text, had_unknown })
+    }
 }

@@ -131,13 +131,14 @@ impl<'m> Batch<'m> {
         })
     }
 
-    /// Encodes one more text, unless some of it would be cut. Returns how many tokens it has too many.
-    pub fn push_whole(&mut self, text: &str, scratch: &mut Scratch) -> Result<usize, Refusal> {
+    /// Encodes one more text, unless it comes to more than `limit` tokens. Returns how many tokens it has too many.
+    pub fn push_whole(&mut self, text: &str, limit: usize, scratch: &mut Scratch) -> Result<usize, Refusal> {
         self.push(Input { text, pair: None }, scratch)?;
-        let Some(item) = self.items.pop_if(|item| item.truncated > 0) else { return Ok(0) };
+        let excess = |item: &Item| (self.framing.len(false) + item.text.len() + item.truncated).saturating_sub(limit);
+        let Some(item) = self.items.pop_if(|item| excess(item) > 0) else { return Ok(0) };
         self.tokens.truncate(item.text.start);
         self.input_bytes -= text.len();
-        Ok(item.truncated)
+        Ok(excess(&item))
     }
 
     /// The offsets of the last text, for a caller that made it from another. Empty if none are wanted.

@@ -114,6 +114,10 @@ impl Model {
         self.side(side).specials().id(Role::Pad)
     }
 
+    pub fn unknown_id(&self, side: Side) -> Option<u32> {
+        self.side(side).specials().id(Role::Unk)
+    }
+
     /// Refuses options that this model cannot meet for any text.
     pub fn check(&self, options: &EncodeOptions) -> Result<(), Refusal> {
         if options.fields.contains(Field::Ids) && self.vocabulary().is_none() {

@@ -51,7 +51,7 @@ const ALL: &[(u16, &str, &[Step], &str)] = &[
     (422, "pattern_too_slow", &[Encode], "A pattern of the model backtracks too far in this text."),
     (422, "no_entities", &[Encode], "The model takes no entities."),
     (422, "invalid_entities", &[Encode], "A span does not fit its text, or their number does not fit the task."),
-    (422, "no_stand_in", &[Split], "The model can encode no stand-in for a protected span."),
+    (422, "no_stand_in", &[Split], "The model can encode no stand-in for a span that `protect` names."),
     (422, "invalid_layout", &[Assemble], "The layout is damaged, or of a later version."),
     (422, "wrong_segment_count", &[Assemble], "There is not one list for each segment."),
     (500, "internal", &[Route], "A bug in tokend, which fails this request only."),

@@ -4,7 +4,8 @@ use serde_json::{Value, json};
 
 use super::errors::Step::{self, *};
 use super::{Schemas, answers, errors, requests};
-use crate::http::{documents, headers, models};
+use crate::document::Translation;
+use crate::http::{headers, models};
 use crate::service::reload::Report;
 
 pub const TAGS: [&str; 5] = [TEXTS, BATCHES, DOCUMENTS, MODELS, OPERATIONS];
@@ -33,8 +34,8 @@ enum Content {
 
 macro_rules! layout {
     () => {
-        r#"{"version": 1, "after": "",
-            "segments": [{"before": "", "protected": [{"stand_in": "XYZ101", "text": "{name}"}]}, {"before": " "}]}"#
+        r#"{"version": 2, "stem": "XYZ", "after": "", "segments": [
+            {"before": "", "protected": [{"stand_in": "XYZ101", "text": "{name}", "at": 99}]}, {"before": " "}]}"#
     };
 }
 
@@ -111,12 +112,12 @@ pub const ALL: &[Operation] = &[
         tag: DOCUMENTS,
         summary: "Prepare a document",
         description: "Splits `text` into sentences, or takes `sentences`, and encodes each for a translation model. \
-                      Spans that must not be translated get stand-ins. A sentence over `max_length` is wrapped, and \
-                      nothing is dropped.",
+                      Spans that must not be translated, or that the model would damage, get stand-ins. A long \
+                      sentence is wrapped, and nothing is dropped.",
         steps: &[CheckKey, ReadBody, FindModel, UseModel, Split, Encode],
         request: Some(Content::Json(
             requests::document_encode,
-            r#"{"model": "t5", "text": "Hi {name}. Bye.", "protect": ["template"], "fields": ["tokens"]}"#,
+            r#"{"model": "t5", "text": "Hi {name}. Bye.", "fields": ["tokens"]}"#,
         )),
         answer: Content::Json(
             Schemas::refer_to::<answers::EncodedDocument>,
@@ -136,7 +137,7 @@ pub const ALL: &[Operation] = &[
         tag: DOCUMENTS,
         summary: "Assemble a translation",
         description: "Takes the `layout`, and either `ids` or `tokens` with one list for each segment. Restores the \
-                      white space and the protected spans.",
+                      white space and the protected spans, also those that the model dropped.",
         steps: &[CheckKey, ReadBody, FindModel, UseModel, Assemble, Decode],
         request: Some(Content::Json(
             requests::document_decode,
@@ -148,8 +149,8 @@ pub const ALL: &[Operation] = &[
             ),
         )),
         answer: Content::Json(
-            Schemas::refer_to::<documents::Translation>,
-            r#"{"text": "Hallo {name}. Bis bald.", "lost": []}"#,
+            Schemas::refer_to::<Translation>,
+            r#"{"text": "Hallo {name}. Bis bald.", "lost": [], "empty": [], "unknown": []}"#,
         ),
     },
     Operation {

@@ -5,7 +5,6 @@ import { result } from "./result.js";
 import { curl, python } from "./snippets.js";
 
 const FIELDS = ["tokens", "ids", "offsets", "special_tokens_mask"];
-const PROTECTED = ["url", "email", "template", "tag", "emoji"];
 const TYPING_PAUSE_MS = 60;
 const LOADING_PAUSE_MS = 1000;
 
@@ -66,7 +65,6 @@ function describeCall(model) {
   const isDocument = controls.mode.value === "document";
   const fields = FIELDS.filter((field) => model.fields?.includes(field));
   const body = { model: model.name, text: controls.text.value.toWellFormed(), fields };
-  if (isDocument) body.protect = PROTECTED;
   for (const { name, value } of [controls.lang, controls.target_lang]) {
     if (value.trim()) body[name] = value.trim();
   }

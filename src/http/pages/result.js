@@ -99,7 +99,7 @@ function segment(index, source, list, { protected: spans = [] }) {
   return element("div", { className: "segment" }, title, list, spans.map(standsFor));
 }
 
-function roundTrip(text, { text: decoded, lost = [] }) {
+function roundTrip(text, { text: decoded, lost = [], empty = [] }) {
   const isSame = decoded === text;
   const marked = ({ kept, removed, added }) => [
     kept,
@@ -112,5 +112,6 @@ function roundTrip(text, { text: decoded, lost = [] }) {
     element("h3", {}, isSame ? "Decoded, unchanged" : "Decoded, with changes"),
     element("p", { className: "decoded", dir: "auto" }, isSame ? text : diff(text, decoded).map(marked)),
     lost.map((span) => element("p", { className: "alarm" }, `${span.text} came back ${counted(span.count, "time")}`)),
+    empty.map((index) => element("p", { className: "alarm" }, `Segment ${index + 1} came back empty`)),
   );
 }

@@ -107,7 +107,7 @@ keys! {
         /// In place of `text`: a document that is split already.
         #[schema(value_type = Option<Vec<String>>)]
         pub sentences: Option<Items<'a>>,
-        /// Classes of spans that must not be translated.
+        /// Classes of spans that must not be translated. All of them by default; `[]` is none.
         pub protect: Option<Vec<Class>>,
         /// Strings that must not be translated.
         #[schema(value_type = Option<Vec<String>>)]

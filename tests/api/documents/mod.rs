@@ -1,5 +1,8 @@
 //! Documents, there and back.
 
+mod defaults;
+mod restoring;
+
 use serde_json::{Value, json};
 
 use crate::server::{Folder, Reply, Server};
@@ -7,9 +10,7 @@ use crate::server::{Folder, Reply, Server};
 /// It decodes any text as it was.
 const MODEL: &str = "spm-bpe-bytes";
 /// A stored layout. Every release must read it as this one does.
-const LAYOUT_V1: &str = include_str!("../data/layout-v1.json");
-const TEXT_V1: &str =
-    "\u{feff}  Hi {{name}} 😀 of XYZ1.  Bye.\r\n\r\n\t你好。请看这里的网页https://example.com/a。\nสวัสดี\n";
+const LAYOUT_V1: &str = include_str!("../../data/layout-v1.json");
 
 fn ask(server: &Server, operation: &str, mut body: Value) -> Reply {
     body.as_object_mut().unwrap().entry("model").or_insert(MODEL.into());
@@ -38,16 +39,13 @@ fn layout(server: &Server, body: Value) -> Value {
 }
 
 #[test]
-fn a_stored_layout_is_still_read_and_written_but_for_its_numbers() {
+fn a_stored_layout_of_version_1_is_still_read() {
     let (server, stored) = (Server::with(&[MODEL]), serde_json::from_str(LAYOUT_V1).unwrap());
-    let body = json!({"text": TEXT_V1, "protect": ["url", "template", "emoji"], "target_lang": "de"});
-    let renumbered = LAYOUT_V1.replace("XYZ2", "XYZ101").replace("XYZ3", "XYZ102");
-    assert_eq!(layout(&server, body), serde_json::from_str::<Value>(&renumbered).unwrap());
     assert_eq!(
         translate(&server, &stored, &["XYZ3 Hallo XYZ2 von XYZ1.", "Tschüss.", "Hallo.", "Siehe XYZ2.", "Hallo"], None),
         json!({
             "text": "\u{feff}  😀 Hallo {{name}} von XYZ1.  Tschüss.\r\n\r\n\tHallo. Siehe https://example.com/a.\nHallo\n",
-            "lost": [],
+            "lost": [], "empty": [], "unknown": [],
         })
     );
 }
@@ -166,7 +164,8 @@ fn stand_ins_avoid_the_text_and_each_other() {
     let read = |text: &str| inputs(&server, json!({"text": text, "protect": ["template"], "terms": ["Acme"]}));
     assert_eq!(read("Acme has {a}. And {b}{c}."), ["XYZ101 has XYZ102.", "And XYZ101."]);
     assert_eq!(read("{a} {b}\nxyz101 XYZ1025 ＸＹＺ１０４"), ["XYZ103 XYZ105", "xyz101 XYZ1025 ＸＹＺ１０４"]);
-    assert_eq!(read(&"{a},".repeat(900)), [(1001..=1900).map(|number| format!("XYZ{number},")).collect::<String>()]);
+    let many = json!({"text": "{a},".repeat(900), "max_length": 10_000});
+    assert_eq!(inputs(&server, many), [(1001..=1900).map(|number| format!("XYZ{number},")).collect::<String>()]);
 }
 
 #[test]
@@ -183,19 +182,6 @@ fn a_stand_in_is_one_that_the_model_can_encode() {
     let encode = |model| ask(&server, "encode", json!({"model": model, "text": "😀", "protect": ["emoji"]}));
     assert_eq!(column(&encode("with-q").ok(), "tokens"), json!([["[CLS]", "q", "##101", "[SEP]"]]));
     encode("without").fails(422, "no_stand_in", "leave out `protect`");
-}
-
-#[test]
-fn an_inflected_stand_in_is_restored_and_a_dropped_or_repeated_one_is_listed() {
-    let server = Server::with(&[MODEL]);
-    let layout = layout(&server, json!({"text": "{a} {b} {c}. And {d} {e}.", "protect": ["template"]}));
-    assert_eq!(
-        translate(&server, &layout, &["XYZ101s vonxyz102 ＸＹＺ１０３5 XYZ104.", "XYZ102 XYZ102."], Some("de")),
-        json!({
-            "text": "{a}s von{b} {c}5 XYZ104. {e} {e}.",
-            "lost": [{"text": "{d}", "segment": 1, "count": 0}, {"text": "{e}", "segment": 1, "count": 2}],
-        })
-    );
 }
 
 #[test]
@@ -224,7 +210,10 @@ fn the_space_between_sentences_suits_the_target_language() {
 fn an_empty_document_comes_back() {
     let server = Server::with(&[MODEL]);
     for (body, text) in [(json!({"text": ""}), ""), (json!({"text": " \n"}), " \n"), (json!({"sentences": []}), "")] {
-        assert_eq!(translate(&server, &layout(&server, body), &[], None), json!({"text": text, "lost": []}));
+        assert_eq!(
+            translate(&server, &layout(&server, body), &[], None),
+            json!({"text": text, "lost": [], "empty": [], "unknown": []})
+        );
     }
 }
 
@@ -233,7 +222,10 @@ fn a_damaged_layout_is_refused() {
     let server = Server::with(&[MODEL]);
     let decode = |layout: Value| ask(&server, "decode", json!({"layout": layout, "ids": [[], [], [], [], []]}));
     for (from, to, words) in [
-        (r#""version": 1"#, r#""version": 2, "new": 0"#, "version 2"),
+        (r#""version": 1"#, r#""version": 3, "new": 0"#, "version 3"),
+        (r#""version": 1"#, r#""version": 2, "stem": """#, "`stem` is not"),
+        (r#""XYZ3","#, r#""XYZ3", "at": 101,"#, "over 100"),
+        (r#""before": "  ""#, r#""before": "", "respelled": [{"seen": "a", "text": "aaaaa"}]"#, "no spelling"),
         (r#""version": 1,"#, "", "missing field `version`"),
         (r#""after": "\n""#, r#""after": "a""#, "`after` is not white space"),
         (r#""after""#, r#""later""#, "unknown field `later`"),
@@ -302,8 +294,8 @@ fn whatever_multiplies_work_has_a_limit() {
     ] {
         ask(&server, "encode", body).fails(413, code, words);
     }
-    let slot = json!({"before": "", "protected": [{"stand_in": "XYZ1", "text": "a".repeat(100)}]});
-    let body = json!({"layout": {"version": 1, "segments": [slot], "after": ""}, "tokens": [["XYZ1".repeat(100)]]});
+    let slot = json!({"before": "", "protected": [{"stand_in": "XYZ1", "text": "a".repeat(6000)}]});
+    let body = json!({"layout": {"version": 1, "segments": [slot], "after": ""}, "tokens": [["XYZ1"]]});
     ask(&server, "decode", body).fails(413, "answer_too_large", "`max_answer_bytes`");
 }
 
