@@ -1,34 +1,41 @@
 """Translates a text file from English to German with tokend and CTranslate2.
 
-ct2-transformers-converter --model google-t5/t5-small --quantization int8 --copy_files spiece.model --output_dir t5
+ct2-transformers-converter --model google-t5/t5-small --quantization int8 --output_dir t5
 tokend serve &
 python examples/translate.py t5 letter.txt
 """
 
 import argparse
 import json
+import sys
+import urllib.error
 import urllib.request
 from pathlib import Path
 from typing import Any
 
 import ctranslate2
 
+# From GET /v1/models/t5. The server refuses a call if its tokens are no longer those that the model was trained on.
+FINGERPRINT = "f7db699b7bc20a0224f16530a7c20842"
 PREFIX = "translate English to German: "
-PROTECT = ["url", "email", "template", "tag", "emoji"]
 
 
 def documents(server: str, operation: str, **body: Any) -> Any:
-    request = json.dumps({"model": "t5", **body}).encode()
-    with urllib.request.urlopen(f"{server}/v1/documents/{operation}", request) as response:
-        return json.load(response)
+    request = json.dumps({"model": "t5", "fingerprint": FINGERPRINT, **body}).encode()
+    try:
+        with urllib.request.urlopen(f"{server}/v1/documents/{operation}", request) as response:
+            return json.load(response)
+    except urllib.error.HTTPError as error:
+        raise SystemExit(error.read().decode()) from None
 
 
-def translate(text: str, translator: ctranslate2.Translator, server: str, protect: list[str] = PROTECT) -> Any:
-    source = documents(server, "encode", text=text, lang="en", prefix=PREFIX, protect=protect, max_length=128)
+def translate(text: str, translator: ctranslate2.Translator, server: str) -> Any:
+    source = documents(server, "encode", text=text, prefix=PREFIX)
     tokens = [segment["tokens"] for segment in source["segments"]]
-    results = translator.translate_batch(tokens, beam_size=1, max_batch_size=32)
+    # CTranslate2 would cut a translation off at 256 tokens, and a segment may have 512.
+    results = translator.translate_batch(tokens, beam_size=1, max_batch_size=32, max_decoding_length=1024)
     hypotheses = [result.hypotheses[0] for result in results]
-    return documents(server, "decode", layout=source["layout"], tokens=hypotheses, target_lang="de")
+    return documents(server, "decode", layout=source["layout"], tokens=hypotheses)
 
 
 if __name__ == "__main__":
@@ -39,5 +46,7 @@ if __name__ == "__main__":
     args = parser.parse_args()
     german = translate(args.file.read_bytes().decode(), ctranslate2.Translator(args.model), args.server)
     print(german["text"], end="")
-    if german["lost"]:
-        raise SystemExit(f"the model dropped or repeated: {german['lost']}")
+    for span in german["lost"]:
+        print(f"check the place of {span['text']} in segment {span['segment']}", file=sys.stderr)
+    if incomplete := sorted({*german["empty"], *german["unknown"]}):
+        raise SystemExit(f"the model left out all or part of segments {incomplete}")

@@ -14,7 +14,6 @@ from statistics import median
 from differential import post, serve
 from references.case import Row
 
-PROTECT = ["url", "email", "template", "tag", "emoji"]
 ROUNDS = 41
 
 
@@ -42,7 +41,7 @@ def compare(url: str, model: str, file: Path) -> None:
     requests: dict[str, tuple[str, Row]] = {
         "batch": ("batch/encode", {"texts": sentences}),
         "document": ("documents/encode", {"text": text}),
-        "protected and wrapped": ("documents/encode", {"text": text, "protect": PROTECT, "max_length": 128}),
+        "unprotected": ("documents/encode", {"text": text, "protect": []}),
         "batch back": ("batch/decode", {"tokens": tokens}),
         "document back": ("documents/decode", {"tokens": tokens, "layout": prepared["layout"]}),
     }

@@ -1,59 +1,65 @@
-"""Runs examples/translate.py on a file of English sentences, one a line.
+"""Translates English news into German with t5-small, with default protection and with `protect: []`.
 
-It compares the ids that the model is fed with those of Transformers' tokenizer, and counts the
-templates, URLs, addresses and emoji that come through a translation, with and without protection.
+It gives the chrF of both, and counts the templates, URLs, addresses, emoji, names and symbols that the model
+carries through a translation. It fails if protection lowers chrF, or if a protected span is missing from the text.
 """
 
 import argparse
-import json
 import random
 import re
 import runpy
 import sys
-import tempfile
 from collections import Counter
 from pathlib import Path
 from typing import Any
 
 import ctranslate2
-from transformers import AutoTokenizer
+from sacrebleu.metrics.chrf import CHRF
 
 from differential import serve
 
-EXAMPLE = runpy.run_path(str(Path(__file__).parent.parent / "examples/translate.py"))
+ROOT = Path(__file__).resolve().parents[1]
+EXAMPLE = runpy.run_path(str(ROOT / "examples/translate.py"))
 WORDS = ["name", "count", "user", "date", "total", "order", "city", "price", "support", "news"]
 FORMS = {
     "template": ["{a}", "{{a}}", "{{ a.b }}", "${a_b}", "%s", "%(a)s"],
     "url": ["https://example.com/a", "https://www.example.org/a/b?id=7", "http://a.example.net/b.html"],
     "email": ["a@example.com", "a.b@example.org"],
     "emoji": ["😀", "🎉", "👍🏽", "❤️", "🇩🇪"],
+    "unknown": ["Dvořák", "Łódź", "→", "10⁶", "1½", "東京"],
 }
-SENTENCES, SPANS, LEAST_SURVIVAL = 50, 200, 0.95
+SETTINGS: dict[str, list[str] | None] = {"default": None, "protect: []": []}
 
 
-class Recorder:
-    """A translator that remembers its last input."""
+class Translator:
+    """Translates greedily, and each distinct segment once, so that equal inputs get equal outputs."""
 
-    def __init__(self, folder: Path) -> None:
-        self.translator = ctranslate2.Translator(str(folder), compute_type="int8", intra_threads=1)
-        self.fed: list[list[str]] = []
+    def __init__(self, folder: Path, url: str) -> None:
+        self.model, self.url = ctranslate2.Translator(str(folder), compute_type="int8"), url
+        self.done: dict[tuple[str, ...], list[str]] = {}
 
-    def translate_batch(self, tokens: list[list[str]], **options: Any) -> Any:
-        self.fed = tokens
-        return self.translator.translate_batch(tokens, **options)
+    def translate(self, lines: list[str], protect: list[str] | None) -> Any:
+        source = EXAMPLE["documents"](
+            self.url, "encode", text="\n".join(lines), prefix=EXAMPLE["PREFIX"], protect=protect
+        )
+        segments = [tuple(segment["tokens"]) for segment in source["segments"]]
+        new = sorted(set(segments) - self.done.keys())
+        results = self.model.translate_batch([list(tokens) for tokens in new], beam_size=1, max_batch_size=32)
+        self.done |= {tokens: result.hypotheses[0] for tokens, result in zip(new, results, strict=True)}
+        hypotheses = [self.done[tokens] for tokens in segments]
+        return EXAMPLE["documents"](self.url, "decode", layout=source["layout"], tokens=hypotheses)
 
 
-def same_ids(url: str, folder: Path, recorder: Recorder, sentences: list[str]) -> bool:
-    """The reference gets the text of each segment, since a line may hold two sentences."""
-    text, tokenizer = "\n".join(sentences), AutoTokenizer.from_pretrained("google-t5/t5-small")
-    EXAMPLE["translate"](text, recorder, url)
-    ids = {token: id for id, token in enumerate(json.loads((folder / "shared_vocabulary.json").read_bytes()))}
-    fed = [[ids.get(token, ids["<unk>"]) for token in tokens] for tokens in recorder.fed]
-    segments = EXAMPLE["documents"](url, "encode", text=text, lang="en")["segments"]
-    wanted = [tokenizer(EXAMPLE["PREFIX"] + text[slice(*segment["span"])]).input_ids for segment in segments]
-    same = sum(a == b for a, b in zip(fed, wanted, strict=True))
-    print(f"ids: {same} of {len(fed)} segments, from {len(sentences)} lines, are those of Transformers", flush=True)
-    return same == len(fed)
+def keeps_chrf(translator: Translator, english: list[str], german: list[str]) -> bool:
+    curly = sum(bool(re.search("[‘’“”]", line)) for line in english)
+    print(f"{len(english)} lines, {curly} with curly quotes")
+    scores, chrf = [], CHRF()
+    for name, protect in SETTINGS.items():
+        before, answer = len(translator.done), translator.translate(english, protect)
+        scores.append(chrf.corpus_score(answer["text"].split("\n"), [german]).score)
+        print(f"{name}: chrF {scores[-1]:.3f}, {len(translator.done) - before} new segments", flush=True)
+    print(chrf.get_signature())
+    return bool(scores[0] >= scores[1])
 
 
 def plant(sentence: str, kind: str, draw: random.Random) -> tuple[str, str]:
@@ -64,37 +70,38 @@ def plant(sentence: str, kind: str, draw: random.Random) -> tuple[str, str]:
     return span, " ".join(words)
 
 
-def survival(url: str, recorder: Recorder, sentences: list[str], draw: random.Random) -> bool:
+def keeps_spans(translator: Translator, english: list[str], count: int, draw: random.Random) -> bool:
     """A span survives if the translation of its line has it exactly once."""
-    kinds = list(FORMS) * (len(sentences) // len(FORMS))
+    kinds = list(FORMS) * (count // len(FORMS))
+    sentences = draw.sample([line for line in english if " " in line], len(kinds))
     spans, lines = zip(*(plant(line, kind, draw) for line, kind in zip(sentences, kinds, strict=True)), strict=True)
-    rates = []
-    for name, protect in {"protected": EXAMPLE["PROTECT"], "unprotected": []}.items():
-        german = EXAMPLE["translate"]("\n".join(lines), recorder, url, protect)["text"].split("\n")
+    survivors = []
+    for name, protect in SETTINGS.items():
+        answer = translator.translate(list(lines), protect)
+        german = answer["text"].split("\n")
         kept = Counter(kind for kind, span, line in zip(kinds, spans, german, strict=True) if line.count(span) == 1)
-        rates.append(kept.total() / len(spans))
+        survivors.append(kept.total())
         by_kind = ", ".join(f"{kind} {kept[kind]}" for kind in FORMS)
-        print(f"{name}: {kept.total()} of {len(spans)} spans survive, {rates[-1]:.1%} ({by_kind})", flush=True)
-    return rates[0] >= LEAST_SURVIVAL
+        print(f"{name}: {kept.total()} of {len(spans)} spans survive ({by_kind}), {len(answer['lost'])} in `lost`")
+    return survivors[0] == len(spans)
 
 
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("model", type=Path, help="t5-small for CTranslate2, with its spiece.model")
-    parser.add_argument("corpus", type=Path)
+    parser.add_argument("model", type=Path, help="t5-small for CTranslate2")
+    parser.add_argument("english", type=Path, help="one sentence a line")
+    parser.add_argument("german", type=Path, help="their translations, line by line")
+    parser.add_argument("--lines", type=int, default=500, help="how many of the first lines chrF is taken on")
+    parser.add_argument("--spans", type=int, default=200)
     parser.add_argument("--bin", default="target/release/tokend")
     parser.add_argument("--seed", type=int, default=0)
     args = parser.parse_args()
-    lines = [line.strip() for line in args.corpus.read_text(encoding="utf-8-sig").split("\n")]
-    lines, draw, recorder = [line for line in lines if " " in line], random.Random(args.seed), Recorder(args.model)
-    with tempfile.TemporaryDirectory() as config:
-        model = json.dumps(str(args.model.resolve() / "spiece.model"), ensure_ascii=False)
-        Path(config, "models").mkdir()
-        Path(config, "models/t5.toml").write_text(f'kind = "sentencepiece"\nmodel = {model}\nadd_eos = true\n')
-        with serve(args.bin, Path(config)) as url:
-            exact = same_ids(url, args.model, recorder, draw.sample(lines, SENTENCES))
-            survives = survival(url, recorder, draw.sample(lines, SPANS), draw)
-    return int(not (exact and survives))
+    english, german = (file.read_text(encoding="utf-8-sig").splitlines() for file in (args.english, args.german))
+    with serve(args.bin, ROOT / "config") as url:
+        translator = Translator(args.model, url)
+        chrf = args.lines == 0 or keeps_chrf(translator, english[: args.lines], german[: args.lines])
+        spans = args.spans == 0 or keeps_spans(translator, english, args.spans, random.Random(args.seed))
+    return int(not (chrf and spans))
 
 
 if __name__ == "__main__":
