@@ -11,7 +11,7 @@ RUN --mount=type=cache,target=/usr/local/cargo/registry \
     && install -D --strip target/release/tokend /out/usr/local/bin/tokend
 # NOTICE names the dictionaries' licence by its path, so the path is kept.
 RUN mkdir -p /out/usr/share/doc/tokend /downloads \
-    && cp --parents LICENSE NOTICE src/parts/word_breaks/dictionaries/LICENSE /out/usr/share/doc/tokend \
+    && cp --parents LICENSE NOTICE core/src/algorithms/word_breaks/dictionaries/LICENSE /out/usr/share/doc/tokend \
     && cp --parents /etc/ssl/certs/ca-certificates.crt /out
 
 FROM ${RUNTIME_IMAGE}

@@ -1,4 +1,4 @@
-"""Writes the language codes of Transformers' tokenizers, and ICU's short forms of ISO 639 codes."""
+"""Writes the language codes of Transformers' tokenizers, and ICU's aliases of ISO 639 codes."""
 
 import itertools
 import string
@@ -26,17 +26,18 @@ def constant(name: str, codes: list[str]) -> str:
     return f'pub const {name}: &str = "\\\n    ' + words(" ".join(codes) + '";', 1)
 
 
-def short_forms() -> Iterator[str]:
-    for code in map("".join, itertools.product(string.ascii_lowercase, repeat=3)):
-        if len(short := icu.Locale.createCanonical(code).getLanguage()) == 2:
-            yield f'("{code}", "{short}")'
+def aliases() -> Iterator[str]:
+    codes = ("".join(code) for size in (2, 3) for code in itertools.product(string.ascii_lowercase, repeat=size))
+    for code in sorted(codes):
+        if (canonical := icu.Locale.createCanonical(code).getName()) not in (code, ""):
+            yield f'("{code}", "{canonical}")'
 
 
 def main() -> None:
     about = f"Each model's languages in Transformers {transformers.__version__}, in the order of their ids."
-    write("families/packages/pieces/codes.rs", about, itertools.starmap(constant, LISTS.items()))
-    about = f"The codes of three letters that ICU {icu.ICU_VERSION} shortens to two, in order."
-    write("text/language/codes.rs", about, [table("SHORT_FORMS", "(&str, &str)", short_forms())])
+    write("load/packages/sentencepiece/codes.rs", about, itertools.starmap(constant, LISTS.items()))
+    about = f"The codes that ICU {icu.ICU_VERSION} replaces, in order, each with its canonical form."
+    write("text/language/aliases.rs", about, [table("ALIASES", "(&str, &str)", aliases())])
 
 
 if __name__ == "__main__":

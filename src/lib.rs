@@ -11,35 +11,33 @@
 //! # Ok::<(), tokend::Error>(())
 //! ```
 //!
-//! Inside, the modules are layers. Each imports only from those below it:
+//! The tokenizers themselves are in the inner crate `tokend-core`. Here are its front doors, as
+//! layers. Each imports only from those below it:
 //!
 //! | Layer | Job |
 //! |---|---|
+//! | `main` | The binary |
 //! | `fuzzing` | What the fuzz targets run; in no other build but the tests' |
 //! | `cli` | The commands |
-//! | `http` | Routes, wire types and errors |
+//! | `library` | This crate's public types |
 //! | `corpus` | Jobs over files of lines, here or through a server |
-//! | `service` | Config, registry, threads, cache, metrics, JSON output |
-//! | `document` | Sentences, protected spans, putting a translation together |
-//! | `families` | The kinds of tokenizer |
-//! | `model` | The contract of a family, and what all families share |
-//! | `parts` | Tries, merges, the word memo, vocabularies |
-//! | `text` | Spans, offset units, byte scanning |
+//! | `client` | Calls to a server, with retries |
+//! | `server` | HTTP, the registry of models, admission, the cache, metrics |
+//! | `config` | The config folder and the settings |
+//! | `hub` | Downloads |
+//! | `testing` | What the unit tests share |
 
 mod cli;
+mod client;
+mod config;
 mod corpus;
-mod document;
-mod families;
 #[cfg(any(test, fuzzing))]
 pub mod fuzzing;
-mod http;
+mod hub;
 mod library;
-mod model;
-mod parts;
-mod service;
+mod server;
 #[cfg(test)]
 mod testing;
-mod text;
 
 pub use cli::run;
-pub use library::{Encoding, Error, Tokenizer};
+pub use library::{DecodeOptions, EncodeOptions, Encoding, Error, Tokenizer};

@@ -3,29 +3,29 @@
 use std::net::ToSocketAddrs;
 
 use super::{Errors, report};
-use crate::model::load::Hub;
-use crate::parts::Vocabulary;
-use crate::service::config::Config;
-use crate::service::keys::BearerKeys;
-use crate::service::metrics::Metrics;
-use crate::service::registry::{Models, Ready};
+use crate::config::Config;
+use crate::hub::HubClient;
+use crate::server::keys::BearerKeys;
+use crate::server::metrics::Metrics;
+use crate::server::registry::{LoadedModel, Models};
+use tokend_core::algorithms::Vocabulary;
 
 /// Unlike the server, it fails for an optional model too.
-pub fn run((config, hub): (Config, Hub)) -> Result<(), Errors> {
+pub fn run((config, hub): (Config, HubClient)) -> Result<(), Errors> {
     let models = Models::new(config.definitions, &Metrics::new());
     models.load(&hub);
     for entry in models.entries() {
-        if let Some(Ready { model, .. }) = entry.ready() {
-            let (name, kind) = (&entry.definition.name, entry.definition.recipe.kind());
-            let ids = model.vocabulary().map_or(0, Vocabulary::len);
-            report(format_args!("ok {name}: {kind}, {ids} ids, {}", model.fingerprint()));
+        if let Some(LoadedModel { model, .. }) = entry.ready() {
+            let (name, kind) = (&entry.definition.name, entry.definition.kind());
+            let ids = model.source.vocabulary().map_or(0, Vocabulary::len);
+            report(format_args!("ok {name}: {kind}, {ids} ids, {}", model.fingerprint));
         }
     }
-    let (settings, mut faults) = (&config.settings, Errors::of(&config.faults));
+    let (settings, mut errors) = (&config.settings, Errors::of(&config.errors));
     let keys = [BearerKeys::for_api(settings), BearerKeys::for_admin(settings)];
-    faults.0.extend(keys.into_iter().filter_map(Result::err).map(|fault| fault.to_string()));
+    errors.0.extend(keys.into_iter().filter_map(Result::err).map(|error| error.to_string()));
     let listen = settings.listen();
-    faults.0.extend(listen.to_socket_addrs().err().map(|error| format!("cannot listen on {listen}: {error}")));
-    faults.0.extend(Errors::of_models(models.entries()).0);
-    faults.into_result()
+    errors.0.extend(listen.to_socket_addrs().err().map(|error| format!("cannot listen on {listen}: {error}")));
+    errors.0.extend(Errors::of_models(models.entries()).0);
+    errors.into_result()
 }

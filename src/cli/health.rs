@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use super::{Errors, report};
-use crate::service::config::Config;
+use crate::config::Config;
 
 const TIMEOUT: Duration = Duration::from_secs(3);
 

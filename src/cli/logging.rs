@@ -7,7 +7,7 @@ use tracing_subscriber::filter::Targets;
 use tracing_subscriber::fmt;
 use tracing_subscriber::prelude::*;
 
-use crate::service::config::{LogFormat, Settings};
+use crate::config::{LogFormat, Settings};
 
 pub fn start(settings: &Settings) {
     let on_terminal = io::stderr().is_terminal();

@@ -14,9 +14,9 @@ use std::process::ExitCode;
 use clap::{CommandFactory, Parser, Subcommand};
 use clap_complete::Shell;
 
+use crate::config::{Settings, Source};
 use crate::corpus::{DecodeFlags, EncodeFlags};
-use crate::service::config::{Settings, Source};
-use crate::service::registry::Entry;
+use crate::server::registry::Entry;
 
 const EXAMPLES: &str = "\
 Examples:
@@ -78,20 +78,20 @@ enum Command {
 struct Errors(Vec<String>);
 
 impl Errors {
-    fn of(faults: impl IntoIterator<Item = impl Display>) -> Self {
-        Self(faults.into_iter().map(|fault| fault.to_string()).collect())
+    fn of(errors: impl IntoIterator<Item = impl Display>) -> Self {
+        Self(errors.into_iter().map(|error| error.to_string()).collect())
     }
 
     fn of_models<'a>(entries: impl Iterator<Item = &'a Entry>) -> Self {
-        let mut faults = Self::default();
-        for (entry, fault) in entries.filter_map(|entry| Some((entry, entry.fault()?))) {
-            faults.add_for_model(&entry.definition.name, fault);
+        let mut errors = Self::default();
+        for (entry, error) in entries.filter_map(|entry| Some((entry, entry.error()?))) {
+            errors.add_for_model(&entry.definition.name, error);
         }
-        faults
+        errors
     }
 
-    fn add_for_model(&mut self, model: &str, fault: impl Display) {
-        self.0.push(format!("model `{model}`: {fault}"));
+    fn add_for_model(&mut self, model: &str, error: impl Display) {
+        self.0.push(format!("model `{model}`: {error}"));
     }
 
     fn into_result(self) -> Result<(), Self> {
@@ -122,7 +122,7 @@ pub fn run() -> ExitCode {
         Command::Health { source, listen } => health::run(&source.settled().open().0, listen.as_deref()),
         Command::Completions { shell } => completions(shell),
     };
-    let Err(Errors(faults)) = outcome else { return ExitCode::SUCCESS };
-    faults.iter().for_each(|fault| eprintln!("error: {fault}"));
+    let Err(Errors(errors)) = outcome else { return ExitCode::SUCCESS };
+    errors.iter().for_each(|error| eprintln!("error: {error}"));
     ExitCode::FAILURE
 }

@@ -11,17 +11,17 @@ use tokio::sync::oneshot;
 use tokio::{runtime, task, time};
 
 use super::{Errors, logging};
-use crate::http;
-use crate::model::load::Hub;
-use crate::service::Service;
-use crate::service::config::{Settings, Source};
-use crate::service::watch::Watch;
+use crate::config::{Settings, Source};
+use crate::hub::HubClient;
+use crate::server::Service;
+use crate::server::http;
+use crate::server::watch::Watch;
 
 pub fn run(source: Source, flags: Settings) -> Result<(), Errors> {
     // The watch starts before the config is read, so that it misses no change.
     let watch = source.folder().map(Watch::new);
     let (config, hub) = source.open();
-    Errors::of(&config.faults).into_result()?;
+    Errors::of(&config.errors).into_result()?;
     let settings = flags.or(config.settings);
     logging::start(&settings);
     let service = Service::new(&settings, source, config.definitions).map_err(|error| Errors::of([error]))?;
@@ -34,7 +34,7 @@ pub fn run(source: Source, flags: Settings) -> Result<(), Errors> {
 }
 
 /// Listens first and loads meanwhile, so that probes are answered from the start.
-async fn serve(settings: &Settings, service: Arc<Service>, hub: Hub, watch: Option<Watch>) -> Result<(), Errors> {
+async fn serve(settings: &Settings, service: Arc<Service>, hub: HubClient, watch: Option<Watch>) -> Result<(), Errors> {
     let watch_for = |kind| signal(kind).map_err(cannot("watch for signals"));
     let (mut terminate, mut interrupt) = (watch_for(SignalKind::terminate())?, watch_for(SignalKind::interrupt())?);
     let hangup = watch_for(SignalKind::hangup())?;
@@ -70,7 +70,7 @@ async fn serve(settings: &Settings, service: Arc<Service>, hub: Hub, watch: Opti
     };
     // Only an orchestrator needs time to take this replica out of its rotation.
     let drain = tokio::select! {
-        Err(faults) = running => return Err(faults),
+        Err(errors) = running => return Err(errors),
         _ = terminate.recv() => settings.drain(),
         _ = interrupt.recv() => Duration::ZERO,
     };
@@ -87,7 +87,7 @@ async fn serve(settings: &Settings, service: Arc<Service>, hub: Hub, watch: Opti
 }
 
 /// Fails with the fault of each model that the service cannot start without.
-async fn load(service: Arc<Service>, hub: Hub, address: SocketAddr) -> Result<(), Errors> {
+async fn load(service: Arc<Service>, hub: HubClient, address: SocketAddr) -> Result<(), Errors> {
     let key = if service.api_keys.are_set() { r#" -H "Authorization: Bearer $TOKEND_API_KEY""# } else { "" };
     let models = task::spawn_blocking(move || service.registry.load(&hub)).await.map_err(cannot("load the models"))?;
     Errors::of_models(models.entries().filter(|entry| !entry.definition.optional)).into_result()?;

@@ -4,8 +4,9 @@ use serde::{Deserialize, Serialize, Serializer};
 
 use super::Format;
 use super::error::LineError;
-use crate::model::Encoded;
-use crate::text::Strings;
+use tokend_core::engine::ListBuffers;
+use tokend_core::model::Encoded;
+use tokend_core::text::Strings;
 
 pub enum EncodedLine {
     Ids(Vec<u32>),
@@ -39,6 +40,20 @@ impl EncodedLine {
         }
         let JsonLine { tokens, ids } = serde_json::from_str(line).ok()?;
         tokens.map(|tokens| Self::Tokens(tokens.iter().collect())).or(ids.map(Self::Ids))
+    }
+
+    /// Moves it into the room that the driver lends.
+    pub fn into_buffers(self, room: &mut ListBuffers) -> Encoded<'_> {
+        match self {
+            Self::Ids(ids) => {
+                room.ids = ids;
+                Encoded::Ids(&room.ids)
+            }
+            Self::Tokens(tokens) => {
+                room.tokens = tokens;
+                Encoded::Tokens(&room.tokens)
+            }
+        }
     }
 
     pub fn encoded(&self) -> Encoded<'_> {

@@ -5,7 +5,9 @@ use std::path::PathBuf;
 
 use super::ATTEMPTS;
 use super::file_type::WrongFileType;
-use crate::model::Refusal;
+use crate::client;
+use tokend_core::model::TokenizeError;
+use tokend_core::output::lines::SpaceInToken;
 
 #[derive(Debug, thiserror::Error)]
 pub enum Error {
@@ -27,7 +29,7 @@ pub enum Error {
     #[error("{0}; gave up after {ATTEMPTS} attempts; run the job again once the tokenizer works again")]
     Tokenizer(BadLine),
     #[error(transparent)]
-    Refused(#[from] Refusal),
+    Tokenize(#[from] TokenizeError),
     #[error("{name}: {cause}")]
     FileType { name: String, cause: WrongFileType },
     #[error("--shard reads its input twice, and so needs a file and not a pipe")]
@@ -42,8 +44,8 @@ pub enum Error {
     OutputLocked(PathBuf),
     #[error("cannot resume: {0}; pass --restart to discard the unfinished output, or choose another --output")]
     Resume(#[from] ResumeError),
-    #[error("{server}: {cause}")]
-    Server { server: String, cause: String },
+    #[error(transparent)]
+    Server(#[from] client::Error),
 }
 
 /// Why a job cannot go on from a checkpoint.
@@ -104,9 +106,15 @@ impl LineError {
     }
 }
 
-impl From<Refusal> for LineError {
-    fn from(refusal: Refusal) -> Self {
-        Self::from_code(refusal.code(), refusal.to_string())
+impl From<TokenizeError> for LineError {
+    fn from(error: TokenizeError) -> Self {
+        Self::from_code(error.code(), error.to_string())
+    }
+}
+
+impl From<SpaceInToken> for LineError {
+    fn from(_: SpaceInToken) -> Self {
+        Self::SpaceInToken
     }
 }
 

@@ -19,7 +19,6 @@ mod part_file;
 mod paths;
 mod remote;
 mod shard;
-mod spaced;
 mod task;
 
 use std::hash::{BuildHasher, RandomState};
@@ -28,7 +27,7 @@ use std::path::PathBuf;
 pub use chunk_output::Counts;
 pub use error::{BadLine, Error};
 pub use local::Local;
-pub use remote::{Client, Remote};
+pub use remote::Remote;
 pub use shard::Shard;
 pub use task::{DecodeFlags, EncodeFlags, Format, OnError, Operation, Task};
 

@@ -6,8 +6,9 @@ use serde::Serialize;
 use serde::de::{DeserializeOwned, IntoDeserializer, value};
 use serde_json::{Map, Value};
 
-use crate::model::{DecodeOptions, EncodeOptions, Field, Model, Refusal, SampleKeys, Side};
-use crate::text::{OffsetUnit, python};
+use tokend_core::engine::{DecodeOptions, DecodePlan, EncodeOptions, EncodePlan, SampleOptions};
+use tokend_core::model::{Field, Model, Side, TokenizeError};
+use tokend_core::text::{OffsetUnit, python};
 
 #[derive(Clone)]
 pub struct Task {
@@ -66,7 +67,7 @@ pub struct EncodeFlags {
     #[arg(long, value_name = "UNIT", value_parser = named::<OffsetUnit>)]
     offset_unit: Option<OffsetUnit>,
 
-    /// Add the frame that the model needs, such as [CLS] and [SEP] [default: true]
+    /// Add the special tokens that the model needs, such as [CLS] and [SEP] [default: true]
     #[arg(long, value_name = "BOOL", num_args = 0..=1, default_missing_value = "true")]
     add_special_tokens: Option<bool>,
 
@@ -74,12 +75,38 @@ pub struct EncodeFlags {
     #[arg(long, value_name = "BOOL", num_args = 0..=1, default_missing_value = "true")]
     parse_special_tokens: Option<bool>,
 
-    /// Keep at most this many tokens of a line, frame included
+    /// Keep at most this many tokens of a line, special ones included
     #[arg(long, value_name = "N")]
     max_length: Option<usize>,
 
     #[command(flatten, next_help_heading = "Sampling")]
-    pub sample: Option<SampleKeys>,
+    pub sample: Option<SampleFlags>,
+}
+
+#[derive(Args, Clone, Copy, Serialize)]
+#[serde(into = "SampleOptions")]
+pub struct SampleFlags {
+    /// Sample a unigram model's cuts; the lower this is, the more they vary [default: 0.1]
+    #[arg(long, value_name = "X")]
+    alpha: Option<f64>,
+
+    /// Sample among this many best cuts of a unigram model; -1 is all [default: -1]
+    #[arg(long, value_name = "N", allow_negative_numbers = true)]
+    nbest_size: Option<i64>,
+
+    /// Leave out each merge of a BPE model with this probability
+    #[arg(long, value_name = "P")]
+    dropout: Option<f64>,
+
+    /// What the draws depend on, beside each line's number [default: random]
+    #[arg(long, value_name = "N")]
+    pub seed: Option<u64>,
+}
+
+impl From<SampleFlags> for SampleOptions {
+    fn from(SampleFlags { alpha, nbest_size, dropout, seed }: SampleFlags) -> Self {
+        Self { alpha, nbest_size, dropout, seed, first_index: None }
+    }
 }
 
 #[derive(Args, Clone, Serialize)]
@@ -133,36 +160,33 @@ impl EncodeFlags {
         }
     }
 
-    pub(super) fn resolve(&self, format: Format, model: &Model) -> Result<EncodeOptions, Refusal> {
-        let default = EncodeOptions::new(self.fields(format).map_or(model.default_fields(), FromIterator::from_iter));
-        let side = self.side.unwrap_or(default.side);
+    pub(super) fn plan(&self, format: Format, model: &Model) -> Result<EncodePlan, TokenizeError> {
         let options = EncodeOptions {
-            side,
-            lang: model.language(self.lang.as_deref())?,
-            target_lang: model.target_language(self.target_lang.as_deref())?,
-            offset_unit: self.offset_unit.unwrap_or(default.offset_unit),
-            add_special_tokens: self.add_special_tokens.unwrap_or(default.add_special_tokens),
-            parse_special_tokens: self.parse_special_tokens.unwrap_or(default.parse_special_tokens),
+            fields: self.fields(format).map(FromIterator::from_iter),
+            side: self.side,
+            lang: self.lang.as_deref(),
+            target_lang: self.target_lang.as_deref(),
+            offset_unit: self.offset_unit,
+            add_special_tokens: self.add_special_tokens,
+            parse_special_tokens: self.parse_special_tokens,
             max_length: self.max_length,
-            sample: model.sample(self.sample, side)?,
-            ..default
+            padding: None,
+            sample: self.sample.map(Into::into),
         };
-        model.check(&options).map(|()| options)
+        EncodePlan::new(model, &options)
     }
 }
 
 impl DecodeFlags {
-    pub(super) fn resolve(&self, format: Format, model: &Model) -> Result<DecodeOptions, Refusal> {
-        if format == Format::Ids && model.vocabulary().is_none() {
-            return Err(Refusal::NoVocabulary);
+    pub(super) fn plan(&self, format: Format, model: &Model) -> Result<DecodePlan, TokenizeError> {
+        if format == Format::Ids && model.source.vocabulary().is_none() {
+            return Err(TokenizeError::NoVocabulary);
         }
-        let default = DecodeOptions::default();
-        Ok(DecodeOptions {
-            skip_special_tokens: self.skip_special_tokens.unwrap_or(default.skip_special_tokens),
-            side: self.side.unwrap_or(default.side),
-            lang: model.language(self.lang.as_deref())?,
-            target_lang: model.target_language(self.target_lang.as_deref())?,
-        })
+        let (lang, target_lang) = (self.lang.as_deref(), self.target_lang.as_deref());
+        DecodePlan::new(
+            model,
+            &DecodeOptions { side: self.side, lang, target_lang, skip_special_tokens: self.skip_special_tokens },
+        )
     }
 }
 

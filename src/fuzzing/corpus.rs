@@ -9,8 +9,8 @@ use tempfile::TempDir;
 
 use super::{Target, in_repository};
 use crate::corpus::{Counts, DecodeFlags, Error, Format, Job, Local, OnError, Operation, Start, Task};
-use crate::model::load::Hub;
-use crate::service::config::Definition;
+use tokend_core::files::NoHub;
+use tokend_core::load::Definition;
 
 const CHECKPOINT: &str = "checkpoint";
 /// A job that stops at the last of these lines leaves a checkpoint.
@@ -48,7 +48,7 @@ fn decode(folder: &Path, lines: &[u8], format: Format, on_error: OnError) -> Res
     // A checkpoint holds the time of its input, and must suit the next run too.
     fs::write(&input, lines).and_then(|()| File::open(&input)?.set_modified(SystemTime::UNIX_EPOCH)).unwrap();
     let definition = Definition::at(&in_repository("tests/data/models/bert-cased.toml"), &Default::default());
-    let model = definition.and_then(|definition| definition.load(&Hub::absent())).unwrap();
+    let model = definition.and_then(|definition| definition.load(&NoHub)).unwrap();
     let flags = DecodeFlags::from_arg_matches(&DecodeFlags::augment_args(Command::new("")).get_matches_from([""]));
     let task = Task { operation: Operation::Decode(flags.unwrap()), format, strips_lines: false };
     let engine = Box::new(Local::new(model, &task)?);

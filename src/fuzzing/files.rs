@@ -11,8 +11,10 @@ use toml::de::{DeTable, DeValue};
 use walkdir::WalkDir;
 
 use super::{Target, in_repository, model};
-use crate::model::load::{Hub, Location, read_text};
-use crate::service::config::{Config, Definition};
+use crate::config::Config;
+use tokend_core::files::NoHub;
+use tokend_core::files::{Location, read_text};
+use tokend_core::load::Definition;
 
 const TEXT: &str = " The river's (so) «ran»…\t東京都のすもも, ｶﾞ e\u{301} 10.5-km 😀 </s> [SEP] ｟a：b｠ WiFi\0!\n";
 
@@ -50,12 +52,12 @@ fn damaging(is_wanted: fn(&str) -> bool) -> Target {
     }
     let mut seeds = Vec::new();
     for definition in Config::read(Some(&data)).definitions {
-        let named = definition.recipe.files().into_iter().flat_map(|location| match location {
+        let named = definition.files().into_iter().flat_map(|location| match location {
             Location::Path(path) => files_in(&definition.folder().join(path)),
             Location::Hub(_) => Vec::new(),
         });
-        for file in named.chain([definition.path.clone()]).filter(|file| is_wanted(&relative(file))) {
-            seeds.push((format!("{} {}", relative(&definition.path), relative(&file)), fs::read(file).unwrap()));
+        for file in named.chain([definition.path().into()]).filter(|file| is_wanted(&relative(file))) {
+            seeds.push((format!("{} {}", relative(definition.path()), relative(&file)), fs::read(file).unwrap()));
         }
     }
     let check = move |place: &str, contents: &[u8]| {
@@ -76,7 +78,7 @@ fn load_and_use(toml: &Path) {
     if read_text(toml).is_ok_and(|text| reaches_out(&text)) {
         return;
     }
-    if let Ok(model) = Definition::at(toml, &Default::default()).and_then(|it| it.load(&Hub::absent())) {
+    if let Ok(model) = Definition::at(toml, &Default::default()).and_then(|it| it.load(&NoHub)) {
         model::check(&model, TEXT);
         model::check_vocabulary(&model);
     }

@@ -13,8 +13,8 @@ use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
 use std::{fs, panic};
 
-use crate::model::load::Hub;
-use crate::service::config::Config;
+use crate::config::Config;
+use tokend_core::files::NoHub;
 
 type Setup = fn() -> Target;
 
@@ -31,7 +31,7 @@ const TARGETS: [(&str, Setup); 8] = [
 
 static STARTED: OnceLock<Target> = OnceLock::new();
 
-/// Takes a place and contents, and panics if they bring out a fault.
+/// Takes a place and contents, and panics if they bring out an error.
 type Check = dyn Fn(&str, &[u8]) + Send + Sync;
 
 struct Target {
@@ -63,7 +63,7 @@ pub fn run(input: &[u8]) {
 
 /// Any text, for each test model.
 fn texts() -> Target {
-    let (definitions, hub) = (Config::read(Some(&in_repository("tests/data"))).definitions, Hub::absent());
+    let (definitions, hub) = (Config::read(Some(&in_repository("tests/data"))).definitions, NoHub);
     let models: Vec<_> = definitions.iter().map(|it| (it.name.clone(), it.load(&hub).unwrap())).collect();
     let seeds = models.iter().flat_map(|(name, _)| {
         let texts: Vec<_> = recorded(name).filter_map(|case| Some(case["text"].as_str()?.to_owned())).collect();

@@ -11,10 +11,10 @@ use serde_json::{Value, json};
 use tokio::runtime;
 
 use super::{Target, in_repository, recorded};
-use crate::http;
-use crate::model::load::Hub;
-use crate::service::Service;
-use crate::service::config::{Config, Source};
+use crate::config::{Config, Source};
+use crate::server::Service;
+use crate::server::http;
+use tokend_core::files::NoHub;
 
 const MODELS: [&str; 9] = [
     "bert-options",
@@ -32,7 +32,7 @@ pub fn bodies() -> Target {
     let settings = toml::from_str("threads = 1\ncache_bytes = 0\nmax_answer_bytes = 300_000").unwrap();
     let definitions = Config::read(Some(&in_repository("tests/data"))).definitions;
     let service = Service::new(&settings, Source::default(), definitions).unwrap();
-    service.registry.load(&Hub::absent());
+    service.registry.load(&NoHub);
     let router = TowerToHyperService::new(http::router(service.into(), &[]));
     let runtime = runtime::Builder::new_current_thread().enable_time().build().unwrap();
 

@@ -11,23 +11,23 @@ use crate::mock_hub::{MockHub, VOCAB, response};
 use crate::recorded::rows;
 use crate::server::{Folder, Reply, Server, data};
 
-fn file(name: &str) -> Vec<u8> {
+pub fn file(name: &str) -> Vec<u8> {
     fs::read(data().join("files").join(name)).unwrap()
 }
 
 /// A config whose one model, `m`, has this TOML.
-fn config(toml: &str) -> Folder {
+pub fn config(toml: &str) -> Folder {
     let folder = Folder::with(&[]);
     folder.write("models/m.toml", toml);
     folder
 }
 
-fn package(name: &str, keys: &str) -> Folder {
+pub fn package(name: &str, keys: &str) -> Folder {
     config(&format!("path = '../files/packages/{name}'\n{keys}"))
 }
 
-/// The same for a copy of some of a package's files, to which a test can add.
-fn copied(name: &str, files: &[&str], keys: &str) -> Folder {
+/// A config whose one model is a copy of some of a package's files, to which a test can add.
+pub fn copied(name: &str, files: &[&str], keys: &str) -> Folder {
     let folder = config(&format!("path = 'copy'\n{keys}"));
     for each in files {
         folder.write(&format!("models/copy/{each}"), file(&format!("packages/{name}/{each}")));
@@ -35,12 +35,12 @@ fn copied(name: &str, files: &[&str], keys: &str) -> Folder {
     folder
 }
 
-fn ask(server: &Server, operation: &str, mut request: Value) -> Reply {
+pub fn ask(server: &Server, operation: &str, mut request: Value) -> Reply {
     request["model"] = "m".into();
     server.post(&format!("/v1/{operation}"), &request)
 }
 
-fn tokens(server: &Server, request: Value) -> Vec<String> {
+pub fn tokens(server: &Server, request: Value) -> Vec<String> {
     serde_json::from_value(ask(server, "encode", request).ok()["tokens"].take()).unwrap()
 }
 
@@ -54,7 +54,7 @@ fn zipped(members: &[(&str, &[u8])]) -> Vec<u8> {
 }
 
 #[track_caller]
-fn assert_fault(folder: &Folder, words: &str) {
+pub fn assert_fault(folder: &Folder, words: &str) {
     let message = folder.fault("check");
     assert!(message.contains(words), "{message}");
 }
@@ -64,7 +64,7 @@ fn a_target_language_gives_the_prefix_that_decoding_drops() {
     for (name, code, token) in
         [("nllb", "deu_Latn", "deu_Latn"), ("m2m100", "de", "__de__"), ("mbart", "de_DE", "de_DE")]
     {
-        let server = package(name, "").serve();
+        let server = package(name, "lang = 'en'").serve();
         let vocabulary = server.get("/v1/models/m/vocab").ok();
         let id = vocabulary["tokens"].as_array().unwrap().iter().position(|known| known == token).unwrap();
         let plain = ask(&server, "encode", json!({"text": "the river"})).ok();
@@ -77,53 +77,6 @@ fn a_target_language_gives_the_prefix_that_decoding_drops() {
         assert_eq!(ask(&server, "decode", json!({"ids": ids})).ok()["text"], "the river");
         assert_eq!(ask(&server, "decode", json!({"ids": [id], "skip_special_tokens": false})).ok()["text"], token);
     }
-}
-
-#[test]
-fn an_unknown_language_or_tag_is_refused_with_the_known_ones() {
-    let nllb = package("nllb-saved", "").serve();
-    assert_eq!(nllb.get("/v1/models/m").ok()["languages"], json!(["eng_Latn", "fra_Latn", "new_Latn"]));
-    for key in ["lang", "target_lang"] {
-        let reply = ask(&nllb, "encode", json!({"text": "a", key: "fr"}));
-        reply.fails(
-            422,
-            "unknown_language",
-            "no language `fr` (did you mean `fra_Latn`?); it has eng_Latn, fra_Latn, new_Latn",
-        );
-    }
-    assert_fault(&package("nllb", "lang = 'ja'"), "`lang`: this model has no language `ja` (did you mean `jpn_Jpan`?)");
-    for (name, given, meant) in [("m2m100", "deu_Latn", "de"), ("mbart", "es", "es_XX"), ("mbart50", "pt-BR", "pt_XX")]
-    {
-        let reply = ask(&package(name, "").serve(), "encode", json!({"text": "a", "lang": given}));
-        reply.fails(422, "unknown_language", &format!("did you mean `{meant}`?"));
-    }
-
-    let marian = package("marian", "").serve();
-    ask(&marian, "encode", json!({"text": "a", "target_lang": "fr"})).fails(422, "unknown_language", "deu, fra");
-    let batch = ask(&marian, "batch/encode", json!({"texts": [">>fr<< a", ">>fra<<"], "lang": "any"})).ok();
-    assert_eq!(batch["results"][0]["error"]["code"], "unknown_language");
-    assert!(batch["results"][0]["error"]["message"].as_str().unwrap().contains("did you mean `>>fra<<`?"));
-    assert_eq!(batch["results"][1]["tokens"], json!([">>fra<<", "</s>"]));
-    // A model of one language pair has no use for either.
-    let bilingual = package("marian-separate", "").serve();
-    assert_eq!(tokens(&bilingual, json!({"text": "", "lang": "zh", "target_lang": "en"})), ["</s>"]);
-}
-
-#[test]
-fn marian_sees_one_tag_however_it_is_given() {
-    let server = package("marian", "target_lang = 'fra'").serve();
-    for text in ["the", ">>fra<< the"] {
-        assert_eq!(tokens(&server, json!({"text": text})), [">>fra<<", "▁the", "</s>"]);
-    }
-    assert_eq!(tokens(&server, json!({"text": "the", "target_lang": ">>deu<<"})), [">>deu<<", "▁the", "</s>"]);
-    assert_eq!(tokens(&server, json!({"text": "", "side": "target"})), ["</s>"]);
-    ask(&server, "encode", json!({"text": ">>deu<< the"})).fails(422, "conflicting_languages", "only one");
-
-    let bare = json!({"text": ">>deu<< the", "add_special_tokens": false, "fields": ["offsets", "word_ids"]});
-    assert_eq!(
-        ask(&server, "encode", bare).ok(),
-        json!({"offsets": [[0, 7], [8, 11]], "word_ids": [0, 1], "count": 2})
-    );
 }
 
 #[test]
@@ -157,7 +110,7 @@ fn a_corpus_job_takes_a_package_by_its_path_and_either_side_of_it() {
 
 #[test]
 fn offsets_point_into_the_text_before_its_punctuation_is_normalized() {
-    let server = package("marian", "normalize_punctuation = true").serve();
+    let server = package("marian", "normalize_punctuation = true\ntarget_lang = 'fra'").serve();
     let answer = ask(&server, "encode", json!({"text": "“so” the", "fields": ["tokens", "offsets"]})).ok();
     let last = answer["count"].as_u64().unwrap() as usize - 2;
     assert_eq!([&answer["tokens"][last], &answer["offsets"][last]], [&json!("▁the"), &json!([4, 8])]);
@@ -165,11 +118,11 @@ fn offsets_point_into_the_text_before_its_punctuation_is_normalized() {
 
 #[test]
 fn what_ctranslate2_adds_itself_is_left_out() {
-    for (adds, frame) in [(false, &["<s>", "</s>"][..]), (true, &[])] {
+    for (adds, added) in [(false, &["<s>", "</s>"][..]), (true, &[])] {
         let folder = copied("xlm-roberta", &["sentencepiece.bpe.model"], "");
         folder.write("models/copy/tokenizer_config.json", r#"{"tokenizer_class": "XLMRobertaTokenizerFast"}"#);
         folder.write("models/copy/config.json", json!({"add_source_bos": adds, "add_source_eos": adds}).to_string());
-        assert_eq!(tokens(&folder.serve(), json!({"text": ""})), frame);
+        assert_eq!(tokens(&folder.serve(), json!({"text": ""})), added);
     }
 }
 
@@ -178,7 +131,7 @@ fn a_converted_model_can_take_its_sentencepiece_file_from_elsewhere() {
     let files = ["config.json", "shared_vocabulary.json"];
     assert_fault(&copied("ct2-nllb", &files, ""), "the SentencePiece file that its converter leaves out");
     let folder = copied("ct2-nllb", &files, "model = '../files/packages/nllb/sentencepiece.bpe.model'");
-    assert_eq!(tokens(&folder.serve(), json!({"text": ""})), ["eng_Latn", "</s>"]);
+    assert_eq!(tokens(&folder.serve(), json!({"text": "", "lang": "en"})), ["eng_Latn", "</s>"]);
 }
 
 #[test]
@@ -269,7 +222,7 @@ fn the_ids_of_an_unknown_or_unnamed_class_are_not_guessed() {
         let folder = copied("nllb", &["sentencepiece.bpe.model"], "");
         assert_fault(folder.write("models/copy/tokenizer_config.json", arguments), words);
         let server = folder.write("models/m.toml", "path = 'copy'\nconvention = 'mbart'").serve();
-        assert_eq!(tokens(&server, json!({"text": ""})), ["</s>", "en_XX"]);
+        assert_eq!(tokens(&server, json!({"text": "", "lang": "en"})), ["</s>", "en_XX"]);
     }
 }
 

@@ -13,10 +13,11 @@ use clap::builder::RangedU64ValueParser;
 use clap::{ArgGroup, Args};
 
 use super::Errors;
+use crate::client::Client;
+use crate::config::{HIGHEST_TEXT_LIMIT, Source};
 use crate::corpus::{
-    Client, DecodeFlags, EncodeFlags, Engine, Error, Format, Job, Local, OnError, Operation, Remote, Shard, Start, Task,
+    DecodeFlags, EncodeFlags, Engine, Error, Format, Job, Local, OnError, Operation, Remote, Shard, Start, Task,
 };
-use crate::service::config::{HIGHEST_TEXT_LIMIT, Source};
 use progress::Progress;
 
 /// Threads that call a server mostly wait, so a small machine can keep many replicas busy.

@@ -2,9 +2,9 @@
 
 use clap::ValueEnum;
 
-use crate::model::Model;
-use crate::model::load::{Hub, LoadError};
-use crate::service::config::Definition;
+use tokend_core::files::{LoadError, NoHub};
+use tokend_core::load::Definition;
+use tokend_core::model::Model;
 
 #[derive(Clone, Copy, ValueEnum)]
 #[value(rename_all = "snake_case")]
@@ -21,6 +21,6 @@ impl Tokenizer {
             Self::SacreMoses => "kind = 'moses'",
             Self::FastMoses => "kind = 'moses'\ndialect = 'fast'",
         };
-        Definition::built_in("tokenizer", toml)?.load(&Hub::from_env(None))
+        Definition::built_in("tokenizer", toml)?.load(&NoHub)
     }
 }

@@ -7,7 +7,7 @@ use std::time::{Duration, Instant};
 
 use indicatif::{DecimalBytes, HumanCount, ProgressBar, ProgressStyle};
 
-use crate::corpus::{Counts, Error, Event};
+use crate::corpus::{Counts, Event};
 
 const STEPS: u64 = 1_000_000;
 /// An outage fails every thread's request at once, which is worth one warning.
@@ -41,7 +41,7 @@ impl Progress {
         print_line(&self.bar, format_args!("sampling with --seed {seed}"));
     }
 
-    pub fn on_retry(&self) -> impl Fn(&Error) + Send + Sync + use<> {
+    pub fn on_retry(&self) -> impl Fn(&crate::client::Error) + Send + Sync + use<> {
         let (bar, last) = (self.bar.clone(), Mutex::new(None::<Instant>));
         move |error| {
             let mut last = last.lock().expect("no holder panics");

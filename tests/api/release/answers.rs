@@ -58,7 +58,8 @@ fn metric_types(page: &str) -> Value {
 fn includes(new: &Value, old: &Value) -> bool {
     match (new, old) {
         (Value::Object(new), Value::Object(old)) => {
-            old.iter().all(|(key, old)| new.get(key).is_some_and(|new| key == "fingerprint" || includes(new, old)))
+            let is_free = |key: &str| corrections::FREE_KEYS.iter().any(|&(free, _)| free == key);
+            old.iter().all(|(key, old)| new.get(key).is_some_and(|new| is_free(key) || includes(new, old)))
         }
         (Value::Array(new), Value::Array(old)) => {
             new.len() == old.len() && new.iter().zip(old).all(|(new, old)| includes(new, old))

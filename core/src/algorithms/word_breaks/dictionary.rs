@@ -1,0 +1,61 @@
+//! ICU's five word lists, as double arrays that are read where they lie in the binary.
+//!
+//! A [`Trie`](crate::algorithms::Trie) would have to be built from their half a million words at every
+//! start. `scripts/icu_tables.py` packs these instead, as little-endian numbers:
+//!
+//! - the root's base, the first character with a code, and the number of codes (32 bits each);
+//! - the code of each character from that one on (16 bits, 0 if it is in no word);
+//! - the slots: a code (16 bits), a cost (8 bits, 0 if no word ends here) and a base (24 bits).
+//!
+//! The edge from a node by a character is the slot `base + code`, if that slot holds the code. No
+//! two nodes have one base, so words that end alike can share their nodes.
+
+use std::num::NonZeroU8;
+
+pub static CJ: Dictionary = Dictionary::new(include_bytes!("dictionaries/cj.bin"));
+pub static THAI: Dictionary = Dictionary::new(include_bytes!("dictionaries/thai.bin"));
+pub static LAO: Dictionary = Dictionary::new(include_bytes!("dictionaries/lao.bin"));
+pub static KHMER: Dictionary = Dictionary::new(include_bytes!("dictionaries/khmer.bin"));
+pub static BURMESE: Dictionary = Dictionary::new(include_bytes!("dictionaries/burmese.bin"));
+
+/// A character as one dictionary numbers it.
+#[derive(Clone, Copy)]
+pub struct Code(u16);
+
+pub struct Dictionary {
+    root: u32,
+    first_char: u32,
+    codes: &'static [[u8; 2]],
+    slots: &'static [[u8; 6]],
+}
+
+impl Dictionary {
+    const fn new(bytes: &'static [u8]) -> Self {
+        let (header, rest) = bytes.split_at(12);
+        let &[root, first_char, codes] = header.as_chunks().0 else { unreachable!() };
+        let (codes, slots) = rest.split_at(2 * u32::from_le_bytes(codes) as usize);
+        Self {
+            root: u32::from_le_bytes(root),
+            first_char: u32::from_le_bytes(first_char),
+            codes: codes.as_chunks().0,
+            slots: slots.as_chunks().0,
+        }
+    }
+
+    #[inline]
+    pub fn code(&self, c: char) -> Code {
+        let index = u32::from(c).wrapping_sub(self.first_char);
+        Code(self.codes.get(index as usize).map_or(0, |&code| u16::from_le_bytes(code)))
+    }
+
+    /// An item for each prefix of `codes` that some word starts with: its cost, if it is a word
+    /// itself. Rarer words cost more, and no word has 64 characters.
+    #[inline]
+    pub fn prefixes(&self, codes: &[Code]) -> impl Iterator<Item = Option<NonZeroU8>> {
+        codes.iter().scan(self.root, |base, &Code(code)| {
+            let &[low, high, ref edge @ ..] = self.slots.get(*base as usize + usize::from(code))?;
+            *base = u32::from_le_bytes(*edge) >> 8;
+            (u16::from_le_bytes([low, high]) == code).then_some(NonZeroU8::new(edge[0]))
+        })
+    }
+}

@@ -1,0 +1,44 @@
+//! The class `unknown`: keeps from a model whatever it would damage, and hides no ordinary word.
+//!
+//! | What the model lacks | Example | What it sees |
+//! |---|---|---|
+//! | Punctuation, or a letter of an ordinary word | `’`, `cœur`, `Ärzte` | The nearest form that it knows |
+//! | A symbol, or a number that it would change | `→`, `10⁶` | A stand-in |
+//! | A letter of a name | `Dvořák` | A stand-in |
+//! | A word or a passage in another script | `東京` | A stand-in |
+//!
+//! A sentence that the model can encode is left as it is, but for its soft hyphens.
+
+mod coverage;
+mod forms;
+mod scanner;
+mod words;
+
+use super::probe::Probe;
+use super::respellings::Respellings;
+use super::spans::Spans;
+use crate::model::TokenizeError;
+use crate::text::Span;
+use coverage::Coverage;
+use scanner::Scanner;
+
+/// Adds to `protected` what needs a stand-in, and returns what is to be spelled in another way.
+pub fn protect(
+    probe: Probe,
+    text: &str,
+    sentences: impl Iterator<Item = Span>,
+    protected: &mut Spans,
+) -> Result<Respellings, TokenizeError> {
+    let coverage = Coverage::new(probe, text)?;
+    if coverage.is_complete() {
+        return Ok(Respellings::default());
+    }
+    let (mut scanner, mut all) = (Scanner::new(probe, coverage, text), Spans::default());
+    for sentence in sentences {
+        let known = protected.within(sentence);
+        let found = scanner.scan(sentence, known)?;
+        all.append(known.iter().copied().chain(found));
+    }
+    *protected = all;
+    Ok(scanner.respellings.outside(protected))
+}

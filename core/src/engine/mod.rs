@@ -1,0 +1,24 @@
+//! The one engine under every front door.
+//!
+//! A caller's options become a plan once. The [`Driver`] runs a plan over a batch on the threads that
+//! it is given, and feeds each result, in order, to a [`Sink`].
+
+mod batch;
+mod driver;
+mod encoding;
+mod input;
+mod options;
+mod plan;
+mod sample;
+mod sink;
+mod threads;
+
+pub use batch::Batch;
+pub use driver::{Counts, Driver, Output, Size, Tokenized};
+pub use encoding::{Encoding, PadTo, Run, SegmentPlace};
+pub use input::{Input, ListBuffers};
+pub use options::{DecodeOptions, EncodeOptions, Padding};
+pub use plan::{Cost, DecodePlan, EncodePlan};
+pub use sample::{Sample, SampleOptions};
+pub use sink::{Demand, Item, Sink};
+pub use threads::Threads;

@@ -1,0 +1,190 @@
+//! Options resolved against one model: defaults filled in, languages looked up, and whatever the
+//! model cannot do for any text refused.
+//!
+//! A language comes from the request, else from the model's TOML, else from its package.
+
+use super::options::{DecodeOptions, EncodeOptions, Padding};
+use super::sample::Sample;
+use crate::model::{Field, Fields, JoinOptions, Model, Role, SegmentOptions, Side, Slot, Tagging, TokenizeError};
+use crate::text::{Language, OffsetUnit};
+
+/// With its model and its input, all that an encoding depends on.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct EncodePlan {
+    pub fields: Fields,
+    pub side: Side,
+    /// The language of the text, on whichever side that is.
+    pub lang: Option<Language>,
+    pub target_lang: Option<Language>,
+    /// What fills the template's [`Slot::Language`].
+    pub language_token: Option<u32>,
+    /// Whether each text must bring its own `>>tag<<`.
+    pub needs_tag: bool,
+    pub offset_unit: OffsetUnit,
+    pub add_special_tokens: bool,
+    pub parse_special_tokens: bool,
+    pub max_length: Option<usize>,
+    pub padding: Option<Padding>,
+    pub sample: Option<Sample>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct DecodePlan {
+    pub side: Side,
+    /// The language of the text, on whichever side that is.
+    pub lang: Option<Language>,
+    pub target_lang: Option<Language>,
+    /// The unknown token is kept either way.
+    pub skip_special_tokens: bool,
+}
+
+/// The work that a batch may take beyond what its size suggests.
+#[derive(Default)]
+pub struct Cost {
+    /// Whether it waits for another process, or samples.
+    pub is_slow: bool,
+    /// At most this many padding tokens, and this many entities, are written.
+    pub padding_tokens: usize,
+    pub entities: usize,
+}
+
+impl EncodePlan {
+    pub fn new(model: &Model, options: &EncodeOptions) -> Result<Self, TokenizeError> {
+        let plan = Self::assuming_language(model, options)?;
+        let Some(tokens) = model.side(plan.side).languages.tokens() else { return Ok(plan) };
+        // A count or a mask is the same in every language.
+        let shows_token =
+            plan.add_special_tokens && (plan.fields.contains(Field::Tokens) || plan.fields.contains(Field::Ids));
+        match tokens.tagging {
+            Tagging::Both { .. } if shows_token && plan.lang.is_none() => tokens.missing().map_or(Ok(plan), Err),
+            Tagging::Target if shows_token && plan.side == Side::Source => {
+                Ok(Self { needs_tag: plan.language_token.is_none(), ..plan })
+            }
+            _ => Ok(plan),
+        }
+    }
+
+    /// Where the model needs a language and nothing names one, this does as its own library does:
+    /// it takes English, or adds no tag. That suits only a comparison with that library.
+    pub fn assuming_language(model: &Model, options: &EncodeOptions) -> Result<Self, TokenizeError> {
+        let side = options.side.unwrap_or(Side::Source);
+        let pipeline = model.side(side);
+        let (lang, target_lang) = requested_languages(model, options.lang, options.target_lang)?;
+        let lang = match side {
+            Side::Source => lang.or(model.lang),
+            Side::Target => target_lang.or(lang).or(model.target_lang).or(model.lang),
+        };
+        let target_lang = target_lang.or(model.target_lang);
+        let plan = Self {
+            fields: options.fields.unwrap_or_else(|| model.default_fields()),
+            side,
+            lang,
+            target_lang,
+            language_token: pipeline.languages.tokens().and_then(|tokens| match tokens.tagging {
+                Tagging::Both { .. } => tokens.id(lang).or_else(|| tokens.placeholder()),
+                Tagging::Target => tokens.id(target_lang).filter(|_| side == Side::Source),
+            }),
+            needs_tag: false,
+            offset_unit: options.offset_unit.unwrap_or_default(),
+            add_special_tokens: options.add_special_tokens.unwrap_or(true),
+            parse_special_tokens: options.parse_special_tokens.unwrap_or(false),
+            max_length: options.max_length,
+            padding: options.padding,
+            sample: options.sample.map(|sample| sample.resolve(pipeline.segmenter.sampling())).transpose()?,
+        };
+        plan.check(model).map(|()| plan)
+    }
+
+    fn check(&self, model: &Model) -> Result<(), TokenizeError> {
+        let pipeline = model.side(self.side);
+        if self.fields.contains(Field::Ids) && pipeline.vocabulary().is_none() {
+            return Err(TokenizeError::NoVocabulary);
+        }
+        if self.fields.contains(Field::Entities) && pipeline.entities.is_none() {
+            return Err(TokenizeError::NoEntities);
+        }
+        if self.padding.is_some() && pipeline.special_tokens.id(Role::Pad).is_none() {
+            return Err(TokenizeError::NoPadToken);
+        }
+        self.room(self.special_token_count(pipeline.template.slots(false))).map(drop)
+    }
+
+    /// For a batch of this many `items`, of which none has more than `longest` bytes.
+    pub fn cost(&self, model: &Model, items: usize, longest: usize) -> Cost {
+        let pipeline = model.side(self.side);
+        // Few tokens are shorter than a byte, and no span is shorter than `[0,1],`.
+        let (most_tokens, most_spans) = (longest.min(self.max_length.unwrap_or(usize::MAX)), longest / 6);
+        let most_entities = pipeline.entities.as_ref().map_or(0, |entities| entities.max_entity_length);
+        let (padding_tokens, entities) = match self.padding {
+            None => (0, most_spans),
+            Some(Padding::Longest) => (if items > 1 { most_tokens } else { 0 }, most_spans),
+            Some(Padding::MaxLength) => (self.max_length.unwrap_or(0), most_entities),
+        };
+        Cost {
+            is_slow: pipeline.blocks || self.sample.is_some(),
+            padding_tokens: padding_tokens.saturating_mul(items),
+            entities: if self.fields.contains(Field::Entities) { entities.saturating_mul(items) } else { 0 },
+        }
+    }
+
+    /// Whether a few bytes can ask for any amount of output, so that nothing may be written before
+    /// every text is tokenized.
+    pub fn can_multiply(&self) -> bool {
+        self.padding.is_some() || self.fields.contains(Field::Entities)
+    }
+
+    pub fn segment_options(&self) -> SegmentOptions {
+        SegmentOptions { lang: self.lang, parse_special_tokens: self.parse_special_tokens }
+    }
+
+    /// The special token that goes in `slot`, if any does.
+    #[inline]
+    pub(super) fn special_token(&self, slot: Slot) -> Option<u32> {
+        match slot {
+            Slot::Token(id) if self.add_special_tokens => Some(id),
+            Slot::Language if self.add_special_tokens => self.language_token,
+            _ => None,
+        }
+    }
+
+    pub(super) fn special_token_count(&self, slots: &[(Slot, u32)]) -> usize {
+        slots.iter().filter_map(|&(slot, _)| self.special_token(slot)).count()
+    }
+
+    /// How many tokens of text fit beside this many `special` ones.
+    #[inline]
+    pub(super) fn room(&self, special: usize) -> Result<usize, TokenizeError> {
+        let max_length = self.max_length.unwrap_or(usize::MAX);
+        max_length.checked_sub(special).ok_or(TokenizeError::MaxLengthTooSmall { max_length, special })
+    }
+}
+
+impl DecodePlan {
+    pub fn new(model: &Model, options: &DecodeOptions) -> Result<Self, TokenizeError> {
+        let side = options.side.unwrap_or(Side::Target);
+        let (lang, target_lang) = requested_languages(model, options.lang, options.target_lang)?;
+        let (lang, target_lang) = (lang.or(model.lang), target_lang.or(model.target_lang));
+        Ok(Self {
+            side,
+            lang: if side == Side::Target { target_lang.or(lang) } else { lang },
+            target_lang,
+            skip_special_tokens: options.skip_special_tokens.unwrap_or(true),
+        })
+    }
+
+    pub fn join_options(&self) -> JoinOptions {
+        JoinOptions { lang: self.lang, skip_special_tokens: self.skip_special_tokens }
+    }
+}
+
+fn requested_languages(
+    model: &Model,
+    lang: Option<&str>,
+    target_lang: Option<&str>,
+) -> Result<(Option<Language>, Option<Language>), TokenizeError> {
+    let languages = &model.source.languages;
+    Ok((
+        lang.map(|code| languages.source(code)).transpose()?,
+        target_lang.map(|code| languages.target(code)).transpose()?,
+    ))
+}

@@ -1,0 +1,157 @@
+//! BERT's WordPiece, with the tokens of `BertWordPieceTokenizer` in tokenizers 0.22.
+//!
+//! Nothing in BERT looks across a space, so a text is first cut there. Most of the chunks are
+//! cached as they stand, and only the others are normalized, split and looked up.
+
+mod chunk_encoder;
+mod classes;
+mod decoder;
+#[rustfmt::skip]
+mod tables;
+#[cfg(test)]
+mod tests;
+mod words;
+
+use std::collections::BTreeSet;
+
+use serde::Deserialize;
+
+use crate::algorithms::Vocabulary;
+use crate::algorithms::word_cache::{CacheId, Lookahead};
+use crate::algorithms::wordpiece::{self, WordPiece};
+use crate::families::KindSettings;
+use crate::files::{LoadError, Loader, Location, required};
+use crate::model::{
+    Decoder, Encoded, JoinOptions, Pipeline, Role, Scratch, SegmentOptions, Segmenter, SpecialTokens, Template,
+    TokenizeError, Tokens,
+};
+use crate::text::Words;
+use chunk_encoder::{ChunkEncoder, REGULAR};
+use words::Splitter;
+
+pub const KIND: &str = "bert";
+const DEFAULT_MAX_WORD_CHARS: usize = 100;
+
+#[derive(Default, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Settings {
+    pub vocab: Option<Location>,
+    pub do_lower_case: Option<bool>,
+    pub strip_accents: Option<bool>,
+    pub tokenize_chinese_chars: Option<bool>,
+    pub never_split: Option<BTreeSet<String>>,
+    pub max_input_chars_per_word: Option<usize>,
+    pub unk_token: Option<String>,
+    pub cls_token: Option<String>,
+    pub sep_token: Option<String>,
+    pub pad_token: Option<String>,
+    pub mask_token: Option<String>,
+}
+
+impl Settings {
+    /// The special tokens' ids. Only `[PAD]` and `[MASK]` may be missing, and only unnamed.
+    fn roles(&self, vocabulary: &Vocabulary, loader: &mut Loader) -> Result<Vec<(Role, u32)>, String> {
+        let mut roles = Vec::new();
+        for (role, key, named, default) in [
+            (Role::Unk, "unk_token", &self.unk_token, "[UNK]"),
+            (Role::Cls, "cls_token", &self.cls_token, "[CLS]"),
+            (Role::Sep, "sep_token", &self.sep_token, "[SEP]"),
+            (Role::Pad, "pad_token", &self.pad_token, "[PAD]"),
+            (Role::Mask, "mask_token", &self.mask_token, "[MASK]"),
+        ] {
+            let token = loader.option(key, named.as_deref(), default);
+            match vocabulary.id(token).filter(|_| !token.is_empty()) {
+                Some(id) => roles.push((role, id)),
+                None if named.is_none() && matches!(role, Role::Pad | Role::Mask) => {}
+                None => return Err(format!("no line is `{token}`; give a file with one token a line, or set `{key}`")),
+            }
+        }
+        Ok(roles)
+    }
+}
+
+impl KindSettings for Settings {
+    fn files(&self) -> Vec<&Location> {
+        self.vocab.iter().collect()
+    }
+
+    fn check(&self) -> Result<(), String> {
+        required("vocab", self.vocab.as_ref()).map(drop)
+    }
+
+    fn load(&self, loader: &mut Loader) -> Result<Pipeline, LoadError> {
+        let lowercases = loader.option("do_lower_case", self.do_lower_case, true);
+        let splitter = Splitter {
+            lowercases,
+            strips_accents: loader.option("strip_accents", self.strip_accents, lowercases),
+            isolates_chinese: loader.option("tokenize_chinese_chars", self.tokenize_chinese_chars, true),
+            never_split: loader.option("never_split", self.never_split.clone(), BTreeSet::new()),
+        };
+        let max_chars =
+            loader.option("max_input_chars_per_word", self.max_input_chars_per_word, DEFAULT_MAX_WORD_CHARS);
+        let file = loader.text("vocab", &self.vocab)?;
+        let vocabulary = Vocabulary::new(file.contents.lines().map(str::trim_end).collect());
+        let roles = self.roles(&vocabulary, loader).map_err(|cause| file.error(cause))?;
+        let [unknown, cls, sep] = [0, 1, 2].map(|index| roles[index].1);
+        let special_tokens = SpecialTokens::new(&vocabulary, roles, []).map_err(|cause| file.error(cause))?;
+        let decoder = Decoder::skipping(&vocabulary, special_tokens.skipped());
+        let wordpiece = WordPiece::new(vocabulary.tokens(), unknown, max_chars);
+        let segmenter = Bert { vocabulary, splitter, wordpiece, cache_id: CacheId::unique() };
+        Ok(Pipeline { special_tokens, decoder, template: Template::bert(cls, sep), ..Pipeline::new(segmenter) })
+    }
+}
+
+struct Bert {
+    vocabulary: Vocabulary,
+    splitter: Splitter,
+    wordpiece: WordPiece,
+    cache_id: CacheId,
+}
+
+#[derive(Default)]
+struct Workspace {
+    chunks: Words,
+    encoder: chunk_encoder::Workspace,
+    lookahead: Lookahead,
+    wordpiece: wordpiece::Workspace,
+}
+
+impl Segmenter for Bert {
+    fn vocabulary(&self) -> Option<&Vocabulary> {
+        Some(&self.vocabulary)
+    }
+
+    fn segment(
+        &self,
+        text: &str,
+        _: SegmentOptions,
+        scratch: &mut Scratch,
+        tokens: &mut Tokens,
+    ) -> Result<(), TokenizeError> {
+        let (context, work) = scratch.open::<Workspace>();
+        // Prefetched words have their offsets in another text.
+        if let Some(prefetched) = work.lookahead.next(self.cache_id, text).filter(|_| !tokens.positions.are_wanted()) {
+            let mut encoder = ChunkEncoder::new(self, prefetched.text(), &mut work.encoder, &mut tokens.positions);
+            prefetched.encode(&mut context.cache, &mut encoder, &mut tokens.ids);
+            return Ok(());
+        }
+        work.chunks.cut(text, self.splitter.cut());
+        let mut encoder = ChunkEncoder::new(self, text, &mut work.encoder, &mut tokens.positions);
+        context.cache.encode(self.cache_id, work.chunks.text(), work.chunks.iter(), &mut encoder, &mut tokens.ids);
+        Ok(())
+    }
+
+    fn prefetch(&self, texts: &mut dyn Iterator<Item = &str>, scratch: &mut Scratch) {
+        let (context, work) = scratch.open::<Workspace>();
+        let new_words = work.lookahead.scan(texts, self.splitter.cut(), self.cache_id, &mut context.cache);
+        self.wordpiece.cache_words(new_words, self.splitter.plain_letter(), REGULAR, &mut work.wordpiece);
+    }
+
+    fn join(&self, encoded: Encoded, _: JoinOptions, _: &mut Scratch, text: &mut String) -> Result<(), TokenizeError> {
+        match encoded {
+            Encoded::Ids(ids) => decoder::join(ids.iter().map(|&id| self.vocabulary.token(id)), text),
+            Encoded::Tokens(tokens) => decoder::join(tokens.iter(), text),
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,30 @@
+//! Learns a file's template by watching its post-processor add the special tokens.
+
+use tokenizers::{Encoding, Token, Tokenizer};
+
+use crate::algorithms::Vocabulary;
+use crate::model::{Slot, Template};
+
+/// Ids that stand for a text and its pair.
+const TEXT: u32 = u32::MAX;
+const PAIR: u32 = u32::MAX - 1;
+
+pub fn of(library: &Tokenizer, vocabulary: &Vocabulary) -> Result<Template, String> {
+    let stand_in = |id, type_id| Encoding::from_tokens(vec![Token::new(id, "x".into(), (0, 1))], type_id);
+    let slots = |pair, texts: &[u32]| {
+        let processed = library.post_process(stand_in(TEXT, 0), pair, true).map_err(|error| error.to_string())?;
+        // An id that the vocabulary lacks counts as a text here, and so spoils the order.
+        if !processed.get_ids().iter().filter(|&&id| id as usize >= vocabulary.len()).eq(texts) {
+            return Err(
+                "its post-processor must give a text once, then its pair once, and add only known tokens".into()
+            );
+        }
+        let slot = |&id: &u32| match id {
+            TEXT => Slot::Text,
+            PAIR => Slot::Pair,
+            id => Slot::Token(id),
+        };
+        Ok::<_, String>(processed.get_ids().iter().map(slot).zip(processed.get_type_ids().iter().copied()).collect())
+    };
+    Ok(Template { single: slots(None, &[TEXT])?, pair: slots(Some(stand_in(PAIR, 1)), &[TEXT, PAIR])? })
+}

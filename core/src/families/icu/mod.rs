@@ -1,0 +1,91 @@
+//! Words as ICU 77.1 divides them, with the spelling of Mozilla's translation pipeline.
+//!
+//! [`word_breaks`] finds the boundaries. This module makes a token of what lies between two of them.
+
+#[cfg(test)]
+mod tests;
+
+use serde::Deserialize;
+
+use crate::algorithms::word_breaks::{self, Breaker, Locale};
+use crate::families::KindSettings;
+use crate::files::{LoadError, Loader};
+use crate::model::{
+    Encoded, JoinOptions, Languages, Pipeline, Scratch, SegmentOptions, Segmenter, TokenizeError, Tokens,
+};
+use crate::text::Span;
+
+pub const KIND: &str = "icu";
+const SPACE_MARK: &str = "▁";
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Settings {
+    keep_spaces: Option<bool>,
+}
+
+impl KindSettings for Settings {
+    fn load(&self, loader: &mut Loader) -> Result<Pipeline, LoadError> {
+        loader.option("lang", loader.info.lang.as_deref(), "en");
+        let keeps_spaces = loader.option("keep_spaces", self.keep_spaces, true);
+        let languages =
+            Languages::Rules { codes: vec![Locale::POSIX_CODE], find: |code| Some(Locale::of(code) as u16) };
+        Ok(Pipeline { languages, ..Pipeline::new(Icu { breakers: Locale::ALL.map(Breaker::new), keeps_spaces }) })
+    }
+}
+
+struct Icu {
+    /// By [`Locale`], whose number is also its language's index.
+    breakers: [Breaker; Locale::ALL.len()],
+    keeps_spaces: bool,
+}
+
+impl Icu {
+    #[inline]
+    fn is_token(&self, word: &str) -> bool {
+        word != "\n" && (self.keeps_spaces || word.bytes().any(|byte| byte != b' '))
+    }
+}
+
+impl Segmenter for Icu {
+    fn segment(
+        &self,
+        text: &str,
+        options: SegmentOptions,
+        scratch: &mut Scratch,
+        tokens: &mut Tokens,
+    ) -> Result<(), TokenizeError> {
+        let breaker =
+            &self.breakers[options.lang.and_then(|lang| lang.index).map_or(Locale::Root as usize, usize::from)];
+        let (_, work) = scratch.open::<word_breaks::Workspace>();
+        let (first, stored, space) = (tokens.len(), tokens.store(text), tokens.store(SPACE_MARK));
+        for &[start, end] in breaker.boundaries(text, work).array_windows() {
+            let (span, word_id) = (Span { start, end }, (tokens.len() - first) as u32);
+            match &text[span.range()] {
+                word if !self.is_token(word) => {}
+                " " => tokens.push_stored(span, word_id, space, 0..SPACE_MARK.len()),
+                // The rules join a space only to white space before it.
+                word if self.keeps_spaces && word.starts_with(char::is_whitespace) => {
+                    tokens.push_text(span, word_id, |token| token.extend(replaced(word, " ", SPACE_MARK)));
+                }
+                _ => tokens.push_stored(span, word_id, stored, span.range()),
+            }
+        }
+        Ok(())
+    }
+
+    fn join(&self, encoded: Encoded, _: JoinOptions, _: &mut Scratch, text: &mut String) -> Result<(), TokenizeError> {
+        let Encoded::Tokens(tokens) = encoded else { return Ok(()) };
+        if self.keeps_spaces {
+            text.extend(tokens.iter().flat_map(|token| replaced(token, SPACE_MARK, " ")));
+        } else {
+            text.extend(tokens.iter().flat_map(|token| [" ", token]).skip(1));
+        }
+        Ok(())
+    }
+}
+
+/// `str::replace` in parts, which need no allocation.
+fn replaced<'t>(text: &'t str, old: &'t str, new: &'t str) -> impl Iterator<Item = &'t str> {
+    text.split(old).flat_map(move |part| [new, part]).skip(1)
+}

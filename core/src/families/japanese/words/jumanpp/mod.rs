@@ -1,0 +1,181 @@
+//! Juman++'s words, from the user's own program, spoken to as rhoknp does.
+//!
+//! It is sent a line, and answers with a line for each word and then `EOS`.
+
+mod pool;
+
+use std::num::NonZeroUsize;
+use std::time::Duration;
+
+use serde::Deserialize;
+
+use super::{Analyzer, Method, portion};
+use crate::families::japanese::unicode;
+use crate::files::{LoadError, Loader};
+use crate::text::{AlignedStr, AlignedString};
+use pool::{Launch, Pool};
+
+const LONGEST_LINE: usize = 4096;
+/// A line that starts so gets no answer.
+const COMMENT: &str = "# ";
+const ESCAPES: [(&str, &str); 2] = [("\\␣", " "), ("\\t", "\t")];
+/// How version 2.0.0-rc3 writes some characters, with this note among the word's features.
+const WIDENED: [(&str, &str); 4] = [("　", " "), ("”", "\""), ("＜", "<"), ("＞", ">")];
+const WIDENED_NOTE: &str = "元半角";
+
+#[derive(Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Settings {
+    command: CommandLine,
+    processes: NonZeroUsize,
+    timeout_seconds: Seconds,
+    pub normalize_text: Option<bool>,
+    pub trim_whitespace: Option<bool>,
+}
+
+impl Default for Settings {
+    fn default() -> Self {
+        Self {
+            command: CommandLine { program: "jumanpp".into(), arguments: Vec::new() },
+            processes: const { NonZeroUsize::new(4).unwrap() },
+            timeout_seconds: Seconds(Duration::from_secs(10)),
+            normalize_text: None,
+            trim_whitespace: None,
+        }
+    }
+}
+
+#[derive(Deserialize)]
+#[serde(try_from = "toml::Value")]
+struct CommandLine {
+    program: String,
+    arguments: Vec<String>,
+}
+
+impl TryFrom<toml::Value> for CommandLine {
+    type Error = &'static str;
+
+    fn try_from(value: toml::Value) -> Result<Self, Self::Error> {
+        let words = value.as_array().map_or(std::slice::from_ref(&value), Vec::as_slice);
+        let words: Option<Vec<String>> = words.iter().map(|word| word.as_str().map(str::to_owned)).collect();
+        match words.as_deref() {
+            Some([program, arguments @ ..]) => Ok(Self { program: program.clone(), arguments: arguments.to_vec() }),
+            _ => Err("expected a program, or a list of a program and its arguments"),
+        }
+    }
+}
+
+#[derive(Deserialize)]
+#[serde(try_from = "f64")]
+struct Seconds(Duration);
+
+impl TryFrom<f64> for Seconds {
+    type Error = &'static str;
+
+    fn try_from(seconds: f64) -> Result<Self, Self::Error> {
+        let duration = Duration::try_from_secs_f64(seconds).ok().filter(|duration| !duration.is_zero());
+        duration.map(Self).ok_or("expected a number of seconds above zero")
+    }
+}
+
+impl Settings {
+    pub fn load(&self, loader: &mut Loader) -> Result<Method, LoadError> {
+        let CommandLine { program, arguments } = &self.command;
+        let fault = |cause: String| LoadError::new(program, cause);
+        let launch = Launch::new(program, arguments, loader.folder).map_err(|error| fault(error.to_string()))?;
+        let pool = Pool::new(launch, self.processes, self.timeout_seconds.0);
+        pool.ask("").map_err(fault)?;
+        Ok(Method::Analyzer {
+            analyzer: Analyzer::Jumanpp(Jumanpp(pool)),
+            normalizes: loader.option("jumanpp.normalize_text", self.normalize_text, true),
+            trims: loader.option("jumanpp.trim_whitespace", self.trim_whitespace, false),
+        })
+    }
+}
+
+pub struct Jumanpp(Pool);
+
+impl Jumanpp {
+    pub fn split(
+        &self,
+        text: AlignedStr,
+        joined: &mut AlignedString,
+        respelled: &mut AlignedString,
+        mut emit: impl FnMut(AlignedStr),
+    ) -> Result<(), String> {
+        let mut rest = joined.without(unicode::strip(text), |c| matches!(c, '\r' | '\n'));
+        while !rest.text.is_empty() {
+            let len = if rest.text.starts_with(COMMENT) { 1 } else { portion(rest.text, LONGEST_LINE) };
+            let (line, after) = rest.split_at(len);
+            self.split_line(line, respelled, &mut emit)?;
+            rest = after;
+        }
+        Ok(())
+    }
+
+    fn split_line(
+        &self,
+        line: AlignedStr,
+        respelled: &mut AlignedString,
+        mut emit: impl FnMut(AlignedStr),
+    ) -> Result<(), String> {
+        let mut start = 0;
+        for word in self.0.ask(line.text)?.split('\n').filter_map(|line| spelling(line).transpose()) {
+            let word = word?;
+            let end = start + line.text[start..].chars().take(word.chars().count()).map(char::len_utf8).sum::<usize>();
+            emit(respelled.rewrite_all(line.slice(start..end), word));
+            start = end;
+        }
+        if start == 0 { Err("Juman++ answered with no word".into()) } else { Ok(()) }
+    }
+}
+
+/// The word that a line of an answer is about, or `None` for a homograph or a comment.
+///
+/// A word's line has its surface, reading and lemma, and then four names, each with a number. A
+/// homograph's has `@` before all that. A surface that holds spaces is also its reading and lemma.
+fn spelling(line: &str) -> Result<Option<&str>, String> {
+    let is_number = |field: &str| !field.is_empty() && field.bytes().all(|byte| byte.is_ascii_digit());
+    let names_follow = |&fields: &usize| {
+        line.split(' ').skip(fields + 1).step_by(2).take(4).filter(|field| is_number(field)).count() == 4
+    };
+    match (3..line.split(' ').count()).find(names_follow) {
+        Some(before_names) if before_names % 3 == 0 => {
+            let len = line.split(' ').take(before_names / 3).map(|field| field.len() + 1).sum::<usize>() - 1;
+            let (surface, features) = line.split_at(len);
+            let mut escapes = ESCAPES.iter().chain(WIDENED.iter().filter(|_| features.contains(WIDENED_NOTE)));
+            Ok(Some(escapes.find(|(written, _)| *written == surface).map_or(surface, |(_, meant)| meant)))
+        }
+        _ if line.starts_with(['@', '#']) || line.trim().is_empty() => Ok(None),
+        _ => Err("Juman++ answered in an unknown format; run it without options that change its output".into()),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// Each expected value is what `rhoknp.Sentence.from_jumanpp` makes of the line.
+    #[test]
+    fn a_line_is_read_as_rhoknp_reads_it() {
+        for (start, features, word) in [
+            ("川 かわ 川", "\"代表表記:川/かわ\"", Some("川")),
+            ("@ 川 せん 川", "NIL", None),
+            ("@ @ @", "NIL", Some("@")),
+            ("@ @ @ @", "NIL", None),
+            ("# # #", "NIL", Some("#")),
+            ("1 1 1", "NIL", Some("1")),
+            ("@ 1 1 1", "NIL", None),
+            ("EOS EOS EOS", "NIL", Some("EOS")),
+            ("\\␣ \\␣ \\␣", "NIL", Some(" ")),
+            ("\\t \\t \\t", "NIL", Some("\t")),
+            ("＜ ＜ ＜", "\"元半角\"", Some("<")),
+            ("＜ ＜ ＜", "NIL", Some("＜")),
+            ("(^ ^) (^ ^) (^ ^)", "NIL", Some("(^ ^)")),
+        ] {
+            assert_eq!(spelling(&format!("{start} 名詞 6 普通名詞 1 * 0 * 0 {features}")), Ok(word), "{start}");
+        }
+        assert_eq!(spelling("# S-ID:1 JUMAN++:2.0.0"), Ok(None));
+        assert!(spelling("川 かわ").is_err());
+    }
+}

@@ -1,0 +1,193 @@
+//! Moses's tokenizer, with the tokens of sacremoses 0.2.0 or of opus-fast-mosestokenizer, and with
+//! subword-nmt's BPE on top if it is asked for.
+//!
+//! A text is first edited: its [`punctuation`] normalized, its spaces cleaned. From then on a word
+//! is a span of the edited text. A dialect finds the spans, and [`emit`] spells them.
+
+pub mod abbreviations;
+mod classes;
+mod detokenizer;
+mod emit;
+mod escape;
+mod fast;
+mod language;
+mod protect;
+pub mod punctuation;
+mod quotes;
+mod sacremoses;
+mod spacing;
+#[rustfmt::skip]
+mod tables;
+#[cfg(test)]
+mod tests;
+mod words;
+
+use serde::{Deserialize, Serialize};
+
+use super::bpe::{self, Subwords};
+use crate::families::KindSettings;
+use crate::files::{LoadError, Loader, Location};
+use crate::model::{
+    Encoded, JoinOptions, Languages, Pipeline, Sampling, Scratch, SegmentOptions, Segmenter, TokenizeError, Tokens,
+};
+use crate::text::AlignedString;
+use language::Rules;
+use protect::{Pattern, Protector};
+use words::Word;
+
+pub const KIND: &str = "moses";
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Settings {
+    dialect: Option<Dialect>,
+    escape: Option<bool>,
+    aggressive_dash_splits: Option<bool>,
+    #[serde(default)]
+    protected_patterns: Vec<Pattern>,
+    pub normalize_punctuation: Option<bool>,
+    typographic_quotes: Option<bool>,
+    pub bpe: Option<bpe::Settings>,
+}
+
+#[derive(Clone, Copy, PartialEq, Deserialize, Serialize)]
+#[serde(rename_all = "snake_case")]
+enum Dialect {
+    Sacremoses,
+    Fast,
+}
+
+impl KindSettings for Settings {
+    fn revision(&self) -> u32 {
+        let own = if self.protected_patterns.is_empty() { 1 } else { 2 };
+        // A correction of the subwords is one of this kind too.
+        own + self.bpe.as_ref().map_or(0, KindSettings::revision)
+    }
+
+    fn files(&self) -> Vec<&Location> {
+        self.bpe.iter().flat_map(KindSettings::files).collect()
+    }
+
+    fn check(&self) -> Result<(), String> {
+        self.bpe.iter().try_for_each(KindSettings::check)
+    }
+
+    fn load(&self, loader: &mut Loader) -> Result<Pipeline, LoadError> {
+        let dialect = loader.option("dialect", self.dialect, Dialect::Sacremoses);
+        let sources = self.protected_patterns.iter().map(|pattern| &pattern.source).collect();
+        loader.option("protected_patterns", Some(sources), Vec::new());
+        loader.option("lang", loader.info.lang.as_deref().map(language::code_of_rules), language::DEFAULT);
+        loader.option("target_lang", Some(loader.info.target_lang.as_deref()), None);
+        // It changes no token, so the fingerprint has it as it is written.
+        loader.option("typographic_quotes", self.typographic_quotes, false);
+        let segmenter = Moses {
+            dialect,
+            escapes: loader.option("escape", self.escape, dialect == Dialect::Sacremoses),
+            splits_dashes: loader.option("aggressive_dash_splits", self.aggressive_dash_splits, false),
+            protected: self.protected_patterns.clone(),
+            normalizes: loader.option("normalize_punctuation", self.normalize_punctuation, false),
+            pairs_typographic_quotes: self.typographic_quotes.unwrap_or(true),
+            bpe: self.bpe.as_ref().map(|settings| Subwords::load(settings, loader)).transpose()?,
+        };
+        let languages = Languages::Rules { codes: language::codes(), find: |code| Some(language::find(code)) };
+        Ok(Pipeline { languages, ..Pipeline::new(segmenter) })
+    }
+}
+
+struct Moses {
+    dialect: Dialect,
+    escapes: bool,
+    splits_dashes: bool,
+    protected: Vec<Pattern>,
+    normalizes: bool,
+    pairs_typographic_quotes: bool,
+    bpe: Option<Subwords>,
+}
+
+#[derive(Default)]
+struct Workspace {
+    edited: AlignedString,
+    protector: Protector,
+    words: Vec<Word>,
+    emit: emit::Workspace,
+    /// The tokens to decode, with spaces between them.
+    line: String,
+}
+
+impl Moses {
+    fn find_words(
+        &self,
+        text: &str,
+        rules: &Rules,
+        protector: &mut Protector,
+        words: &mut Vec<Word>,
+    ) -> Result<(), TokenizeError> {
+        let mut split = |text: &str| match self.dialect {
+            Dialect::Sacremoses => sacremoses::split(text, rules, self.splits_dashes, words),
+            Dialect::Fast => fast::split(text, rules, self.splits_dashes, self.escapes, words),
+        };
+        if self.protected.is_empty() {
+            split(text);
+            return Ok(());
+        }
+        let mask = match self.dialect {
+            Dialect::Sacremoses => sacremoses::MASK,
+            Dialect::Fast => fast::MASK,
+        };
+        split(protector.mask(text, &self.protected, mask)?);
+        protector.cut_at_spaces(text, words);
+        Ok(())
+    }
+}
+
+impl Segmenter for Moses {
+    fn sampling(&self) -> Option<Sampling> {
+        self.bpe.as_ref().map(|_| Sampling::Dropout)
+    }
+
+    fn segment(
+        &self,
+        text: &str,
+        options: SegmentOptions,
+        scratch: &mut Scratch,
+        tokens: &mut Tokens,
+    ) -> Result<(), TokenizeError> {
+        let rules = Rules::of(options.lang);
+        let (context, Workspace { edited, protector, words, emit, .. }) = scratch.open();
+        edited.set(text, tokens.positions.wants_offsets());
+        if self.normalizes {
+            rules.normalizer.normalize(edited);
+        }
+        if self.dialect == Dialect::Sacremoses {
+            sacremoses::clean(edited);
+        }
+        self.find_words(edited.as_str(), rules, protector, words)?;
+        self.emit(edited, words, context, emit, tokens)
+    }
+
+    fn join(
+        &self,
+        encoded: Encoded,
+        options: JoinOptions,
+        scratch: &mut Scratch,
+        text: &mut String,
+    ) -> Result<(), TokenizeError> {
+        let Encoded::Tokens(tokens) = encoded else { return Ok(()) };
+        let rules = Rules::of(options.lang);
+        let (_, Workspace { edited, line, .. }) = scratch.open();
+        // With a space at both ends, a split dash is found there too.
+        line.replace_range(.., " ");
+        match &self.bpe {
+            Some(bpe) => _ = bpe.join(tokens.iter(), line),
+            None => line.extend(tokens.iter().flat_map(|token| [" ", token]).skip(1)),
+        }
+        line.push(' ');
+        edited.set(line, false);
+        edited.replace(" @-@ ", "-");
+        if self.escapes {
+            escape::unescape(edited);
+        }
+        detokenizer::join(edited.as_str(), rules.code, self.pairs_typographic_quotes, text);
+        Ok(())
+    }
+}

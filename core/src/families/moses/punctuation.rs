@@ -1,0 +1,212 @@
+//! Moses's punctuation normalizer, with the output of sacremoses's `MosesPunctNormalizer` at its
+//! defaults.
+//!
+//! Each rule is a pass over what the rules before it left. A text is first surveyed for the bytes
+//! that it has, which rules out nearly all of them.
+
+use std::collections::BTreeSet;
+
+use super::classes::{DECIMAL, is, is_space};
+use crate::text::{AlignedString, Edit};
+use Rule::{Near, Replace};
+
+const NO_BREAK_SPACE: &str = "\u{a0}";
+
+#[derive(Clone, Copy)]
+enum Rule {
+    Replace(&'static str, &'static str),
+    /// Is shown a text and each place of this string in it.
+    Near(&'static str, fn(&str, usize) -> Option<Edit>),
+}
+
+const SINGLE_SPACES: Rule = Near("  ", |text, at| Some(Edit::new(at..at + run(&text[at..], &[' ']), " ")));
+
+const SPACING: &[Rule] = &[
+    Replace("\r", ""),
+    Replace("(", " ("),
+    Replace(")", ") "),
+    SINGLE_SPACES,
+    Near(") ", |text, at| text[at + 2..].starts_with(['.', '!', ':', '?', ';', ',']).then(|| remove_space(at + 1))),
+    Replace("( ", "("),
+    Replace(" )", ")"),
+    Near(" %", |text, at| text[..at].ends_with(is_digit).then(|| remove_space(at))),
+    Replace(" :", ":"),
+    Replace(" ;", ";"),
+];
+
+const QUOTES_AND_DASHES: &[Rule] = &[
+    Replace("`", "'"),
+    Replace("''", " \" "),
+    Replace("„", "\""),
+    Replace("“", "\""),
+    Replace("”", "\""),
+    Replace("–", "-"),
+    Replace("—", " - "),
+    SINGLE_SPACES,
+    Replace("´", "'"),
+    Replace("‘", "'"),
+    Replace("‚", "'"),
+    Replace("’", "'"),
+    Replace("''", "\""),
+    Replace("…", "..."),
+    Replace("\u{a0}«\u{a0}", "\""),
+    Replace("«\u{a0}", "\""),
+    Replace("«", "\""),
+    Replace("\u{a0}»\u{a0}", "\""),
+    Replace("\u{a0}»", "\""),
+    Replace("»", "\""),
+];
+
+const NO_BREAK_SPACES: &[Rule] = &[
+    Replace("\u{a0}%", "%"),
+    Replace("nº\u{a0}", "nº "),
+    Replace("\u{a0}:", ":"),
+    Replace("\u{a0}ºC", " ºC"),
+    Replace("\u{a0}cm", " cm"),
+    Replace("\u{a0}?", "?"),
+    Replace("\u{a0}!", "!"),
+    Replace("\u{a0};", ";"),
+    Replace(",\u{a0}", ", "),
+    SINGLE_SPACES,
+];
+
+const MARKS_INSIDE_QUOTES: &[Rule] = &[Near("\"", move_quote_past_marks)];
+const MARKS_OUTSIDE_QUOTES: &[Rule] = &[Replace(",\"", "\","), Near(".\"", move_quote_before_dots)];
+
+const COMMA_IN_NUMBERS: Rule = Near(NO_BREAK_SPACE, |text, at| separate_digits(text, at, ","));
+const DOT_IN_NUMBERS: Rule = Near(NO_BREAK_SPACE, |text, at| separate_digits(text, at, "."));
+
+/// What a text has of the things that rules look for, a bit each.
+type Marks = u64;
+const TWO_SPACES: Marks = 1;
+
+pub struct Normalizer {
+    /// Each with the marks that it needs.
+    rules: Vec<(Rule, Marks)>,
+    mark_of: [Marks; 256],
+}
+
+impl Normalizer {
+    pub fn new(lang: &str) -> Self {
+        let numbers = if matches!(lang, "cs" | "cz" | "de" | "es" | "fr") { COMMA_IN_NUMBERS } else { DOT_IN_NUMBERS };
+        Self::with_rules(lang, &[numbers])
+    }
+
+    /// Without the rule that makes `2.500` of a `2 500` with a no-break space, which in another language
+    /// than its own changes the number.
+    pub fn keeping_numbers(lang: &str) -> Self {
+        Self::with_rules(lang, &[])
+    }
+
+    fn with_rules(lang: &str, for_numbers: &[Rule]) -> Self {
+        let marks = match lang {
+            "en" => MARKS_INSIDE_QUOTES,
+            "de" | "es" | "fr" => MARKS_OUTSIDE_QUOTES,
+            _ => &[],
+        };
+        let rules = [SPACING, QUOTES_AND_DASHES, NO_BREAK_SPACES, marks, for_numbers].concat();
+        let (mut mark_of, mut last) = ([0; 256], TWO_SPACES);
+        for byte in rules.iter().flat_map(|rule| rule.needle().bytes()).collect::<BTreeSet<_>>() {
+            last = last.rotate_left(1);
+            mark_of[usize::from(byte)] = last;
+        }
+        Self { rules: rules.into_iter().map(|rule| (rule, survey(&mark_of, rule.needle()))).collect(), mark_of }
+    }
+
+    pub fn normalize(&self, edited: &mut AlignedString) {
+        let mut present = survey(&self.mark_of, edited.as_str());
+        for (rule, needed) in &self.rules {
+            if needed & !present == 0 && rule.apply(edited) {
+                present = survey(&self.mark_of, edited.as_str());
+            }
+        }
+        edited.trim(is_space);
+    }
+}
+
+impl Rule {
+    fn needle(self) -> &'static str {
+        let (Replace(needle, _) | Near(needle, _)) = self;
+        needle
+    }
+
+    /// Returns whether it changed anything.
+    fn apply(self, edited: &mut AlignedString) -> bool {
+        match self {
+            Replace(old, new) => edited.replace(old, new),
+            Near(needle, edit) => {
+                edited.as_str().contains(needle)
+                    && edited.edit(|rest| rest.match_indices(needle).find_map(|(at, _)| edit(rest, at)))
+            }
+        }
+    }
+}
+
+fn survey(mark_of: &[Marks; 256], text: &str) -> Marks {
+    let two_spaces = if text.contains("  ") { TWO_SPACES } else { 0 };
+    text.bytes().fold(two_spaces, |marks, byte| marks | mark_of[usize::from(byte)])
+}
+
+/// `",` becomes `,"`.
+fn move_quote_past_marks(text: &str, quote: usize) -> Option<Edit<'_>> {
+    let end = quote + 1 + run(&text[quote + 1..], &[',', '.']);
+    (end > quote + 1).then(|| Edit { range: quote..end, new: [&text[quote + 1..end], "\""], skip: 0 })
+}
+
+/// `."` becomes `".`, except at the end of the text or right before a tag.
+fn move_quote_before_dots(text: &str, last_dot: usize) -> Option<Edit<'_>> {
+    let after = &text[last_dot + 2..];
+    // The reference's match takes in the next character that is no space, even another dot.
+    let unseen = after.trim_start_matches(is_space);
+    let skip = after.len() - unseen.strip_prefix(|c| c != '<').unwrap_or(unseen).len();
+    let start = text[..last_dot].trim_end_matches('.').len();
+    (skip > 0).then(|| Edit { range: start..last_dot + 2, new: ["\"", &text[start..=last_dot]], skip })
+}
+
+/// Replaces a no-break space between digits. No digit serves twice.
+fn separate_digits<'t>(text: &str, at: usize, separator: &'t str) -> Option<Edit<'t>> {
+    let end = at + NO_BREAK_SPACE.len();
+    let digit = text[end..].chars().next().filter(|&c| is_digit(c) && text[..at].ends_with(is_digit))?;
+    Some(Edit { skip: digit.len_utf8(), ..Edit::new(at..end, separator) })
+}
+
+fn remove_space(at: usize) -> Edit<'static> {
+    Edit::new(at..at + 1, "")
+}
+
+fn is_digit(c: char) -> bool {
+    is(DECIMAL, c)
+}
+
+/// The length of the run of `chars` that `text` starts with.
+fn run(text: &str, chars: &[char]) -> usize {
+    text.len() - text.trim_start_matches(chars).len()
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+
+    use super::*;
+    use crate::testing;
+
+    proptest! {
+        #![proptest_config(testing::seeded(2048))]
+
+        #[test]
+        fn the_survey_passes_over_no_rule_that_applies(
+            text in "([\r ().,:;%?`'\"„”—´’…«»\u{a0}5<]|nº|cm){0,16}",
+            lang in "en|de|cs",
+        ) {
+            let normalizer = Normalizer::new(&lang);
+            let [mut fast, mut plain] = [(); 2].map(|()| AlignedString::default());
+            fast.set(&text, false);
+            normalizer.normalize(&mut fast);
+            plain.set(&text, false);
+            for (rule, _) in normalizer.rules {
+                rule.apply(&mut plain);
+            }
+            prop_assert_eq!(fast.as_str(), plain.as_str().trim_matches(is_space));
+        }
+    }
+}

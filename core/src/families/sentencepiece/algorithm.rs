@@ -1,0 +1,158 @@
+//! Cuts normalized text into pieces, by whichever of the four algorithms the model was trained for.
+
+use super::bpe::{self, Bpe};
+use super::pieces::{Matchable, Pieces, UNKNOWN};
+use super::proto::{ModelType, PieceType};
+use super::unigram::{self, Ties, Unigram};
+use crate::algorithms::Trie;
+use crate::algorithms::sampler::{Sampler, SamplingMethod};
+use crate::algorithms::word_cache::{CacheId, Lookahead, WordEncoder};
+use crate::model::Context;
+use crate::model::Sampling;
+use crate::text::{Cut, Words};
+
+pub struct Algorithm {
+    method: Method,
+    /// A way to cut a text into words that divides no piece, so that words can be cached.
+    cut: Option<Cut>,
+    cache_id: CacheId,
+}
+
+enum Method {
+    Unigram(Unigram),
+    Bpe(Bpe),
+    /// Each word, from one `marker` to the next, is a piece or unknown.
+    Word {
+        ids: Trie<u32>,
+        marker: char,
+    },
+    /// Each user-defined symbol and each other character is a piece or unknown.
+    Char {
+        ids: Trie<u32>,
+    },
+}
+
+#[derive(Default)]
+pub struct Workspace {
+    words: Words,
+    lookahead: Lookahead,
+    unigram: unigram::Workspace,
+    bpe: bpe::Workspace,
+}
+
+impl Algorithm {
+    pub fn new(model_type: ModelType, pieces: &Pieces, matchable: &Matchable, ties: Ties) -> Result<Self, String> {
+        let usable = || matchable.iter().filter(|&(id, _)| pieces.type_of(id) != PieceType::Unused);
+        let method = match model_type {
+            ModelType::Unigram => Method::Unigram(Unigram::new(pieces, matchable, ties)?),
+            ModelType::Bpe => Method::Bpe(Bpe::new(pieces, matchable)),
+            ModelType::Word => {
+                Method::Word { ids: Trie::new(usable().map(|(id, key)| (key, id))), marker: pieces.marker }
+            }
+            ModelType::Char => {
+                let whole =
+                    |&(id, key): &(u32, &str)| key.chars().count() == 1 || pieces.type_of(id) == PieceType::UserDefined;
+                Method::Char { ids: Trie::new(usable().filter(whole).map(|(id, key)| (key, id))) }
+            }
+        };
+        let is_safe = |cut: &Cut| !matchable.iter().any(|(_, key)| cut.divides(key));
+        let cut = [Cut::BeforeSpacesAndPunctuation, Cut::BeforeSpaces, Cut::AfterSpaces].into_iter().find(is_safe);
+        Ok(Self { method, cut, cache_id: CacheId::unique() })
+    }
+
+    /// Appends the id of each piece of `text`, or [`UNKNOWN`].
+    pub fn segment(&self, text: &str, context: &mut Context, work: &mut Workspace, ids: &mut Vec<u32>) {
+        if let Some(sampler) = &mut context.sampler {
+            return self.sample(text, sampler, work, ids);
+        }
+        let Workspace { words, lookahead, unigram, bpe } = work;
+        let prefetched = lookahead.next(self.cache_id, text.strip_prefix(' ').unwrap_or(text));
+        match (&self.method, self.cut) {
+            (Method::Unigram(model), _) if let Some(prefetched) = prefetched.filter(|_| text.starts_with(' ')) => {
+                prefetched.encode(&mut context.cache, &mut model.text_encoder(prefetched.text(), unigram), ids);
+            }
+            (Method::Unigram(model), Some(cut)) => {
+                words.cut(text, cut);
+                context.cache.encode(
+                    self.cache_id,
+                    words.text(),
+                    words.iter(),
+                    &mut model.text_encoder(text, unigram),
+                    ids,
+                );
+            }
+            (Method::Bpe(model), Some(cut)) => {
+                words.cut(text, cut);
+                context.cache.encode(
+                    self.cache_id,
+                    words.text(),
+                    words.iter(),
+                    &mut model.text_encoder(text, bpe),
+                    ids,
+                );
+            }
+            _ => self.segment_whole(text, work, ids),
+        }
+    }
+
+    pub fn sampling(&self) -> Option<Sampling> {
+        match self.method {
+            Method::Unigram(_) => Some(Sampling::Unigram),
+            Method::Bpe(_) => Some(Sampling::Dropout),
+            Method::Word { .. } | Method::Char { .. } => None,
+        }
+    }
+
+    fn sample(&self, text: &str, sampler: &mut Sampler, work: &mut Workspace, ids: &mut Vec<u32>) {
+        match (&self.method, sampler.method) {
+            (Method::Unigram(model), SamplingMethod::Unigram { alpha, best }) if best != Some(1) => {
+                model.sample(text, alpha, best, sampler, ids)
+            }
+            (Method::Bpe(model), _) => model.sample(text, &mut work.bpe, sampler, ids),
+            _ => self.segment_whole(text, work, ids),
+        }
+    }
+
+    /// Prepares for the words of `texts`. One that normalizing will change is cached in vain.
+    pub fn prefetch(&self, texts: &mut dyn Iterator<Item = &str>, context: &mut Context, work: &mut Workspace) {
+        if let (Method::Unigram(model), Some(cut)) = (&self.method, self.cut) {
+            model.cache_words(work.lookahead.scan(texts, cut, self.cache_id, &mut context.cache), &mut work.unigram);
+        }
+    }
+
+    /// [`Self::segment`] without words or a word cache.
+    pub fn segment_whole(&self, text: &str, work: &mut Workspace, ids: &mut Vec<u32>) {
+        match &self.method {
+            Method::Unigram(model) => model.text_encoder(text, &mut work.unigram).encode(0..text.len(), ids),
+            Method::Bpe(model) => model.text_encoder(text, &mut work.bpe).encode(0..text.len(), ids),
+            Method::Word { ids: known, .. } => {
+                ids.extend(self.units(text).map(|word| known.get(word).unwrap_or(UNKNOWN)))
+            }
+            Method::Char { ids: known } => {
+                let mut rest = text;
+                while !rest.is_empty() {
+                    let (piece, id) = known.longest_prefix(rest).unwrap_or((self.first_unit(rest), UNKNOWN));
+                    ids.push(id);
+                    rest = &rest[piece.len()..];
+                }
+            }
+        }
+    }
+
+    /// What one [`UNKNOWN`] at the start of `text` covers.
+    pub fn first_unit<'t>(&self, text: &'t str) -> &'t str {
+        let first = text.chars().next().map_or(0, char::len_utf8);
+        match self.method {
+            Method::Word { marker, .. } => text[first..].find(marker).map_or(text, |next| &text[..first + next]),
+            _ => &text[..first],
+        }
+    }
+
+    fn units<'t>(&self, mut text: &'t str) -> impl Iterator<Item = &'t str> {
+        std::iter::from_fn(move || {
+            let unit = self.first_unit(text);
+            text = &text[unit.len()..];
+            Some(unit).filter(|unit| !unit.is_empty())
+        })
+    }
+}

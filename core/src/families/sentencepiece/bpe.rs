@@ -1,0 +1,189 @@
+//! SentencePiece's BPE: neighbours merge when together they are a piece, the best score first.
+
+use std::ops::Range;
+
+use foldhash::HashMap;
+
+use super::pieces::{Matchable, Pieces, UNKNOWN};
+use super::proto::PieceType;
+use crate::algorithms::Trie;
+use crate::algorithms::merges::{self, Merge, Merges};
+use crate::algorithms::sampler::Sampler;
+use crate::algorithms::word_cache::WordEncoder;
+use crate::text::CharMap;
+
+/// The library takes an unused piece apart to this depth, and leaves what is deeper whole.
+const MAX_UNUSED_DEPTH: usize = 100;
+const NEIGHBOUR_BITS: u32 = 19;
+
+/// A symbol is a piece's id, or a higher number for a character that is only part of pieces.
+pub struct Bpe {
+    piece_count: u32,
+    symbol_of: CharMap<u32>,
+    /// These are found first, and never merge.
+    user_defined: Option<Trie<u32>>,
+    merges: Merges,
+    /// A bit for each pair of characters that stand side by side in some piece. Merging never
+    /// crosses any other pair, so the text is cut there. A shared bit only forgoes a cut.
+    neighbours: Vec<u64>,
+    /// What each unused piece was merged from, if anything.
+    unused: HashMap<u32, Option<[u32; 2]>>,
+}
+
+#[derive(Default)]
+pub struct Workspace {
+    symbols: Vec<u32>,
+    merges: merges::Workspace,
+}
+
+impl Bpe {
+    pub fn new(pieces: &Pieces, matchable: &Matchable) -> Self {
+        let (frozen, mergeable): (Vec<_>, Vec<_>) =
+            matchable.iter().partition(|&(id, _)| pieces.type_of(id) == PieceType::UserDefined);
+        let piece_count = pieces.vocabulary.len() as u32;
+        let mut model = Self {
+            piece_count,
+            symbol_of: number_chars(&mergeable, piece_count),
+            user_defined: (!frozen.is_empty()).then(|| Trie::new(frozen.iter().map(|&(id, key)| (key, id)))),
+            merges: Merges::default(),
+            neighbours: vec![0; 1 << NEIGHBOUR_BITS >> 6],
+            unused: HashMap::default(),
+        };
+        let unused = mergeable.iter().filter(|&&(id, _)| pieces.type_of(id) == PieceType::Unused);
+        model.unused.extend(unused.clone().map(|&(id, _)| (id, None)));
+        model.add_merges(&mergeable, matchable.scores());
+        for &(id, key) in unused {
+            let mut symbols = key.chars().map(|c| model.symbol_of.get(c)).collect();
+            model.merges.apply_until(2, &mut symbols, &mut merges::Workspace::default());
+            if let Ok(halves) = symbols.try_into() {
+                model.unused.insert(id, Some(halves));
+            }
+        }
+        model
+    }
+
+    fn add_merges(&mut self, pieces: &[(u32, &str)], scores: &[f32]) {
+        let ids: HashMap<&str, u32> = pieces.iter().map(|&(id, key)| (key, id)).collect();
+        let symbol = |part: &str| only_char(part).map(|c| self.symbol_of.get(c)).or_else(|| ids.get(part).copied());
+        for &(id, key) in pieces {
+            for (before, (at, after)) in key.chars().zip(key.char_indices().skip(1)) {
+                let (word, bit) = neighbour_bit(before, after);
+                self.neighbours[word] |= bit;
+                if let Some(left) = symbol(&key[..at])
+                    && let Some(right) = symbol(&key[at..])
+                {
+                    self.merges.insert(left, right, Merge { rank: rank(scores[id as usize]), symbol: id });
+                    // Dropout can reach a piece that plain merging never does.
+                    self.unused.entry(id).and_modify(|halves| *halves = Some([left, right]));
+                }
+            }
+        }
+    }
+
+    pub fn text_encoder<'a>(&'a self, text: &'a str, work: &'a mut Workspace) -> TextEncoder<'a> {
+        TextEncoder { model: self, text, work, sampler: None }
+    }
+
+    /// Appends the ids of `text`, with some merges left out.
+    pub fn sample(&self, text: &str, work: &mut Workspace, sampler: &mut Sampler, ids: &mut Vec<u32>) {
+        TextEncoder { model: self, text, work, sampler: Some(sampler) }.encode(0..text.len(), ids);
+    }
+
+    #[inline]
+    fn may_merge(&self, before: char, after: char) -> bool {
+        let (word, bit) = neighbour_bit(before, after);
+        self.neighbours[word] & bit != 0
+    }
+
+    /// Merges the pending symbols, and moves them to `ids`.
+    #[inline]
+    fn flush(&self, work: &mut Workspace, sampler: &mut Option<&mut Sampler>, ids: &mut Vec<u32>) {
+        match sampler {
+            _ if work.symbols.len() < 2 => {}
+            None => self.merges.apply(&mut work.symbols, &mut work.merges),
+            Some(sampler) => self.merges.apply_dropping(&mut work.symbols, &mut work.merges, sampler),
+        }
+        for &symbol in &work.symbols {
+            if self.unused.is_empty() { ids.push(self.id(symbol)) } else { self.push_used(symbol, 0, ids) }
+        }
+        work.symbols.clear();
+    }
+
+    #[inline]
+    fn id(&self, symbol: u32) -> u32 {
+        if symbol < self.piece_count { symbol } else { UNKNOWN }
+    }
+
+    /// Takes an unused piece apart again.
+    fn push_used(&self, symbol: u32, depth: usize, ids: &mut Vec<u32>) {
+        match self.unused.get(&symbol).filter(|_| depth <= MAX_UNUSED_DEPTH) {
+            Some(Some(halves)) => halves.iter().for_each(|&half| self.push_used(half, depth + 1, ids)),
+            Some(None) => ids.push(UNKNOWN),
+            None => ids.push(self.id(symbol)),
+        }
+    }
+}
+
+/// One text being segmented.
+pub struct TextEncoder<'a> {
+    model: &'a Bpe,
+    text: &'a str,
+    work: &'a mut Workspace,
+    sampler: Option<&'a mut Sampler>,
+}
+
+impl WordEncoder for TextEncoder<'_> {
+    fn encode(&mut self, word: Range<usize>, ids: &mut Vec<u32>) {
+        let Self { model, text, work, sampler } = self;
+        let mut rest = &text[word];
+        let mut previous = '\0';
+        work.symbols.clear();
+        while let Some(c) = rest.chars().next() {
+            if let Some((symbol, id)) = model.user_defined.as_ref().and_then(|known| known.longest_prefix(rest)) {
+                model.flush(work, sampler, ids);
+                ids.push(id);
+                rest = &rest[symbol.len()..];
+                continue;
+            }
+            if !model.may_merge(previous, c) {
+                model.flush(work, sampler, ids);
+            }
+            work.symbols.push(model.symbol_of.get(c));
+            (previous, rest) = (c, &rest[c.len_utf8()..]);
+        }
+        model.flush(work, sampler, ids);
+    }
+}
+
+/// Gives a symbol to each character of `pieces`. All others share one that merges with nothing.
+fn number_chars(pieces: &[(u32, &str)], piece_count: u32) -> CharMap<u32> {
+    let mut symbols = CharMap::new(piece_count);
+    for &(id, key) in pieces {
+        for c in key.chars() {
+            let symbol = symbols.get_mut(c);
+            if key.len() == c.len_utf8() {
+                *symbol = id;
+            } else if *symbol == piece_count {
+                *symbol = piece_count + 1 + u32::from(c);
+            }
+        }
+    }
+    symbols
+}
+
+fn only_char(text: &str) -> Option<char> {
+    text.chars().next().filter(|c| c.len_utf8() == text.len())
+}
+
+/// Falls as the score rises. The library compares the scores' bits, so -0 is below 0.
+fn rank(score: f32) -> u32 {
+    let bits = score.to_bits();
+    if score.is_sign_negative() { bits.min(u32::MAX - 1) } else { !bits & (u32::MAX >> 1) }
+}
+
+#[inline]
+fn neighbour_bit(before: char, after: char) -> (usize, u64) {
+    let pair = u64::from(before) << 32 | u64::from(after);
+    let hash = pair.wrapping_mul(0x9E37_79B9_7F4A_7C15) >> (u64::BITS - NEIGHBOUR_BITS);
+    (hash as usize / 64, 1 << (hash % 64))
+}

@@ -1,0 +1,96 @@
+//! A SentencePiece model as one stage of another family.
+//!
+//! A scratch lends one workspace at a time, so that family keeps a [`Workspace`] inside its own.
+
+use foldhash::HashSet;
+
+use super::{SentencePiece, Ties};
+use crate::algorithms::Vocabulary;
+use crate::files::{File, LoadError};
+use crate::model::Context;
+use crate::model::{Encoded, Field, Fields, Pipeline, Sampling, Tokens};
+use crate::text::Span;
+
+pub struct Embedded(SentencePiece);
+
+pub struct Workspace {
+    stages: super::Workspace,
+    placed: Tokens,
+    unplaced: Tokens,
+}
+
+impl Default for Workspace {
+    fn default() -> Self {
+        let fields = Fields::from_iter([Field::Tokens]);
+        Self {
+            stages: Default::default(),
+            placed: Tokens::new(fields.with(Field::Offsets)),
+            unplaced: Tokens::new(fields),
+        }
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Piece<'a> {
+    pub id: u32,
+    /// As the library writes it: an unknown piece keeps its spelling.
+    pub text: &'a str,
+    /// Bytes of the text that was encoded. Empty unless offsets were asked for.
+    pub span: Span,
+}
+
+impl Embedded {
+    pub fn new(file: &File<Vec<u8>>, ties: Ties) -> Result<Self, LoadError> {
+        Self::restricted(file, ties, None)
+    }
+
+    /// Of the ordinary pieces, it uses only single characters and those in `allowed`, if that is given.
+    pub fn restricted(file: &File<Vec<u8>>, ties: Ties, allowed: Option<&HashSet<String>>) -> Result<Self, LoadError> {
+        let model = SentencePiece::new(&file.contents, ties, allowed);
+        model.map(Self).map_err(|cause| file.error(cause))
+    }
+
+    /// A pipeline with no other stage, for a model that takes its ids from elsewhere.
+    pub fn into_pipeline(self) -> Pipeline {
+        Pipeline::new(self.0)
+    }
+
+    pub fn vocabulary(&self) -> &Vocabulary {
+        &self.0.pieces.vocabulary
+    }
+
+    /// The id of the unknown piece, which a model with byte fallback may lack.
+    pub fn unknown(&self) -> Option<u32> {
+        self.0.pieces.unknown
+    }
+
+    pub fn sampling(&self) -> Option<Sampling> {
+        self.0.algorithm.sampling()
+    }
+
+    /// The pieces of a word or a line.
+    pub fn encode<'a>(
+        &'a self,
+        text: &str,
+        with_offsets: bool,
+        context: &mut Context,
+        work: &'a mut Workspace,
+    ) -> impl Iterator<Item = Piece<'a>> + use<'a> {
+        let tokens = if with_offsets { &mut work.placed } else { &mut work.unplaced };
+        tokens.clear();
+        self.0.encode_in(text, context, &mut work.stages, tokens);
+
+        let tokens = &*tokens;
+        let mut spelled = tokens.texts(0..tokens.len()).peekable();
+        tokens.ids.iter().enumerate().map(move |(row, &id)| Piece {
+            id,
+            text: spelled.next_if(|&(at, _)| at == row).map_or_else(|| self.vocabulary().token(id), |(_, text)| text),
+            span: tokens.positions.offsets.as_ref().map_or(Span::default(), |offsets| offsets[row]),
+        })
+    }
+
+    /// Appends the text of `encoded`, whose ids are this model's.
+    pub fn decode(&self, encoded: Encoded, skip_special_tokens: bool, work: &mut Workspace, text: &mut String) {
+        self.0.decoder.decode(&self.0.pieces, encoded, skip_special_tokens, &mut work.stages.decoder, text);
+    }
+}

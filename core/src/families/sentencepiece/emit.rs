@@ -1,0 +1,84 @@
+//! Turns a segmentation into tokens: places them in the text, and deals with the unknown ones.
+
+use std::ops::Range;
+
+use super::SentencePiece;
+use super::pieces::{Fallback, MARKER, UNKNOWN};
+use crate::model::Tokens;
+use crate::text::{AlignedString, Span};
+
+impl SentencePiece {
+    pub(super) fn emit(&self, normalized: &AlignedString, segments: &[u32], tokens: &mut Tokens) {
+        if !tokens.positions.are_wanted() && !segments.contains(&UNKNOWN) {
+            return tokens.ids.extend_from_slice(segments);
+        }
+        let text = normalized.as_str();
+        let mut locator = Locator::new(self, normalized, tokens);
+        let mut segments = segments.iter().copied().peekable();
+        let mut at = 0;
+        while let Some(id) = segments.next() {
+            let start = at;
+            if id != UNKNOWN {
+                at += usize::from(self.pieces.lens[id as usize]);
+                let (span, word) = locator.place(start..at);
+                tokens.push(id, span, word);
+                continue;
+            }
+            at += self.algorithm.first_unit(&text[at..]).len();
+            match &self.pieces.fallback {
+                Fallback::Unknown(id) => {
+                    // A run of unknown text is one token, which keeps its spelling.
+                    while segments.next_if_eq(&UNKNOWN).is_some() {
+                        at += self.algorithm.first_unit(&text[at..]).len();
+                    }
+                    let (span, word) = locator.place(start..at);
+                    tokens.push(*id, span, word);
+                    tokens.set_last_text(|spelling| spelling.extend(self.marked(&text[start..at])));
+                }
+                Fallback::Bytes(ids) => {
+                    let (span, word) = locator.place(start..at);
+                    for c in self.marked(&text[start..at]) {
+                        for byte in c.encode_utf8(&mut [0; 4]).bytes() {
+                            tokens.push(ids[usize::from(byte)], Span { end: span.start, ..span }, word);
+                        }
+                    }
+                    // Only the last byte covers any text.
+                    if let Some(last) = tokens.positions.offsets.as_mut().and_then(|offsets| offsets.last_mut()) {
+                        *last = span;
+                    }
+                }
+            }
+        }
+    }
+
+    /// Normalized text as the library writes it.
+    fn marked(&self, text: &str) -> impl Iterator<Item = char> {
+        text.chars().map(|c| if c == self.pieces.marker { MARKER } else { c })
+    }
+}
+
+/// Finds the span and the word of each token in turn, as far as they are wanted.
+struct Locator<'a> {
+    normalized: &'a AlignedString,
+    wants_offsets: bool,
+    wants_words: bool,
+    space_ends_word: bool,
+    word: u32,
+}
+
+impl<'a> Locator<'a> {
+    fn new(model: &SentencePiece, normalized: &'a AlignedString, tokens: &Tokens) -> Self {
+        let (wants_offsets, wants_words) = (tokens.positions.wants_offsets(), tokens.positions.word_ids.is_some());
+        Self { normalized, wants_offsets, wants_words, space_ends_word: model.space_ends_word, word: 0 }
+    }
+
+    #[inline]
+    fn place(&mut self, Range { start, end }: Range<usize>) -> (Span, u32) {
+        if self.wants_words && start > 0 {
+            let edge = start - usize::from(self.space_ends_word);
+            self.word += u32::from(self.normalized.as_str().as_bytes()[edge] == b' ');
+        }
+        let origin = |at| if self.wants_offsets { self.normalized.origin(at) } else { 0 };
+        (Span { start: origin(start), end: origin(end) }, self.word)
+    }
+}

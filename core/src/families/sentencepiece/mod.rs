@@ -1,0 +1,167 @@
+//! SentencePiece, read from its own `.model` files, with the tokens of sentencepiece 0.2.3.
+//!
+//! A text is normalized, segmented into ids, and only then, if need be, walked once more to place
+//! the tokens and give the unknown ones their text. So offsets cannot change the ids.
+//!
+//! The library writes a space as the three bytes of `▁`. Between those stages it stays one plain
+//! space here, in the text and in the pieces alike, which is what makes words cheap to find.
+
+mod algorithm;
+mod bpe;
+mod charsmap;
+mod decoder;
+pub mod embedded;
+mod emit;
+mod normalizer;
+mod pieces;
+mod proto;
+#[cfg(test)]
+mod tests;
+mod unigram;
+
+use foldhash::HashSet;
+use serde::Deserialize;
+
+use crate::algorithms::Vocabulary;
+use crate::families::KindSettings;
+use crate::files::{LoadError, Loader, Location, required};
+use crate::model::Context;
+use crate::model::{
+    Encoded, JoinOptions, Pipeline, Role, Sampling, Scratch, SegmentOptions, Segmenter, SpecialTokens, Template,
+    TokenizeError, Tokens,
+};
+use crate::text::AlignedString;
+use algorithm::Algorithm;
+use decoder::Decoder;
+use normalizer::Normalizer;
+use pieces::Pieces;
+use proto::{ModelProto, PieceType};
+pub use unigram::Ties;
+
+pub const KIND: &str = "sentencepiece";
+pub const REVISION: u32 = 1;
+
+#[derive(Default, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Settings {
+    pub model: Option<Location>,
+    add_bos: Option<bool>,
+    add_eos: Option<bool>,
+    ties: Option<Ties>,
+}
+
+impl KindSettings for Settings {
+    fn revision(&self) -> u32 {
+        REVISION
+    }
+
+    fn files(&self) -> Vec<&Location> {
+        self.model.iter().collect()
+    }
+
+    fn check(&self) -> Result<(), String> {
+        required("model", self.model.as_ref()).map(drop)
+    }
+
+    fn load(&self, loader: &mut Loader) -> Result<Pipeline, LoadError> {
+        let added = [("add_bos", self.add_bos, Role::Bos), ("add_eos", self.add_eos, Role::Eos)];
+        let added = added.map(|(key, given, role)| (key, loader.option(key, given, false), role));
+        let ties = loader.option("ties", self.ties, Ties::default());
+        let file = loader.bytes("model", &self.model)?;
+        let model = SentencePiece::new(&file.contents, ties, None).map_err(|cause| file.error(cause))?;
+        let control = model.pieces.of_type(PieceType::Control);
+        let special_tokens = SpecialTokens::new(&model.pieces.vocabulary, model.roles.clone(), control);
+        let special_tokens = special_tokens.map_err(|cause| file.error(cause))?;
+        let [bos, eos] = added.map(|(key, is_added, role)| {
+            let missing = || file.error(format!("`{key}` is set, but this model has no such token"));
+            is_added.then(|| special_tokens.id(role).ok_or_else(missing)).transpose()
+        });
+        Ok(Pipeline { template: Template::around_each(bos?, eos?), special_tokens, ..Pipeline::new(model) })
+    }
+}
+
+struct SentencePiece {
+    pieces: Pieces,
+    roles: Vec<(Role, u32)>,
+    normalizer: Normalizer,
+    algorithm: Algorithm,
+    decoder: Decoder,
+    /// Whether a space belongs to the word before it, not the one after.
+    space_ends_word: bool,
+}
+
+#[derive(Default)]
+struct Workspace {
+    normalized: AlignedString,
+    segments: Vec<u32>,
+    algorithm: algorithm::Workspace,
+    decoder: decoder::Workspace,
+}
+
+impl SentencePiece {
+    /// Of the ordinary pieces, it uses only single characters and those in `allowed`, if that is given.
+    fn new(file: &[u8], ties: Ties, allowed: Option<&HashSet<String>>) -> Result<Self, String> {
+        let ModelProto { pieces, trainer_spec, normalizer_spec, denormalizer_spec } = ModelProto::parse(file)?;
+        let (trainer, normalizer) = (trainer_spec.unwrap_or_default(), normalizer_spec.unwrap_or_default());
+        let (mut pieces, matchable) = Pieces::new(pieces, &trainer, normalizer.escape_whitespaces())?;
+        if let Some(allowed) = allowed {
+            pieces.restrict(allowed, &trainer)?;
+        }
+        let user_defined = pieces.of_type(PieceType::UserDefined).map(|id| pieces.vocabulary.token(id));
+        Ok(Self {
+            roles: pieces.roles(&trainer),
+            normalizer: Normalizer::new(&normalizer, trainer.treat_whitespace_as_suffix(), user_defined.collect())?,
+            algorithm: Algorithm::new(trainer.model_type(), &pieces, &matchable, ties)?,
+            decoder: Decoder::new(&pieces, &trainer, &normalizer, denormalizer_spec)?,
+            space_ends_word: trainer.treat_whitespace_as_suffix(),
+            pieces,
+        })
+    }
+
+    fn encode_in(&self, text: &str, context: &mut Context, work: &mut Workspace, tokens: &mut Tokens) {
+        work.normalized.reset(tokens.positions.wants_offsets());
+        self.normalizer.normalize(text, &mut work.normalized);
+        work.segments.clear();
+        self.algorithm.segment(work.normalized.as_str(), context, &mut work.algorithm, &mut work.segments);
+        self.emit(&work.normalized, &work.segments, tokens);
+    }
+}
+
+impl Segmenter for SentencePiece {
+    fn vocabulary(&self) -> Option<&Vocabulary> {
+        Some(&self.pieces.vocabulary)
+    }
+
+    fn sampling(&self) -> Option<Sampling> {
+        self.algorithm.sampling()
+    }
+
+    fn segment(
+        &self,
+        text: &str,
+        _: SegmentOptions,
+        scratch: &mut Scratch,
+        tokens: &mut Tokens,
+    ) -> Result<(), TokenizeError> {
+        let (context, work) = scratch.open::<Workspace>();
+        self.encode_in(text, context, work, tokens);
+        Ok(())
+    }
+
+    fn prefetch(&self, texts: &mut dyn Iterator<Item = &str>, scratch: &mut Scratch) {
+        let (context, work) = scratch.open::<Workspace>();
+        self.algorithm.prefetch(texts, context, &mut work.algorithm);
+    }
+
+    fn join(
+        &self,
+        encoded: Encoded,
+        options: JoinOptions,
+        scratch: &mut Scratch,
+        text: &mut String,
+    ) -> Result<(), TokenizeError> {
+        let (_, work) = scratch.open::<Workspace>();
+        self.decoder.decode(&self.pieces, encoded, options.skip_special_tokens, &mut work.decoder, text);
+        Ok(())
+    }
+}

@@ -1,0 +1,179 @@
+//! Applies a model's normalization rules and whitespace flags.
+//!
+//! The plain way takes one rule or one character at a time. Most characters are touched by no rule,
+//! so the fast way finds runs of those first and copies them whole.
+
+use foldhash::HashSet;
+
+use super::charsmap::CharsMap;
+use super::pieces::MARKER;
+use super::proto::NormalizerSpec;
+use crate::algorithms::Trie;
+use crate::text::{AlignedString, CharMap, scan};
+
+/// The character is rewritten by itself, or starts a user-defined symbol.
+const ACTS: u8 = 1;
+/// The character is the second of some rule.
+const FOLLOWS: u8 = 2;
+/// Real maps have under 100,000 beginnings of two characters; one with a cycle may have billions.
+const MAX_RULE_BEGINNINGS: usize = 2_000_000;
+
+#[derive(Clone, Copy, PartialEq)]
+enum DummySpace {
+    None,
+    Prefix,
+    Suffix,
+}
+
+pub struct Normalizer {
+    rules: CharsMap,
+    /// These are kept from the rules.
+    user_defined: Trie<()>,
+    dummy_space: DummySpace,
+    collapses_spaces: bool,
+    escapes_spaces: bool,
+    /// [`ACTS`] and [`FOLLOWS`] for each character.
+    flags: CharMap<u8>,
+    ascii_is_inert: bool,
+}
+
+impl Normalizer {
+    pub fn new(spec: &NormalizerSpec, space_as_suffix: bool, user_defined: Vec<&str>) -> Result<Self, String> {
+        let rules = CharsMap::parse(&spec.precompiled_charsmap)?;
+        let mut flags = survey(&rules)?;
+        for c in user_defined.iter().filter_map(|symbol| symbol.chars().next()).chain([MARKER]) {
+            *flags.get_mut(c) |= ACTS;
+        }
+        Ok(Self {
+            rules,
+            user_defined: Trie::new(user_defined.into_iter().map(|symbol| (symbol, ()))),
+            dummy_space: match (spec.add_dummy_prefix(), space_as_suffix) {
+                (false, _) => DummySpace::None,
+                (true, false) => DummySpace::Prefix,
+                (true, true) => DummySpace::Suffix,
+            },
+            collapses_spaces: spec.remove_extra_whitespaces(),
+            escapes_spaces: spec.escape_whitespaces(),
+            ascii_is_inert: (' '..='~').all(|c| flags.get(c) == 0),
+            flags,
+        })
+    }
+
+    /// Writes the normal form of `text` to `out`, which is empty.
+    pub fn normalize(&self, text: &str, out: &mut AlignedString) {
+        self.normalize_with(text, out, |rest, after_space| self.inert_len(rest, after_space));
+    }
+
+    #[cfg(test)]
+    pub fn normalize_plainly(&self, text: &str, out: &mut AlignedString) {
+        self.normalize_with(text, out, |_, _| 0);
+    }
+
+    #[inline]
+    fn normalize_with(&self, text: &str, out: &mut AlignedString, inert_len: impl Fn(&str, bool) -> usize) {
+        // Only ever true where spaces collapse.
+        let mut after_space = self.collapses_spaces;
+        let mut inert = &text[..inert_len(text, after_space)];
+        let mut at = if inert.is_empty() { self.leading_spaces(text) } else { 0 };
+        if at == text.len() {
+            return;
+        }
+        if self.dummy_space == DummySpace::Prefix {
+            out.put(' ', at);
+        }
+        loop {
+            if !inert.is_empty() {
+                out.copy(inert, at);
+                at += inert.len();
+                after_space = self.collapses_spaces && inert.ends_with(' ');
+            }
+            if at == text.len() {
+                break;
+            }
+            let (len, replacement) = self.rewrite_first(&text[at..]);
+            let replacement = if after_space { replacement.trim_start_matches(' ') } else { replacement };
+            for c in replacement.chars() {
+                out.put(if c == MARKER && self.escapes_spaces { ' ' } else { c }, at);
+                after_space = self.collapses_spaces && c == ' ';
+            }
+            at += len;
+            inert = &text[at..at + inert_len(&text[at..], after_space)];
+        }
+        if self.collapses_spaces {
+            at = out.trim_end_spaces().unwrap_or(at);
+        }
+        if self.dummy_space == DummySpace::Suffix {
+            out.put(' ', at);
+        }
+        out.finish(at);
+    }
+
+    /// The length of the prefix that is dropped for being spaces.
+    fn leading_spaces(&self, text: &str) -> usize {
+        let mut at = 0;
+        while self.collapses_spaces
+            && let (len, " ") = self.rewrite_first(&text[at..])
+        {
+            at += len;
+        }
+        at
+    }
+
+    /// How many bytes the next step takes from `text`, and what it gives for them.
+    #[inline]
+    fn rewrite_first<'a>(&'a self, text: &'a str) -> (usize, &'a str) {
+        if let Some((symbol, ())) = self.user_defined.longest_prefix(text) {
+            return (symbol.len(), symbol);
+        }
+        self.rules.longest_rule(text).unwrap_or_else(|| {
+            let len = text.chars().next().map_or(0, char::len_utf8);
+            (len, &text[..len])
+        })
+    }
+
+    /// The length of a prefix of `text` that is its own normal form, whatever follows it.
+    #[inline]
+    fn inert_len(&self, text: &str, after_space: bool) -> usize {
+        if after_space && text.starts_with(' ') {
+            return 0;
+        }
+        let mut at = 0;
+        'blocks: loop {
+            at += if self.ascii_is_inert { scan::tidy_ascii_len(&text.as_bytes()[at..]) } else { 0 };
+            let mut after_space = text[..at].ends_with(' ');
+            for c in text[at..].chars() {
+                let flags = self.flags.get(c);
+                if (flags != 0) | (after_space & (c == ' ')) {
+                    // The last character passed may yet turn out to start a rule.
+                    return if flags & FOLLOWS != 0 { text.floor_char_boundary(at.saturating_sub(1)) } else { at };
+                }
+                (at, after_space) = (at + c.len_utf8(), c == ' ');
+                if c.is_ascii_lowercase() {
+                    continue 'blocks;
+                }
+            }
+            return at;
+        }
+    }
+}
+
+/// Flags the characters at which a rule can first be seen to apply.
+fn survey(rules: &CharsMap) -> Result<CharMap<u8>, &'static str> {
+    let mut flags = CharMap::new(0);
+    let mut after_first = HashSet::default();
+    rules.for_each_char(rules.root(), &mut |c, state, ends_rule| {
+        *flags.get_mut(c) |= if ends_rule { ACTS } else { 0 };
+        after_first.insert(state);
+    });
+    let mut beginnings = 0;
+    for state in after_first {
+        rules.for_each_char(state, &mut |c, _, _| {
+            *flags.get_mut(c) |= FOLLOWS;
+            beginnings += 1;
+        });
+        if beginnings > MAX_RULE_BEGINNINGS {
+            return Err("the model's normalization map has too many rules");
+        }
+    }
+    Ok(flags)
+}

@@ -1,0 +1,159 @@
+//! The Viterbi search, with the library's arithmetic to the last bit.
+
+use std::hint::select_unpredictable;
+use std::ops::Range;
+
+use super::{Edge, RECENTRE_AT, Ties, Unigram};
+use crate::algorithms::Code;
+use crate::algorithms::sweep::{Match, STARTS, Sweep};
+use crate::families::sentencepiece::pieces::UNKNOWN;
+
+/// The best path so far that ends after some character: its total, and its last piece.
+#[derive(Clone, Copy)]
+struct Path {
+    total: f32,
+    id: u32,
+    chars: u32,
+}
+
+#[derive(Default)]
+pub struct Lattice {
+    codes: Vec<Code>,
+    paths: Vec<Path>,
+    sweep: Sweep<Edge>,
+    /// Which of `codes` each word of the last survey is.
+    words: Vec<Range<usize>>,
+}
+
+/// How sure a word's best path is.
+pub struct Certainty {
+    /// The smallest difference between two rival paths.
+    pub margin: f32,
+    pub chars: usize,
+}
+
+impl Lattice {
+    /// Appends the best ids for `text`, given the `total` of what came before it. Returns the new total.
+    pub fn search(&mut self, model: &Unigram, text: &str, total: f32, ids: &mut Vec<u32>) -> f32 {
+        self.codes.clear();
+        let chars = self.read(model, text).len();
+        self.start(0..chars, total);
+        for first in (0..chars).step_by(STARTS) {
+            self.sweep.run(&model.trie, &self.codes[first..], model.unknown());
+            self.relax::<false>(model, first, 0..STARTS.min(chars - first));
+        }
+        self.trace(0..chars, ids);
+        self.paths[chars].total
+    }
+
+    /// Finds the pieces in as many of `words` as one sweep takes, and returns how many that is.
+    /// Each is shorter than a sweep.
+    pub fn survey<'w>(&mut self, model: &Unigram, words: impl Iterator<Item = &'w str>) -> usize {
+        self.codes.clear();
+        self.words.clear();
+        for word in words {
+            if self.codes.len() + word.len() >= STARTS {
+                break;
+            }
+            let chars = self.read(model, word);
+            self.words.push(chars);
+            self.codes.push(Code::NONE);
+        }
+        self.sweep.run(&model.trie, &self.codes, model.unknown());
+        self.words.len()
+    }
+
+    /// Appends the best ids for a word of the last survey, as if nothing came before it.
+    pub fn search_surveyed(&mut self, model: &Unigram, index: usize, ids: &mut Vec<u32>) -> Certainty {
+        let word = self.words[index].clone();
+        self.start(word.clone(), 0.0);
+        let margin = self.relax::<true>(model, 0, word.clone());
+        self.trace(word.clone(), ids);
+        Certainty { margin, chars: word.len() }
+    }
+
+    /// Appends the codes of `text`, and says which they are.
+    #[inline]
+    fn read(&mut self, model: &Unigram, text: &str) -> Range<usize> {
+        let first = self.codes.len();
+        self.codes.resize(first + text.len(), Code::NONE);
+        let end = self.codes[first..].iter_mut().zip(text.chars()).fold(first, |end, (code, c)| {
+            *code = model.trie.code(c);
+            end + 1
+        });
+        self.codes.truncate(end);
+        first..end
+    }
+
+    #[inline]
+    fn start(&mut self, chars: Range<usize>, total: f32) {
+        self.paths.truncate(chars.start);
+        self.paths.resize(chars.end + 1, Path { total: f32::NEG_INFINITY, id: UNKNOWN, chars: 1 });
+        self.paths[chars.start].total = total;
+    }
+
+    /// Offers each piece that begins at `starts` of the sweep, which began at the character `first`.
+    #[inline]
+    fn relax<const MARGIN: bool>(&mut self, model: &Unigram, first: usize, starts: Range<usize>) -> f32 {
+        let (paths, pieces) = (&mut self.paths[first..], self.sweep.matches(starts));
+        match model.ties {
+            Ties::Single => relax::<MARGIN>(model, paths, pieces, RECENTRE_AT, |total, edge, rival| {
+                let total = total + edge.score;
+                (total, total > rival)
+            }),
+            Ties::Double => relax::<MARGIN>(model, paths, pieces, f32::INFINITY, |total, edge, rival| {
+                let total = match model.scores.get(edge.id as usize) {
+                    Some(score) => f64::from(total) + score,
+                    None => f64::from(total + edge.score),
+                };
+                (total as f32, total > f64::from(rival))
+            }),
+        }
+    }
+
+    #[inline]
+    fn trace(&self, chars: Range<usize>, ids: &mut Vec<u32>) {
+        let (first, mut end) = (ids.len(), chars.end);
+        while end > chars.start {
+            ids.push(self.paths[end].id);
+            end -= self.paths[end].chars as usize;
+        }
+        ids[first..].reverse();
+    }
+}
+
+/// `extend` adds an edge to a total, and says whether the sum beats a rival's; on a tie the longer
+/// last piece stays. Returns the margin, if it is asked for.
+#[inline]
+fn relax<const MARGIN: bool>(
+    model: &Unigram,
+    paths: &mut [Path],
+    pieces: impl Iterator<Item = Match<Edge>>,
+    recentre_at: f32,
+    extend: impl Fn(f32, Edge, f32) -> (f32, bool),
+) -> f32 {
+    let mut margin = f32::INFINITY;
+    for Match { start, chars, value: edge } in pieces {
+        let start = start as usize;
+        if paths[start].total.abs() > recentre_at {
+            recentre(&mut paths[start..], model.longest_piece);
+        }
+        let (so_far, rival) = (paths[start].total, &mut paths[start + chars as usize]);
+        let (total, wins) = extend(so_far, edge, rival.total);
+        if MARGIN {
+            let gap = (total - rival.total).abs();
+            margin = if gap < margin { gap } else { margin };
+        }
+        rival.total = if total > rival.total { total } else { rival.total };
+        rival.id = select_unpredictable(wins, edge.id, rival.id);
+        rival.chars = select_unpredictable(wins, chars, rival.chars);
+    }
+    margin
+}
+
+/// Takes the first path's total off every path that is open.
+#[cold]
+fn recentre(paths: &mut [Path], longest_piece: usize) {
+    let centre = paths[0].total;
+    paths.iter_mut().take(longest_piece + 1).for_each(|path| path.total -= centre);
+}

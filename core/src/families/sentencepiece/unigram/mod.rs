@@ -1,0 +1,182 @@
+//! The unigram model: of all ways to cut a text into pieces, the one with the highest total score.
+//!
+//! The library adds scores as `f32` along the whole text. Where two cuts come within rounding error
+//! of each other, as in `sooooo`, the winner depends on the total so far. So a word's ids are
+//! remembered with a *limit*, the size of total up to which rounding cannot change them, and past
+//! its limit a word is searched again from the exact total.
+
+mod lattice;
+mod sample;
+
+use std::iter;
+use std::ops::Range;
+
+use serde::{Deserialize, Serialize};
+
+use super::pieces::{Matchable, Pieces, UNKNOWN};
+use super::proto::PieceType;
+use crate::algorithms::Trie;
+use crate::algorithms::word_cache::{NewWords, WordEncoder};
+use lattice::{Certainty, Lattice};
+
+/// An unknown character scores this much below the worst piece.
+const UNKNOWN_PENALTY: f32 = 10.0;
+/// Past this size, 0.2.3 takes the total so far off every open path.
+const RECENTRE_AT: f32 = 100_000.0;
+/// A limit is stored as a count of these, so that 16 bits reach [`RECENTRE_AT`].
+const LIMIT_UNIT: f32 = 2.0;
+
+/// Whose arithmetic decides between cuts that score all but the same.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Deserialize, Serialize)]
+pub enum Ties {
+    /// Adds and compares in `f32`.
+    #[default]
+    #[serde(rename = "0.2.3")]
+    Single,
+    /// Adds and compares in `f64`, then stores `f32`. pyonmttok does so too.
+    #[serde(rename = "0.2.1")]
+    Double,
+}
+
+/// A piece as the search meets it.
+#[derive(Clone, Copy, Default)]
+struct Edge {
+    id: u32,
+    score: f32,
+}
+
+pub struct Unigram {
+    trie: Trie<Edge>,
+    /// By id. Only 0.2.1's user-defined pieces need more than `f32`.
+    scores: Vec<f64>,
+    unknown_score: f32,
+    /// More than any one piece can add to the size of a total, rounding included.
+    stride: f32,
+    /// In characters.
+    longest_piece: usize,
+    ties: Ties,
+}
+
+#[derive(Default)]
+pub struct Workspace {
+    lattice: Lattice,
+    ids: Vec<u32>,
+}
+
+impl Unigram {
+    pub fn new(pieces: &Pieces, matchable: &Matchable, ties: Ties) -> Result<Self, String> {
+        if let Some(id) = matchable.scores().iter().position(|score| !score.is_finite()) {
+            return Err(format!("piece {id} has a score that is not a finite number"));
+        }
+        let (worst, best) = matchable.extremes;
+        let mut scores: Vec<f64> = matchable.scores().iter().map(|&score| score.into()).collect();
+        for id in pieces.of_type(PieceType::UserDefined) {
+            let bytes = pieces.vocabulary.token(id).len();
+            scores[id as usize] = match ties {
+                Ties::Single => f64::from((0.1 * (bytes - 1) as f64) as f32),
+                Ties::Double => f64::from(bytes as f32 * best) - 0.1,
+            };
+        }
+        let usable = matchable.iter().filter(|&(id, _)| pieces.type_of(id) != PieceType::Unused);
+        let edges = usable.map(|(id, key)| (key, Edge { id, score: scores[id as usize] as f32 }));
+        let unknown_score = worst - UNKNOWN_PENALTY;
+        Ok(Self {
+            stride: edges.clone().fold(unknown_score.abs(), |most, (_, edge)| most.max(edge.score.abs())) * 1.01 + 1.0,
+            longest_piece: edges.clone().map(|(key, _)| key.chars().count()).max().unwrap_or(1),
+            trie: Trie::new(edges),
+            scores,
+            unknown_score,
+            ties,
+        })
+    }
+
+    /// Starts on a text. Its ids must go to a list that is empty now.
+    pub fn text_encoder<'a>(&'a self, text: &'a str, work: &'a mut Workspace) -> TextEncoder<'a> {
+        TextEncoder { model: self, text, lattice: &mut work.lattice, total: 0.0, counted: 0, bound: 0.0 }
+    }
+
+    /// Searches the `new_words`, as many at once as a sweep takes.
+    pub fn cache_words(&self, mut new_words: NewWords, Workspace { lattice, ids }: &mut Workspace) {
+        let mut first = 0;
+        while first < new_words.len() {
+            let surveyed = lattice.survey(self, (first..new_words.len()).map(|index| new_words.word(index)));
+            for index in 0..surveyed {
+                ids.clear();
+                let limit = self.limit(lattice.search_surveyed(self, index, ids));
+                new_words.insert(first + index, ids, limit);
+            }
+            first += surveyed;
+        }
+    }
+
+    fn unknown(&self) -> Edge {
+        Edge { id: UNKNOWN, score: self.unknown_score }
+    }
+
+    /// `total` with one more piece, rounded as the search rounds it.
+    fn add(&self, total: f32, id: u32) -> f32 {
+        if id == UNKNOWN { total + self.unknown_score } else { (f64::from(total) + self.scores[id as usize]) as f32 }
+    }
+
+    /// The limit of a word of `chars` characters in whose search no two rivals came closer than `margin`.
+    ///
+    /// A path through the word takes at most `chars` additions, each off by at most half an epsilon
+    /// of the total's size. That error counts four times: for both rivals, in the search that found
+    /// the margin and in the one that is skipped. Within the word the total must not be re-centred.
+    fn limit(&self, Certainty { margin, chars }: Certainty) -> u16 {
+        let chars = chars as f32;
+        let limit = (margin / (2.5 * f32::EPSILON * chars)).min(RECENTRE_AT) - chars * self.stride;
+        (limit / LIMIT_UNIT) as u16
+    }
+}
+
+/// One text being segmented, word by word.
+///
+/// Remembered words do not pay for their scores. They only raise a bound on the total's size, and
+/// the exact total is brought up to date when a search needs it.
+pub struct TextEncoder<'a> {
+    model: &'a Unigram,
+    text: &'a str,
+    lattice: &'a mut Lattice,
+    /// The exact total of the first `counted` ids.
+    total: f32,
+    counted: usize,
+    /// At least the size of the total of all ids so far.
+    bound: f32,
+}
+
+impl TextEncoder<'_> {
+    /// Takes `count` ids without a search, if the total is within their limit.
+    #[inline]
+    fn admit(&mut self, count: usize, limit: u16) -> bool {
+        let within = self.bound < f32::from(limit) * LIMIT_UNIT;
+        self.bound += count as f32 * self.model.stride;
+        within
+    }
+}
+
+impl WordEncoder for TextEncoder<'_> {
+    fn encode(&mut self, word: Range<usize>, ids: &mut Vec<u32>) {
+        let total = ids[self.counted..].iter().fold(self.total, |total, &id| self.model.add(total, id));
+        self.total = self.lattice.search(self.model, &self.text[word], total, ids);
+        (self.counted, self.bound) = (ids.len(), self.total.abs());
+    }
+
+    fn encode_new(&mut self, word: Range<usize>, ids: &mut Vec<u32>) -> Option<u16> {
+        let first = ids.len();
+        self.lattice.survey(self.model, iter::once(&self.text[word.clone()]));
+        let limit = self.model.limit(self.lattice.search_surveyed(self.model, 0, ids));
+        if self.admit(ids.len() - first, limit) {
+            return Some(limit);
+        }
+        ids.truncate(first);
+        self.encode(word, ids);
+        // These ids may be right only here. A limit of zero spares the next time one search.
+        (limit == 0).then_some(0)
+    }
+
+    #[inline]
+    fn reuse(&mut self, _word: Range<usize>, ids: &[u32], limit: u16) -> bool {
+        self.admit(ids.len(), limit)
+    }
+}

@@ -1,0 +1,108 @@
+//! Every file and option of a model is read through one [`Loader`], which is how the fingerprint
+//! comes to cover them all. Loading blocks.
+
+use std::any::Any;
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, Mutex, PoisonError, Weak};
+
+use serde::Serialize;
+
+use super::error::LoadError;
+use super::file::{File, read_text};
+use super::fingerprint::{Digests, Fingerprint};
+use super::hub::Hub;
+use super::location::Location;
+use super::{archive, wrong_file_type};
+
+/// What a model's TOML, or else its package, says of a model of any kind.
+#[derive(Clone, Default)]
+pub struct ModelInfo {
+    pub lang: Option<String>,
+    pub target_lang: Option<String>,
+    /// What a Marian package says it translates into. That may be a group, so it never picks a tag.
+    pub described_target_lang: Option<String>,
+    /// The most tokens that the model reads.
+    pub max_length: Option<usize>,
+}
+
+pub struct Loader<'a> {
+    /// What relative paths start from.
+    pub folder: &'a Path,
+    pub info: &'a ModelInfo,
+    hub: &'a dyn Hub,
+    digests: Digests,
+}
+
+impl<'a> Loader<'a> {
+    pub fn new(folder: &'a Path, info: &'a ModelInfo, hub: &'a dyn Hub) -> Self {
+        Self { folder, info, hub, digests: Digests::default() }
+    }
+
+    /// Reads the binary file that the setting `key` names.
+    pub fn bytes<'l>(&mut self, key: &str, file: impl Into<Option<&'l Location>>) -> Result<File<Vec<u8>>, LoadError> {
+        let path = self.resolve(key, file.into())?;
+        let contents = archive::read(&path).map_err(|error| LoadError::new(path.display(), error))?;
+        wrong_file_type::check(&contents).map_err(|cause| LoadError::new(path.display(), cause))?;
+        self.digests.add(key, [contents.as_slice()]);
+        Ok(File { path, contents })
+    }
+
+    /// Reads the text file that the setting `key` names. How it was saved (a byte order mark, its
+    /// line ends) does not reach the fingerprint.
+    pub fn text<'l>(&mut self, key: &str, file: impl Into<Option<&'l Location>>) -> Result<File<String>, LoadError> {
+        let path = self.resolve(key, file.into())?;
+        let contents = read_text(&path)?;
+        wrong_file_type::check(contents.as_bytes()).map_err(|cause| LoadError::new(path.display(), cause))?;
+        self.digests.add(key, contents.lines().flat_map(|line| [line.as_bytes(), b"\n"]));
+        Ok(File { path, contents })
+    }
+
+    fn resolve(&self, key: &str, file: Option<&Location>) -> Result<PathBuf, LoadError> {
+        let file = required(key, file).map_err(|cause| LoadError::new(self.folder.display(), cause))?;
+        file.resolve(self.folder, self.hub)
+    }
+
+    /// What `build` makes of the files read so far under the keys that start with `prefix`. It is in
+    /// memory once, however many models have files of the same contents.
+    pub fn shared<T: Any + Send + Sync>(
+        &self,
+        prefix: &str,
+        build: impl FnOnce() -> Result<T, LoadError>,
+    ) -> Result<Arc<T>, LoadError> {
+        type Built = (Vec<[u8; 32]>, Weak<dyn Any + Send + Sync>);
+        static BUILT: Mutex<Vec<Built>> = Mutex::new(Vec::new());
+
+        // Held while building, since models load side by side.
+        let mut built = BUILT.lock().unwrap_or_else(PoisonError::into_inner);
+        built.retain(|(_, value)| value.strong_count() > 0);
+        let digests = self.digests.digests(prefix);
+        let mut alike = built.iter().filter(|(known, _)| *known == digests);
+        if let Some(value) = alike.find_map(|(_, value)| value.upgrade()?.downcast().ok()) {
+            return Ok(value);
+        }
+        let value = Arc::new(build()?);
+        built.push((digests, Arc::downgrade(&value) as _));
+        Ok(value)
+    }
+
+    /// The value of a setting that bears on the tokens: the `given` one, or else the `baseline`.
+    ///
+    /// A value equal to its baseline stays out of the fingerprint, so that a release can add settings
+    /// and keep the fingerprints it had. A baseline must therefore never change. To change a default,
+    /// pass the new one as `given`.
+    pub fn option<T: Serialize + PartialEq>(&mut self, key: &'static str, given: Option<T>, baseline: T) -> T {
+        let Some(value) = given.filter(|value| *value != baseline) else { return baseline };
+        let json = serde_json::to_vec(&value).expect("settings are plain data");
+        self.digests.add(key, [json.as_slice()]);
+        value
+    }
+
+    pub fn fingerprint(&self, kind: &str, revision: u32) -> Fingerprint {
+        self.digests.fingerprint(kind, revision)
+    }
+}
+
+/// The value of a key that neither a model's TOML nor its package may leave out.
+pub fn required<T>(key: &str, value: Option<T>) -> Result<T, String> {
+    value.ok_or_else(|| format!("missing key `{key}`"))
+}

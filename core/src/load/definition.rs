@@ -1,0 +1,167 @@
+//! One model as its TOML, or its folder or file alone, describes it.
+
+use std::path::{self, Path, PathBuf};
+use std::sync::OnceLock;
+
+use serde::Deserialize;
+use toml::Spanned;
+
+use super::examples::Example;
+use super::packages::{Dictionaries, Package};
+use super::settings::ModelSettings;
+use crate::families::{KINDS, Kind};
+use crate::files::{Hub, LoadError, Location, ModelInfo, TomlFile, TomlTable};
+use crate::model::Model;
+
+/// The keys that any model may have. The rest are its kind's.
+#[derive(Deserialize)]
+struct CommonKeys {
+    kind: Option<Spanned<String>>,
+    description: Option<String>,
+    #[serde(default)]
+    optional: bool,
+    lang: Option<String>,
+    target_lang: Option<String>,
+    /// Transformers' names for the last two.
+    src_lang: Option<String>,
+    tgt_lang: Option<String>,
+    #[serde(default)]
+    examples: Vec<Spanned<Example>>,
+}
+
+impl CommonKeys {
+    fn take(keys: &mut TomlTable) -> Result<Self, LoadError> {
+        keys.take(&["kind", "description", "optional", "lang", "target_lang", "src_lang", "tgt_lang", "examples"])
+    }
+}
+
+pub struct Definition {
+    pub name: String,
+    pub description: Option<String>,
+    /// Whether the service starts without it.
+    pub optional: bool,
+    /// An empty one, at the model's own path, where it needs none.
+    toml: TomlFile,
+    info: ModelInfo,
+    examples: Vec<Spanned<Example>>,
+    package: Option<Package>,
+    /// A package has them once it has been recognized.
+    settings: OnceLock<ModelSettings>,
+}
+
+impl Definition {
+    pub fn parse(name: String, toml: TomlFile, dictionaries: &Dictionaries) -> Result<Self, LoadError> {
+        let mut keys = toml.table()?;
+        let CommonKeys { kind, description, optional, lang, target_lang, src_lang, tgt_lang, examples } =
+            CommonKeys::take(&mut keys)?;
+        let (package, settings) = if kind.is_none() && keys.has("path") {
+            (Some(Package::parse(keys, &toml, dictionaries)?), OnceLock::new())
+        } else {
+            let settings = ModelSettings::parse(find_kind(kind, &toml)?, keys)?;
+            settings.check().map_err(|cause| toml.error(None, cause))?;
+            (None, settings.into())
+        };
+        for example in &examples {
+            example.get_ref().check_keys().map_err(|cause| toml.error(Some(example.span()), cause))?;
+        }
+        let info = ModelInfo { lang: lang.or(src_lang), target_lang: target_lang.or(tgt_lang), ..ModelInfo::default() };
+        Ok(Self { name, description, optional, toml, info, examples, package, settings })
+    }
+
+    /// A model whose TOML is in the binary.
+    pub fn built_in(name: &str, toml: &str) -> Result<Self, LoadError> {
+        let file = TomlFile { path: format!("(built in)/{name}.toml").into(), text: toml.into() };
+        Self::parse(name.into(), file, &Dictionaries::new())
+    }
+
+    /// The model that a TOML file describes, or that a file or folder is, wherever it lies.
+    pub fn at(path: &Path, dictionaries: &Dictionaries) -> Result<Self, LoadError> {
+        let name = model_name(&lexical(path))?;
+        if has_extension(path, "toml") {
+            return Self::parse(name, TomlFile::read(path.into())?, dictionaries);
+        }
+        let path = if path.file_name().is_some() { path.into() } else { lexical(path) };
+        let (package, toml) = (Some(Package::at(&path, dictionaries)), TomlFile { path, text: String::new() });
+        let (description, info, examples, settings) = Default::default();
+        Ok(Self { name, description, optional: false, toml, info, examples, package, settings })
+    }
+
+    /// Its TOML file, or the model's file or folder that needs none.
+    pub fn path(&self) -> &Path {
+        &self.toml.path
+    }
+
+    /// What its relative paths start from.
+    pub fn folder(&self) -> &Path {
+        self.path().parent().unwrap_or(Path::new(""))
+    }
+
+    pub fn kind(&self) -> &'static str {
+        self.settings.get().map_or("package", |settings| settings.kind)
+    }
+
+    /// For a package that has not been recognized, only the local paths that its TOML names.
+    pub fn files(&self) -> Vec<&Location> {
+        self.settings
+            .get()
+            .map_or_else(|| self.package.iter().flat_map(|it| &it.local_paths).collect(), ModelSettings::files)
+    }
+
+    /// Whether its TOML names anything on the hub.
+    pub fn may_download(&self) -> bool {
+        let is_on_hub = |location: &&Location| matches!(location, Location::Hub(_));
+        self.package.as_ref().is_some_and(|package| package.names_the_hub) || self.files().iter().any(is_on_hub)
+    }
+
+    /// Reads whatever tells its kind and its files, if its keys do not. Loading includes this.
+    pub fn recognize(&self, hub: &dyn Hub) -> Result<(), LoadError> {
+        if let (Some(package), None) = (&self.package, self.settings.get()) {
+            let mut overrides = self.toml.table()?;
+            CommonKeys::take(&mut overrides)?;
+            let settings = package.recognize(overrides, self.folder(), hub)?;
+            settings.check().map_err(|cause| self.toml.error(None, cause))?;
+            self.settings.get_or_init(|| settings);
+        }
+        Ok(())
+    }
+
+    /// Loads the model, and holds it to its examples.
+    pub fn load(&self, hub: &dyn Hub) -> Result<Model, LoadError> {
+        self.recognize(hub)?;
+        let model = self.settings.get().expect("it has been recognized").load(self.path(), &self.info, hub)?;
+        for example in &self.examples {
+            example.get_ref().check(&model).map_err(|cause| self.toml.error(Some(example.span()), cause))?;
+        }
+        Ok(model)
+    }
+}
+
+fn find_kind(name: Option<Spanned<String>>, toml: &TomlFile) -> Result<&'static Kind, LoadError> {
+    let kinds = KINDS.iter().map(|kind| format!("`{}`", kind.name)).collect::<Vec<_>>().join(", ");
+    let name =
+        name.ok_or_else(|| toml.error(None, format!("missing key `kind`, which is one of {kinds}, or else `path`")))?;
+    let known = KINDS.iter().find(|kind| kind.name.eq_ignore_ascii_case(name.get_ref()));
+    known.ok_or_else(|| toml.error(Some(name.span()), format!("unknown kind `{name}`, expected one of {kinds}")))
+}
+
+pub fn has_extension(path: &Path, extension: &str) -> bool {
+    path.extension().is_some_and(|found| found.eq_ignore_ascii_case(extension))
+}
+
+/// A folder has no extension, whatever dots its name has.
+fn model_name(path: &Path) -> Result<String, LoadError> {
+    let name = if path.is_dir() { path.file_name() } else { path.file_stem() }.and_then(|name| name.to_str());
+    name.map(str::to_owned).ok_or_else(|| LoadError::new(path.display(), "a model's name must be UTF-8"))
+}
+
+/// The absolute path without `..`. Links are not followed: a ConfigMap makes every entry one.
+pub fn lexical(path: &Path) -> PathBuf {
+    let mut clean = PathBuf::new();
+    for component in path::absolute(path).as_deref().unwrap_or(path).components() {
+        match component {
+            path::Component::ParentDir => drop(clean.pop()),
+            other => clean.push(other),
+        }
+    }
+    clean
+}

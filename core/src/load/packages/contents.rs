@@ -1,0 +1,165 @@
+//! The files of a package, alike whether it is a folder, an archive or a hub repository.
+//!
+//! The hub is never asked for a list. It is asked for one name at a time, and only for files that
+//! would be used, so that no weights come down.
+
+use std::borrow::Cow;
+use std::cell::RefCell;
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+use std::sync::LazyLock;
+use std::{fs, io};
+
+use regex::{Captures, Regex};
+use serde::de::DeserializeOwned;
+use walkdir::WalkDir;
+
+use crate::files::{File, Hub, LoadError, Location, TomlTable, archive, read_text};
+
+/// Enough for a package inside one folder, whose CTranslate2 model is inside another.
+const DEPTH: usize = 3;
+
+/// Where the dictionaries are that packages know only by name.
+pub type Dictionaries = BTreeMap<String, String>;
+
+/// What a package is read with.
+#[derive(Clone, Copy)]
+pub struct Surroundings<'a> {
+    /// What relative paths start from.
+    pub folder: &'a Path,
+    pub hub: &'a dyn Hub,
+    /// The keys beside `path`, which go before whatever the package says.
+    pub overrides: &'a TomlTable<'a>,
+    pub dictionaries: &'a Dictionaries,
+}
+
+pub struct Contents<'a> {
+    pub around: Surroundings<'a>,
+    /// As a TOML would spell it.
+    root: String,
+    names: Names,
+}
+
+enum Names {
+    Listed(Vec<String>),
+    /// On the hub, with those that it has lacked so far.
+    Asked(RefCell<Vec<Location>>),
+}
+
+impl<'a> Surroundings<'a> {
+    /// The overrides, to be read as the settings of some kind.
+    pub fn keys(&self) -> TomlTable<'a> {
+        self.overrides.clone()
+    }
+
+    /// The path on this machine of the file that a TOML would spell so.
+    pub fn resolve(&self, spelled: &str) -> Result<PathBuf, LoadError> {
+        location(spelled)?.resolve(self.folder, self.hub)
+    }
+}
+
+impl<'a> Contents<'a> {
+    pub fn of_repository(root: &str, around: Surroundings<'a>) -> Self {
+        Self { around, root: root.trim_end_matches('/').into(), names: Names::Asked(RefCell::default()) }
+    }
+
+    pub fn of_folder(root: &str, around: Surroundings<'a>) -> Result<Self, LoadError> {
+        let folder = around.resolve(root)?;
+        fs::read_dir(&folder).map_err(|error| LoadError::new(folder.display(), error))?;
+        let entries = WalkDir::new(&folder).follow_links(true).max_depth(DEPTH).into_iter().flatten();
+        let files = entries.filter(|entry| entry.file_type().is_file());
+        let names = files.filter_map(|file| Some(file.path().strip_prefix(&folder).ok()?.to_str()?.to_owned()));
+        Ok(Self::listed(root, names.collect(), around))
+    }
+
+    pub fn of_archive(path: &Path, around: Surroundings<'a>) -> Result<Self, LoadError> {
+        let refused = |error: io::Error| LoadError::new(path.display(), error);
+        let root = std::path::absolute(path).map_err(refused)?;
+        Ok(Self::listed(&root.to_string_lossy(), archive::members(path).map_err(refused)?, around))
+    }
+
+    /// A folder that holds everything, as archives have it, is stepped into.
+    fn listed(root: &str, mut names: Vec<String>, around: Surroundings<'a>) -> Self {
+        names.retain(|name| !name.split('/').any(|part| part.starts_with('.') || part == "__MACOSX"));
+        names.sort();
+        let mut root = root.trim_end_matches('/').to_owned();
+        let top = names.first().and_then(|name| name.split_once('/')).map(|(top, _)| format!("{top}/"));
+        if let Some(top) = top.filter(|top| names.iter().all(|name| name.starts_with(top))) {
+            names.iter_mut().for_each(|name| drop(name.drain(..top.len())));
+            root = format!("{root}/{}", top.trim_end_matches('/'));
+        }
+        Self { around, root, names: Names::Listed(names) }
+    }
+
+    /// The first file that one of `patterns` names. A pattern may start with `*`, which finds nothing
+    /// on the hub.
+    pub fn find(&self, patterns: &[&str]) -> Result<Option<Location>, LoadError> {
+        let found = patterns.iter().find_map(|pattern| self.find_one(pattern).transpose()).transpose()?;
+        found.as_deref().map(location).transpose()
+    }
+
+    /// The file that the model's TOML names under `key`, or else what [`find`](Self::find) gives.
+    pub fn find_for(&self, key: &str, patterns: &[&str]) -> Result<Option<Location>, LoadError> {
+        self.around.overrides.peek(key).map_or_else(|| self.find(patterns), |given| Ok(Some(given)))
+    }
+
+    fn find_one(&self, pattern: &str) -> Result<Option<String>, LoadError> {
+        let spelled = |name: &str| format!("{}/{name}", self.root);
+        match (&self.names, pattern.strip_prefix('*')) {
+            (Names::Listed(names), None) => Ok(names.iter().any(|name| name == pattern).then(|| spelled(pattern))),
+            (Names::Listed(names), Some(ending)) => {
+                let mut found = names.iter().filter(|name| name.ends_with(ending) && !name.contains('/'));
+                match (found.next(), found.next()) {
+                    (Some(one), Some(other)) => Err(self.error(format!(
+                        "both `{one}` and `{other}` could be meant; name one in the model's TOML, or remove the other"
+                    ))),
+                    (one, _) => Ok(one.map(|name| spelled(name))),
+                }
+            }
+            (Names::Asked(_), Some(_)) => Ok(None),
+            (Names::Asked(absent), None) => {
+                let file = location(&spelled(pattern))?;
+                let is_there = !absent.borrow().contains(&file) && file.exists(self.around.folder, self.around.hub)?;
+                absent.borrow_mut().extend((!is_there).then_some(file));
+                Ok(is_there.then(|| spelled(pattern)))
+            }
+        }
+    }
+
+    pub fn read(&self, file: &Location) -> Result<File<String>, LoadError> {
+        let path = file.resolve(self.around.folder, self.around.hub)?;
+        Ok(File { contents: read_text(&path)?, path })
+    }
+
+    pub fn json<T: DeserializeOwned>(&self, name: &str) -> Result<Option<T>, LoadError> {
+        let Some(file) = self.find(&[name])? else { return Ok(None) };
+        let file = self.read(&file)?;
+        let json = without_python_numbers(&file.contents);
+        serde_json::from_str(&json).map(Some).map_err(|error| file.error(&error).at_line(error.line()))
+    }
+
+    /// Ends a search that found a model. What the hub lacked is not asked for again; after a failed
+    /// search it is, since the repository may be mistyped, or not whole yet.
+    pub fn remember_absent(self) -> Result<(), LoadError> {
+        let Names::Asked(absent) = self.names else { return Ok(()) };
+        absent.into_inner().iter().try_for_each(|file| file.remember_absent(self.around.hub))
+    }
+
+    pub fn error(&self, cause: impl ToString) -> LoadError {
+        match self.names {
+            Names::Listed(_) => LoadError::new(self.around.folder.join(&self.root).display(), cause),
+            Names::Asked(_) => LoadError::new(&self.root, cause),
+        }
+    }
+}
+
+/// Python writes `Infinity` and `NaN`, as in Mamba's configs, and JSON has neither. They become null.
+fn without_python_numbers(json: &str) -> Cow<'_, str> {
+    static STRING_OR_NUMBER: LazyLock<Regex> =
+        LazyLock::new(|| Regex::new(r#"("(?:[^"\\]|\\.)*")|-?Infinity|NaN"#).expect("a test compiles it"));
+    STRING_OR_NUMBER.replace_all(json, |found: &Captures| found.get(1).map_or("null", |it| it.as_str()).to_owned())
+}
+
+pub fn location(spelled: &str) -> Result<Location, LoadError> {
+    Location::try_from(spelled.to_owned()).map_err(|cause| LoadError::new(spelled, cause))
+}

@@ -1,0 +1,61 @@
+//! Lays out a model's ids: its pieces, and after them its special tokens.
+
+use std::collections::BTreeMap;
+
+use crate::algorithms::Vocabulary;
+use crate::files::MAX_IDS;
+
+const FAIRSEQ_SPECIALS: [&str; 4] = ["<s>", "<pad>", "</s>", "<unk>"];
+const SENTENCEPIECE_SPECIALS: usize = 3;
+
+/// Tokens by id. An empty one is a gap.
+pub struct Layout<'t> {
+    known: &'t Vocabulary,
+    tokens: Vec<&'t str>,
+    /// Where the tokens start that `known` lacks.
+    first_added: usize,
+}
+
+impl<'t> Layout<'t> {
+    pub fn new(known: &'t Vocabulary) -> Self {
+        Self { known, tokens: known.tokens().collect(), first_added: known.len() }
+    }
+
+    /// As fairseq has it, which moves each piece up by one.
+    pub fn shifted(pieces: &'t Vocabulary) -> Self {
+        let tokens: Vec<_> = FAIRSEQ_SPECIALS.into_iter().chain(pieces.tokens().skip(SENTENCEPIECE_SPECIALS)).collect();
+        Self { known: pieces, first_added: tokens.len(), tokens }
+    }
+
+    /// Gives tokens the ids that a package lists for them, unless they have one.
+    pub fn place(&mut self, added: &'t BTreeMap<String, u32>) -> Result<(), String> {
+        for (token, &id) in added {
+            if id >= MAX_IDS {
+                return Err(format!("the id of the added token `{token}` is {id}, but ids must be below {MAX_IDS}"));
+            }
+            let id = id as usize;
+            if id >= self.first_added && self.known.id(token).is_none() {
+                self.tokens.resize(self.tokens.len().max(id + 1), "");
+                self.tokens[id] = token;
+            }
+        }
+        Ok(())
+    }
+
+    /// Gives `series` the first free ids after the pieces. If any of it has an id, the package has
+    /// said which of them its model has.
+    pub fn fill(&mut self, series: &'t [String]) {
+        let added = &self.tokens[self.first_added..];
+        if series.iter().any(|token| self.known.id(token).is_some() || added.contains(&token.as_str())) {
+            return;
+        }
+        let mut series = series.iter().map(String::as_str);
+        let gaps = self.tokens[self.first_added..].iter_mut().filter(|token| token.is_empty());
+        gaps.zip(&mut series).for_each(|(gap, token)| *gap = token);
+        self.tokens.extend(series);
+    }
+
+    pub fn finish(self) -> Vocabulary {
+        Vocabulary::preferring_first(self.tokens.into_iter().collect())
+    }
+}

@@ -1,0 +1,65 @@
+//! Why a text was not encoded, or tokens not decoded. A message says what went wrong and how to fix it.
+
+#[derive(Debug, PartialEq, thiserror::Error)]
+pub enum TokenizeError {
+    #[error("id {id} is not in this model's vocabulary, whose {size} ids start at 0")]
+    IdOutOfRange { id: i128, size: usize },
+    #[error("this model has no vocabulary, and so no ids; use `tokens`, or give its TOML a `vocab` file")]
+    NoVocabulary,
+    #[error("this model has no padding token; leave out `padding`")]
+    NoPadToken,
+    #[error(
+        "`max_length` is {max_length}, but the special tokens alone take {special}; \
+         raise it, or set `add_special_tokens` to false"
+    )]
+    MaxLengthTooSmall { max_length: usize, special: usize },
+    #[error("this model has no entity vocabulary; leave out the entities, or give its TOML an `[entities]` table")]
+    NoEntities,
+    #[error("{0}")]
+    Entities(String),
+    #[error("{0}")]
+    CannotSample(&'static str),
+    #[error("this model has no language `{code}`{hint}; it has {known}")]
+    UnknownLanguage { code: String, hint: String, known: String },
+    #[error("`{code}` could mean any of {fits} in this model; give one of those")]
+    AmbiguousLanguage { code: String, fits: String },
+    #[error("this model needs the text's language; give `lang`, here or in its TOML. It has {known}")]
+    MissingLanguage { known: String },
+    #[error(
+        "this model translates into several languages; give `target_lang`, here or in its TOML, \
+         or start the text with a `>>tag<<`. It has {known}"
+    )]
+    MissingTag { known: String },
+    #[error("the text starts with a `>>tag<<` that this model lacks{hint}; it has {known}")]
+    UnknownTag { hint: String, known: String },
+    #[error("the text starts with a `>>tag<<` for another language than `target_lang`; give only one of them")]
+    ConflictingTag,
+    #[error("one of this model's `{0}` backtracks too far in this text; shorten the text, or simplify the pattern")]
+    PatternTooSlow(&'static str),
+    /// Not the request's fault: the same one may succeed later.
+    #[error("{0}")]
+    TokenizerFailed(String),
+    #[error("`{0}` is not a language; give an ISO 639 code such as `tr`")]
+    NotALanguage(String),
+}
+
+impl TokenizeError {
+    /// The name that programs match on.
+    pub fn code(&self) -> &'static str {
+        match self {
+            Self::IdOutOfRange { .. } => "id_out_of_range",
+            Self::NoVocabulary => "no_vocabulary",
+            Self::NoPadToken => "no_pad_token",
+            Self::MaxLengthTooSmall { .. } => "max_length_too_small",
+            Self::NoEntities => "no_entities",
+            Self::Entities(_) => "invalid_entities",
+            Self::CannotSample(_) => "cannot_sample",
+            Self::UnknownLanguage { .. } | Self::UnknownTag { .. } | Self::NotALanguage(_) => "unknown_language",
+            Self::AmbiguousLanguage { .. } => "unknown_language",
+            Self::MissingLanguage { .. } | Self::MissingTag { .. } => "missing_language",
+            Self::ConflictingTag => "conflicting_languages",
+            Self::PatternTooSlow(_) => "pattern_too_slow",
+            Self::TokenizerFailed(_) => "tokenizer_failed",
+        }
+    }
+}

@@ -1,0 +1,85 @@
+//! A model is data: a [`Pipeline`] for each side of a translation, which most models share.
+//!
+//! It never changes once it is loaded, so threads share it freely. All that tokenizing changes is in
+//! a [`Scratch`].
+
+mod decoder;
+pub mod entities;
+mod error;
+mod field;
+mod id_map;
+mod languages;
+mod pipeline;
+mod renumbering;
+mod scratch;
+mod segmenter;
+mod special_tokens;
+mod template;
+mod token_texts;
+mod tokens;
+mod truncation;
+
+use serde::{Deserialize, Serialize};
+
+pub use decoder::Decoder;
+pub use error::TokenizeError;
+pub use field::{Field, Fields};
+pub use languages::{LanguageToken, LanguageTokens, Languages, Tagging};
+pub use pipeline::{Normalize, Pipeline};
+pub use scratch::{Context, Scratch};
+pub use segmenter::{Encoded, JoinOptions, Sampling, SegmentOptions, Segmenter};
+pub use special_tokens::{Role, SpecialTokens};
+pub use template::{Slot, Template};
+pub use token_texts::StoredText;
+pub use tokens::{Positions, TextRun, Tokens};
+pub use truncation::Truncation;
+
+use crate::files::Fingerprint;
+use crate::text::Language;
+
+pub struct Model {
+    pub source: Pipeline,
+    /// Only where the target side has files of its own.
+    pub target: Option<Pipeline>,
+    /// These two are for requests that name none. They come from its TOML, or else its package.
+    pub lang: Option<Language>,
+    pub target_lang: Option<Language>,
+    /// The most tokens that it reads, if its files say.
+    pub max_length: Option<usize>,
+    pub fingerprint: Fingerprint,
+}
+
+/// Which text of a translation model is meant: the one that goes in, or the one that comes out.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Deserialize, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Side {
+    /// The text that the model reads.
+    Source,
+    /// The text that the model writes.
+    Target,
+}
+
+impl Side {
+    pub const ALL: [Self; 2] = [Self::Source, Self::Target];
+}
+
+impl Model {
+    #[inline]
+    pub fn side(&self, side: Side) -> &Pipeline {
+        self.target.as_ref().filter(|_| side == Side::Target).unwrap_or(&self.source)
+    }
+
+    /// The fields that it can give.
+    pub fn fields(&self) -> impl Iterator<Item = Field> {
+        Field::ALL.into_iter().filter(|field| match field {
+            Field::Ids => self.source.vocabulary().is_some(),
+            Field::Entities => self.source.entities.is_some(),
+            _ => true,
+        })
+    }
+
+    /// The fields that it gives unasked.
+    pub fn default_fields(&self) -> Fields {
+        self.fields().filter(|field| matches!(field, Field::Tokens | Field::Ids)).collect()
+    }
+}

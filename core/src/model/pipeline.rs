@@ -1,0 +1,180 @@
+//! The stages between a text and its tokens, as data. No stage wraps another.
+//!
+//! ```text
+//! encode   special tokens in the text → normalizer → segmenter → id map → template
+//! decode   decoder's skipping → id map → segmenter → decoder's tidying
+//! ```
+//!
+//! The template, truncation and padding copy no token, so the engine applies them as views.
+
+use super::decoder::Decoder;
+use super::entities::Entities;
+use super::error::TokenizeError;
+use super::id_map::IdMap;
+use super::languages::Languages;
+use super::scratch::Scratch;
+use super::segmenter::{Encoded, JoinOptions, SegmentOptions, Segmenter};
+use super::special_tokens::{Role, SpecialTokens};
+use super::template::Template;
+use super::token_texts::TokenTexts;
+use super::tokens::Tokens;
+use super::truncation::Truncation;
+use crate::algorithms::Vocabulary;
+use crate::text::{AlignedString, Strings};
+
+pub type Normalize = dyn Fn(&mut AlignedString) + Send + Sync;
+
+pub struct Pipeline {
+    pub special_tokens: SpecialTokens,
+    /// What the training text went through before it reached the segmenter.
+    pub normalizer: Option<Box<Normalize>>,
+    pub segmenter: Box<dyn Segmenter>,
+    pub id_map: Option<IdMap>,
+    pub template: Template,
+    pub decoder: Decoder,
+    pub truncation: Truncation,
+    pub languages: Languages,
+    /// For a model that takes entities beside its tokens.
+    pub entities: Option<Entities>,
+    /// Whether the segmenter waits for something, such as another process.
+    pub blocks: bool,
+}
+
+impl Pipeline {
+    /// One with no other stage than `segmenter`.
+    pub fn new(segmenter: impl Segmenter + 'static) -> Self {
+        Self {
+            special_tokens: SpecialTokens::default(),
+            normalizer: None,
+            segmenter: Box::new(segmenter),
+            id_map: None,
+            template: Template::default(),
+            decoder: Decoder::default(),
+            truncation: Truncation::FavourLonger,
+            languages: Languages::Ignored,
+            entities: None,
+            blocks: false,
+        }
+    }
+
+    /// Takes the ids from `vocabulary`. Its `special_tokens` must include an unknown one.
+    pub fn with_ids(self, vocabulary: Vocabulary, special_tokens: SpecialTokens) -> Self {
+        let unknown = special_tokens.id(Role::Unk).expect("a vocabulary without one is refused");
+        let decoder = Decoder::skipping(&vocabulary, special_tokens.skipped());
+        let id_map = Some(IdMap::new(vocabulary, unknown, self.segmenter.vocabulary()));
+        Self { special_tokens, id_map, decoder, ..self }
+    }
+
+    /// `None` for a model without ids.
+    pub fn vocabulary(&self) -> Option<&Vocabulary> {
+        self.id_map.as_ref().map(|id_map| &id_map.vocabulary).or_else(|| self.segmenter.vocabulary())
+    }
+
+    pub fn check_id(&self, id: i128) -> Result<(), TokenizeError> {
+        let size = self.vocabulary().ok_or(TokenizeError::NoVocabulary)?.len();
+        if (0..size as i128).contains(&id) { Ok(()) } else { Err(TokenizeError::IdOutOfRange { id, size }) }
+    }
+
+    /// Appends the tokens of `text`, with offsets in bytes.
+    #[inline]
+    pub fn encode(
+        &self,
+        text: &str,
+        options: SegmentOptions,
+        scratch: &mut Scratch,
+        tokens: &mut Tokens,
+    ) -> Result<(), TokenizeError> {
+        let outcome = match options.parse_special_tokens && !self.special_tokens.found_by_segmenter {
+            true => self.split_at_special_tokens(text, options, scratch, tokens),
+            false => self.normalize(text, options, scratch, tokens),
+        };
+        scratch.shrink_after(text.len());
+        outcome
+    }
+
+    /// The parts between special tokens are encoded as texts of their own.
+    fn split_at_special_tokens(
+        &self,
+        text: &str,
+        options: SegmentOptions,
+        scratch: &mut Scratch,
+        tokens: &mut Tokens,
+    ) -> Result<(), TokenizeError> {
+        let (options, mut start, mut words) = (SegmentOptions { parse_special_tokens: false, ..options }, 0, 0);
+        for special in self.special_tokens.find_in(text).map(Some).chain([None]) {
+            let (first, end) = (tokens.len(), special.map_or(text.len(), |(_, span)| span.start as usize));
+            self.normalize(&text[start..end], options, scratch, tokens)?;
+            words = tokens.positions.relocate(first, start, words);
+            if let Some((id, span)) = special {
+                tokens.push(id, span, words);
+                (start, words) = (span.end as usize, words + 1);
+            }
+        }
+        Ok(())
+    }
+
+    #[inline]
+    fn normalize(
+        &self,
+        text: &str,
+        options: SegmentOptions,
+        scratch: &mut Scratch,
+        tokens: &mut Tokens,
+    ) -> Result<(), TokenizeError> {
+        let Some(normalizer) = &self.normalizer else { return self.segment(text, options, scratch, tokens) };
+        scratch.lend(|normalized: &mut AlignedString, scratch| {
+            let first = tokens.len();
+            normalized.set(text, tokens.positions.wants_offsets());
+            normalizer(normalized);
+            self.segment(normalized.as_str(), options, scratch, tokens)?;
+            tokens.positions.align(first, normalized);
+            Ok(())
+        })
+    }
+
+    #[inline]
+    fn segment(
+        &self,
+        text: &str,
+        options: SegmentOptions,
+        scratch: &mut Scratch,
+        tokens: &mut Tokens,
+    ) -> Result<(), TokenizeError> {
+        let Some(id_map) = &self.id_map else { return self.segmenter.segment(text, options, scratch, tokens) };
+        scratch.lend(|texts: &mut TokenTexts, scratch| {
+            let first = tokens.len();
+            tokens.with_texts_in(texts, |tokens| self.segmenter.segment(text, options, scratch, tokens))?;
+            id_map.apply(self.segmenter.vocabulary(), texts, first, tokens);
+            Ok(())
+        })
+    }
+
+    /// Appends the text of `encoded` to `text`.
+    pub fn decode(
+        &self,
+        encoded: Encoded,
+        options: JoinOptions,
+        scratch: &mut Scratch,
+        text: &mut String,
+    ) -> Result<(), TokenizeError> {
+        if let Encoded::Ids(ids) = encoded {
+            self.check_id(ids.iter().copied().max().unwrap_or(0).into())?;
+        }
+        let start = text.len();
+        let outcome = match self.vocabulary().filter(|_| self.decoder.skips_any()) {
+            None => self.segmenter.join(encoded, options, scratch, text),
+            Some(vocabulary) => scratch.lend(|[kept, own]: &mut [(Vec<u32>, Strings); 2], scratch| {
+                let encoded = match options.skip_special_tokens {
+                    true => self.decoder.skip(encoded, vocabulary, &mut kept.0, &mut kept.1),
+                    false => encoded,
+                };
+                let encoded =
+                    self.id_map.as_ref().map_or(encoded, |id_map| id_map.undo(encoded, &mut own.0, &mut own.1));
+                self.segmenter.join(encoded, options, scratch, text)
+            }),
+        };
+        self.decoder.tidy(text, start, options.skip_special_tokens);
+        scratch.shrink_after(text.len() - start);
+        outcome
+    }
+}

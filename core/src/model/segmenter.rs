@@ -1,0 +1,81 @@
+//! The one stage of a pipeline that a family supplies.
+
+use super::error::TokenizeError;
+use super::scratch::Scratch;
+use super::tokens::Tokens;
+use crate::algorithms::Vocabulary;
+use crate::text::{Language, Strings};
+
+/// Cuts texts into tokens and joins them again. It normalizes inside, so that its fast path is one loop.
+pub trait Segmenter: Send + Sync {
+    /// Appends the tokens of `text` to each column that `tokens` has. Offsets are bytes of `text`, and
+    /// word ids start at zero. After an error, the caller drops whatever was appended.
+    fn segment(
+        &self,
+        text: &str,
+        options: SegmentOptions,
+        scratch: &mut Scratch,
+        tokens: &mut Tokens,
+    ) -> Result<(), TokenizeError>;
+
+    /// Appends the text of `encoded`. Ids come only if it has a vocabulary, and are all in it.
+    fn join(
+        &self,
+        encoded: Encoded,
+        options: JoinOptions,
+        scratch: &mut Scratch,
+        text: &mut String,
+    ) -> Result<(), TokenizeError>;
+
+    /// Without one it gives no ids, and each token has a text of its own.
+    fn vocabulary(&self) -> Option<&Vocabulary> {
+        None
+    }
+
+    /// How its cuts can be sampled. It then heeds the sampler in the scratch.
+    fn sampling(&self) -> Option<Sampling> {
+        None
+    }
+
+    /// Shows it the texts that come next, for work that is quicker done for many at once. This
+    /// changes no result.
+    fn prefetch(&self, _texts: &mut dyn Iterator<Item = &str>, _scratch: &mut Scratch) {}
+}
+
+#[derive(Clone, Copy, Default)]
+pub struct SegmentOptions {
+    pub lang: Option<Language>,
+    /// Set only for a segmenter whose pipeline leaves finding special tokens to it.
+    pub parse_special_tokens: bool,
+}
+
+#[derive(Clone, Copy, Default)]
+pub struct JoinOptions {
+    pub lang: Option<Language>,
+    /// For the special tokens that its own file declares. The pipeline has dropped the others.
+    pub skip_special_tokens: bool,
+}
+
+/// The way in which a segmenter's cuts can vary.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Sampling {
+    Unigram,
+    Dropout,
+}
+
+/// What is to be decoded.
+#[derive(Clone, Copy)]
+pub enum Encoded<'a> {
+    Ids(&'a [u32]),
+    /// These need not be in the vocabulary.
+    Tokens(&'a Strings),
+}
+
+impl Encoded<'_> {
+    pub fn count(self) -> usize {
+        match self {
+            Self::Ids(ids) => ids.len(),
+            Self::Tokens(tokens) => tokens.len(),
+        }
+    }
+}

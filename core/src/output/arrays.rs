@@ -1,0 +1,62 @@
+//! Results as flat arrays, for a caller in the same process. The first bad item fails the batch.
+
+use std::ops::Range;
+
+use crate::engine::{Item, Run, Sink};
+use crate::model::{Field, TokenizeError};
+use crate::text::{Span, Strings};
+
+pub struct ArraySink<E> {
+    /// Makes an error say the index of its item.
+    pub about: fn(usize, E) -> E,
+}
+
+/// The results of one chunk, end to end. A column that was not asked for is empty.
+#[derive(Default)]
+pub struct Arrays {
+    /// Where each encoding ends in the next three.
+    ends: Vec<usize>,
+    pub ids: Vec<u32>,
+    pub tokens: Strings,
+    pub offsets: Vec<Span>,
+    /// The token that the decoder has to start with.
+    pub target_prefix: Option<String>,
+    /// One for each list that was decoded.
+    pub texts: Strings,
+}
+
+impl<E: From<TokenizeError> + Send> Sink for ArraySink<E> {
+    type Chunk = Arrays;
+    type Error = E;
+
+    fn write(&self, index: usize, item: Result<Item, E>, arrays: &mut Arrays) -> Result<(), E> {
+        match item.map_err(|error| (self.about)(index, error))? {
+            Item::Decoded { text, .. } => arrays.texts.push(text),
+            Item::Encoded(encoding) => {
+                let fields = encoding.plan().fields;
+                for (id, token) in encoding.to_vec() {
+                    arrays.ids.extend(fields.contains(Field::Ids).then_some(id));
+                    if fields.contains(Field::Tokens) {
+                        arrays.tokens.push(token);
+                    }
+                }
+                if let Some(offsets) = &encoding.tokens().positions.offsets {
+                    encoding.for_each_run(|run| match run {
+                        Run::Text { rows, .. } => arrays.offsets.extend(&offsets[rows]),
+                        added => arrays.offsets.resize(arrays.offsets.len() + added.count(), Span::default()),
+                    });
+                }
+                arrays.target_prefix = encoding.target_prefix().map(|(token, _)| token.into());
+                arrays.ends.push(arrays.ends.last().unwrap_or(&0) + encoding.count());
+            }
+        }
+        Ok(())
+    }
+}
+
+impl Arrays {
+    /// Each encoding's part of the columns.
+    pub fn rows(&self) -> impl Iterator<Item = Range<usize>> {
+        [0].iter().chain(&self.ends).zip(&self.ends).map(|(&start, &end)| start..end)
+    }
+}

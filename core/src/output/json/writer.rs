@@ -1,0 +1,182 @@
+//! Writes encodings as JSON, straight from their columns.
+
+use std::ops::Range;
+
+use serde::Serialize;
+
+use super::entities;
+use super::lists::{close, push_list};
+use super::numbers::{push_number, push_numbers, push_spans, push_word_ids};
+use super::strings::{push_string, push_strings};
+use crate::algorithms::{Snippets, Vocabulary};
+use crate::engine::{Batch, EncodePlan, Encoding, PadTo, Run};
+use crate::model::{Field, Model, Pipeline, Role, Side, TextRun, Tokens};
+
+/// One model's writer.
+pub struct JsonWriter {
+    /// `"token",` for each id.
+    tokens: Snippets,
+    pad_id: Option<u32>,
+    /// The fewest bytes that one entity takes.
+    entity_bytes: usize,
+    /// For the target side of a model that has two.
+    target: Option<Box<Self>>,
+}
+
+impl JsonWriter {
+    pub fn new(model: &Model) -> Self {
+        let of = |pipeline: &Pipeline| Self {
+            tokens: Snippets::new(pipeline.vocabulary().into_iter().flat_map(Vocabulary::tokens), push_string),
+            pad_id: pipeline.special_tokens.id(Role::Pad),
+            entity_bytes: pipeline.entities.as_ref().map_or(0, entities::least_bytes),
+            target: None,
+        };
+        Self { target: model.target.as_ref().map(of).map(Box::new), ..of(&model.source) }
+    }
+
+    /// Appends `{…}`.
+    pub fn encoding(&self, encoding: &Encoding, out: &mut Vec<u8>) {
+        let (side, fields) = (self.side(encoding.plan().side), encoding.plan().fields);
+        out.push(b'{');
+        for field in fields.iter() {
+            push_list(opening(field), out, |out| {
+                encoding.for_each_run(|run| side.run(field, run, encoding.tokens(), out))
+            });
+        }
+        if let Some((kept, dropped, vocabulary)) = encoding.entities() {
+            entities::push(vocabulary, kept, encoding.pad_to.entities, out);
+            push_key(r#""truncated_entities":"#, encoding.truncated().and(Some(dropped)), out);
+        }
+        push_key(r#""count":"#, Some(encoding.count()), out);
+        push_key(r#""truncated":"#, encoding.truncated(), out);
+        if let Some((token, id)) = encoding.target_prefix() {
+            push_list(r#""target_prefix":["#, out, |out| push_string(token, out));
+            if let Some(id) = id.filter(|_| fields.contains(Field::Ids)) {
+                push_list(r#""target_prefix_ids":["#, out, |out| push_number(id, out));
+            }
+        }
+        if let Some(place) = encoding.place() {
+            out.extend_from_slice(br#""span":"#);
+            push_spans(&[place.span], out);
+            push_key(r#""sentence":"#, place.sentence.map(|sentence| sentence as usize), out);
+        }
+        close(b'}', out);
+    }
+
+    /// `{"tokens":[…]}` with the whole vocabulary.
+    pub fn vocabulary(&self) -> Vec<u8> {
+        let mut out = [b"{", opening(Field::Tokens).as_bytes(), self.tokens.all()].concat();
+        close(b']', &mut out);
+        out.push(b'}');
+        out
+    }
+
+    /// The fewest bytes that this many padding `tokens` and `entities` take. A token takes at least
+    /// one, so that `count` stays bounded where no field is asked for.
+    pub fn padding_bytes(&self, plan: &EncodePlan, tokens: usize, entities: usize) -> usize {
+        let (side, mut one) = (self.side(plan.side), Vec::new());
+        if let Some(id) = side.pad_id.filter(|_| tokens > 0) {
+            let none = Tokens::new(plan.fields);
+            plan.fields.iter().for_each(|field| side.run(field, Run::Padding { id, count: 1 }, &none, &mut one));
+        }
+        tokens.saturating_mul(one.len().max(1)).saturating_add(entities.saturating_mul(side.entity_bytes))
+    }
+
+    /// Starts loading what the encodings of `batch` are written from.
+    pub(super) fn prefetch(&self, batch: &Batch) {
+        if batch.plan().fields.contains(Field::Tokens) && !batch.tokens().all_have_texts() {
+            self.side(batch.plan().side).tokens.prefetch(&batch.tokens().ids);
+        }
+    }
+
+    /// About how many bytes the encodings of `batch` take, before padding.
+    pub(super) fn size_hint(batch: &Batch) -> usize {
+        let fields = batch.plan().fields.iter().count();
+        batch.encodings(PadTo::NONE).map(|encoding| 32 + fields * (16 + 8 * encoding.count())).sum()
+    }
+
+    fn side(&self, side: Side) -> &Self {
+        self.target.as_deref().filter(|_| side == Side::Target).unwrap_or(self)
+    }
+
+    #[inline]
+    fn run(&self, field: Field, run: Run, tokens: &Tokens, out: &mut Vec<u8>) {
+        let count = run.count();
+        let repeat = |number, out: &mut Vec<u8>| (0..count).for_each(|_| push_number(number, out));
+        let same: &[u8] = match (field, run) {
+            (Field::Tokens, Run::Text { rows, .. }) => return self.texts(tokens, rows, out),
+            (Field::Tokens, Run::Special { id, .. } | Run::Padding { id, .. }) => self.tokens.get(id),
+            (Field::Ids, Run::Text { rows, .. }) => return push_numbers(&tokens.ids[rows], out),
+            (Field::Ids, Run::Special { id, .. } | Run::Padding { id, .. }) => return repeat(id, out),
+            (Field::Offsets, Run::Text { rows, .. }) => {
+                return push_spans(column(&tokens.positions.offsets, rows), out);
+            }
+            (Field::Offsets, _) => b"[0,0],",
+            (Field::WordIds, Run::Text { rows, .. }) => {
+                return push_word_ids(column(&tokens.positions.word_ids, rows), out);
+            }
+            (Field::WordIds, _) => b"null,",
+            (Field::TypeIds, Run::Text { type_id, .. } | Run::Special { type_id, .. }) => match type_id {
+                0 | 1 => bit(type_id == 1),
+                _ => return repeat(type_id, out),
+            },
+            (Field::TypeIds, Run::Padding { .. }) => bit(false),
+            (Field::AttentionMask, run) => bit(!matches!(run, Run::Padding { .. })),
+            (Field::SpecialTokensMask, run) => bit(!matches!(run, Run::Text { .. })),
+            (Field::Entities, _) => return,
+        };
+        (0..count).for_each(|_| out.extend_from_slice(same));
+    }
+
+    fn texts(&self, tokens: &Tokens, rows: Range<usize>, out: &mut Vec<u8>) {
+        tokens.for_each_text(rows, |texts| match texts {
+            TextRun::Ids(ids) => self.tokens.append(ids, out),
+            TextRun::One(token) => push_string(token, out),
+            TextRun::Parts(text, parts) => push_strings(text, parts, out),
+        });
+    }
+}
+
+/// Appends `{"text":…}`.
+pub fn push_text(text: &str, out: &mut Vec<u8>) {
+    out.extend_from_slice(br#"{"text":"#);
+    push_string(text, out);
+    close(b'}', out);
+}
+
+/// Appends `{"error":…}`.
+pub fn push_error(error: &impl Serialize, out: &mut Vec<u8>) {
+    out.extend_from_slice(br#"{"error":"#);
+    serde_json::to_writer(&mut *out, error).expect("an error is plain data");
+    out.push(b'}');
+}
+
+/// Appends `key` with its number, if it has one.
+#[inline]
+fn push_key(key: &str, number: Option<usize>, out: &mut Vec<u8>) {
+    if let Some(number) = number {
+        out.extend_from_slice(key.as_bytes());
+        push_number(number as u32, out);
+    }
+}
+
+fn opening(field: Field) -> &'static str {
+    match field {
+        Field::Tokens => r#""tokens":["#,
+        Field::Ids => r#""ids":["#,
+        Field::Offsets => r#""offsets":["#,
+        Field::WordIds => r#""word_ids":["#,
+        Field::TypeIds => r#""type_ids":["#,
+        Field::AttentionMask => r#""attention_mask":["#,
+        Field::SpecialTokensMask => r#""special_tokens_mask":["#,
+        Field::Entities => "",
+    }
+}
+
+fn column<T>(column: &Option<Vec<T>>, rows: Range<usize>) -> &[T] {
+    &column.as_ref().expect("a field that is written was asked for")[rows]
+}
+
+fn bit(set: bool) -> &'static [u8] {
+    if set { b"1," } else { b"0," }
+}

@@ -1,0 +1,24 @@
+//! Text and positions in it. Nothing here knows what a token is.
+
+mod aligned;
+mod char_map;
+pub mod integer;
+pub mod language;
+pub mod nearest;
+mod padded;
+pub mod pattern;
+pub mod python;
+pub mod scan;
+mod span;
+mod strings;
+mod units;
+mod words;
+
+pub use aligned::{AlignedStr, AlignedString, Edit, match_range};
+pub use char_map::CharMap;
+pub use language::Language;
+pub use padded::Padded;
+pub use span::Span;
+pub use strings::Strings;
+pub use units::OffsetUnit;
+pub use words::{Cut, Words};

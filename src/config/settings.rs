@@ -1,0 +1,266 @@
+//! The server's settings. Each is declared once, as a flag, a variable and a key of `tokend.toml`.
+
+use std::num::{NonZeroU32, NonZeroUsize};
+use std::path::PathBuf;
+use std::thread;
+use std::time::Duration;
+
+use clap::builder::BoolishValueParser;
+use clap::{Args, ValueEnum};
+use serde::Deserialize;
+use tracing::level_filters::LevelFilter;
+
+use super::Origin;
+use tokend_core::files::{Folder, LoadError, Location, TomlFile};
+use tokend_core::load::Dictionaries;
+
+const MIB: usize = 1 << 20;
+/// Positions are 32 bits wide, and normalizing can make a text many times longer.
+pub const HIGHEST_TEXT_LIMIT: usize = 128 * MIB;
+/// Parsing keeps no more items than this, whatever a body holds.
+pub const MAX_BATCH_ITEMS: usize = 1_000_000;
+
+#[derive(Args, Default, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Settings {
+    /// The address to listen on [default: 127.0.0.1:8080]
+    #[arg(long, env = "TOKEND_LISTEN", value_name = "ADDR")]
+    listen: Option<String>,
+
+    /// Threads that tokenize [default: one for each available core]
+    #[arg(long, env = "TOKEND_THREADS", value_name = "N")]
+    threads: Option<NonZeroUsize>,
+
+    /// The memory for cached answers; 0 turns the cache off [default: 64 MiB]
+    #[arg(long, env = "TOKEND_CACHE_BYTES", value_name = "BYTES")]
+    cache_bytes: Option<usize>,
+
+    /// The largest request body [default: 16 MiB]
+    #[arg(long, env = "TOKEND_MAX_BODY_BYTES", value_name = "BYTES")]
+    max_body_bytes: Option<NonZeroUsize>,
+
+    /// The largest text, up to 128 MiB [default: 1 MiB]
+    #[arg(long, env = "TOKEND_MAX_TEXT_BYTES", value_name = "BYTES")]
+    max_text_bytes: Option<NonZeroUsize>,
+
+    /// The most items in a batch, up to 1000000 [default: 10000]
+    #[arg(long, env = "TOKEND_MAX_BATCH_ITEMS", value_name = "N")]
+    max_batch_items: Option<NonZeroUsize>,
+
+    /// The most segments in a document, up to 1000000 [default: 100000]
+    #[arg(long, env = "TOKEND_MAX_SEGMENTS", value_name = "N")]
+    max_segments: Option<NonZeroUsize>,
+
+    /// The largest answer [default: 256 MiB]
+    #[arg(long, env = "TOKEND_MAX_ANSWER_BYTES", value_name = "BYTES")]
+    max_answer_bytes: Option<NonZeroUsize>,
+
+    /// The most that the bodies of all open requests may hold [default: 64 MiB]
+    #[arg(long, env = "TOKEND_MAX_IN_FLIGHT_BYTES", value_name = "BYTES")]
+    max_in_flight_bytes: Option<NonZeroUsize>,
+
+    /// The most that all unsent answers may hold [default: twice the largest answer]
+    #[arg(long, env = "TOKEND_MAX_UNSENT_BYTES", value_name = "BYTES")]
+    max_unsent_bytes: Option<NonZeroUsize>,
+
+    /// The most open connections; past it, the idlest is closed [default: 4096]
+    #[arg(long, env = "TOKEND_MAX_CONNECTIONS", value_name = "N")]
+    max_connections: Option<NonZeroUsize>,
+
+    /// How long a connection may go without a request [default: 75]
+    #[arg(long, env = "TOKEND_IDLE_SECONDS", value_name = "SECONDS")]
+    idle_seconds: Option<NonZeroU32>,
+
+    /// How long a client may stall while it sends a body or reads an answer [default: 10]
+    #[arg(long, env = "TOKEND_STALL_SECONDS", value_name = "SECONDS")]
+    stall_seconds: Option<NonZeroU32>,
+
+    /// Look at the config folder this often, and reload when it has changed [default: never]
+    #[arg(long, env = "TOKEND_WATCH_SECONDS", value_name = "SECONDS")]
+    watch_seconds: Option<NonZeroU32>,
+
+    /// Bearer keys for the API, one a line; TOKEND_API_KEYS can hold them too [default: none, on loopback only]
+    #[arg(long, env = "TOKEND_API_KEYS_FILE", value_name = "FILE")]
+    pub api_keys_file: Option<PathBuf>,
+
+    /// Serve beyond loopback without a key [default: false]
+    #[arg(long, env = "TOKEND_NO_AUTH", value_name = "BOOL", num_args = 0..=1, default_missing_value = "true")]
+    #[arg(value_parser = BoolishValueParser::new(), hide_possible_values = true)]
+    no_auth: Option<bool>,
+
+    /// The bearer key for /v1/admin; TOKEND_ADMIN_KEY can hold it too [default: that route is off]
+    #[arg(long, env = "TOKEND_ADMIN_KEY_FILE", value_name = "FILE")]
+    pub admin_key_file: Option<PathBuf>,
+
+    /// The web origins whose pages may call the API [default: none]
+    #[arg(long, env = "TOKEND_CORS_ORIGINS", value_name = "ORIGIN,…", value_delimiter = ',')]
+    cors_origins: Option<Vec<Origin>>,
+
+    /// How long to go on accepting after SIGTERM, while readiness fails [default: 1]
+    #[arg(long, env = "TOKEND_DRAIN_SECONDS", value_name = "SECONDS")]
+    drain_seconds: Option<u32>,
+
+    /// How long open requests may take to finish after that [default: 20]
+    #[arg(long, env = "TOKEND_STOP_SECONDS", value_name = "SECONDS")]
+    stop_seconds: Option<u32>,
+
+    /// [default: text on a terminal, json elsewhere]
+    #[arg(long, env = "TOKEND_LOG_FORMAT", value_name = "FORMAT", ignore_case = true)]
+    pub log_format: Option<LogFormat>,
+
+    /// At debug, each request is logged, without its text [default: info]
+    #[arg(long, env = "TOKEND_LOG_LEVEL", value_name = "LEVEL", ignore_case = true)]
+    log_level: Option<LogLevel>,
+
+    /// Every command takes this flag, so [`super::Source`] declares it.
+    #[arg(skip)]
+    pub download_dir: Option<PathBuf>,
+
+    /// A table of paths, which only `tokend.toml` can hold.
+    #[arg(skip)]
+    #[serde(default)]
+    pub dictionaries: Dictionaries,
+}
+
+#[derive(Clone, Copy, Deserialize, ValueEnum)]
+#[serde(rename_all = "snake_case")]
+pub enum LogFormat {
+    Text,
+    Json,
+}
+
+#[derive(Clone, Copy, Deserialize, ValueEnum)]
+#[serde(rename_all = "snake_case")]
+enum LogLevel {
+    Error,
+    Warn,
+    Info,
+    Debug,
+}
+
+#[derive(Clone, Copy)]
+pub struct Limits {
+    pub body_bytes: usize,
+    pub text_bytes: usize,
+    pub batch_items: usize,
+    pub segments: usize,
+    pub answer_bytes: usize,
+    pub in_flight_bytes: usize,
+    pub unsent_bytes: usize,
+    pub connections: usize,
+    pub idle: Duration,
+    pub stall: Duration,
+}
+
+impl Settings {
+    pub(super) fn read(path: PathBuf) -> Result<Self, LoadError> {
+        let file = TomlFile::read(path)?;
+        let mut settings: Self = file.table()?.finish()?;
+        for path in [&mut settings.download_dir, &mut settings.api_keys_file, &mut settings.admin_key_file] {
+            *path = path.take().map(|path| file.path.with_file_name(path));
+        }
+        for (name, spelled) in &mut settings.dictionaries {
+            let refused = |cause| file.error(None, format!("the dictionary `{name}`: {cause}"));
+            Folder::try_from(spelled.clone()).map_err(refused)?;
+            // They are handed to models, whose relative paths start elsewhere.
+            if let Ok(Location::Path(path)) = Location::try_from(spelled.clone()) {
+                *spelled = super::lexical(&file.path.with_file_name(path)).to_string_lossy().into();
+            }
+        }
+        Ok(settings)
+    }
+
+    /// Fills each setting that is unset here from `other`.
+    pub fn or(self, other: Self) -> Self {
+        Self {
+            listen: self.listen.or(other.listen),
+            threads: self.threads.or(other.threads),
+            cache_bytes: self.cache_bytes.or(other.cache_bytes),
+            max_body_bytes: self.max_body_bytes.or(other.max_body_bytes),
+            max_text_bytes: self.max_text_bytes.or(other.max_text_bytes),
+            max_batch_items: self.max_batch_items.or(other.max_batch_items),
+            max_segments: self.max_segments.or(other.max_segments),
+            max_answer_bytes: self.max_answer_bytes.or(other.max_answer_bytes),
+            max_in_flight_bytes: self.max_in_flight_bytes.or(other.max_in_flight_bytes),
+            max_unsent_bytes: self.max_unsent_bytes.or(other.max_unsent_bytes),
+            max_connections: self.max_connections.or(other.max_connections),
+            idle_seconds: self.idle_seconds.or(other.idle_seconds),
+            stall_seconds: self.stall_seconds.or(other.stall_seconds),
+            watch_seconds: self.watch_seconds.or(other.watch_seconds),
+            api_keys_file: self.api_keys_file.or(other.api_keys_file),
+            no_auth: self.no_auth.or(other.no_auth),
+            admin_key_file: self.admin_key_file.or(other.admin_key_file),
+            cors_origins: self.cors_origins.or(other.cors_origins),
+            drain_seconds: self.drain_seconds.or(other.drain_seconds),
+            stop_seconds: self.stop_seconds.or(other.stop_seconds),
+            log_format: self.log_format.or(other.log_format),
+            log_level: self.log_level.or(other.log_level),
+            dictionaries: other.dictionaries,
+            download_dir: self.download_dir.or(other.download_dir),
+        }
+    }
+
+    pub fn listen(&self) -> &str {
+        self.listen.as_deref().unwrap_or("127.0.0.1:8080")
+    }
+
+    pub fn no_auth(&self) -> bool {
+        self.no_auth.unwrap_or(false)
+    }
+
+    pub fn threads(&self) -> usize {
+        self.threads.or_else(|| thread::available_parallelism().ok()).map_or(1, NonZeroUsize::get)
+    }
+
+    pub fn cache_bytes(&self) -> usize {
+        self.cache_bytes.unwrap_or(64 * MIB)
+    }
+
+    pub fn limits(&self) -> Limits {
+        let or = |limit: Option<NonZeroUsize>, default| limit.map_or(default, NonZeroUsize::get);
+        let body_bytes = or(self.max_body_bytes, 16 * MIB);
+        let answer_bytes = or(self.max_answer_bytes, 256 * MIB);
+        Limits {
+            body_bytes,
+            text_bytes: or(self.max_text_bytes, MIB).min(HIGHEST_TEXT_LIMIT),
+            batch_items: or(self.max_batch_items, 10_000).min(MAX_BATCH_ITEMS),
+            segments: or(self.max_segments, 100_000).min(MAX_BATCH_ITEMS),
+            answer_bytes,
+            // Any body within its limit must fit, compressed and plain at once.
+            in_flight_bytes: or(self.max_in_flight_bytes, 64 * MIB).max(body_bytes.saturating_mul(2)),
+            unsent_bytes: or(self.max_unsent_bytes, answer_bytes.saturating_mul(2)).max(answer_bytes),
+            connections: or(self.max_connections, 4096),
+            idle: seconds(self.idle_seconds.map_or(75, NonZeroU32::get)),
+            stall: seconds(self.stall_seconds.map_or(10, NonZeroU32::get)),
+        }
+    }
+
+    pub fn watch_period(&self) -> Option<Duration> {
+        self.watch_seconds.map(|period| seconds(period.get()))
+    }
+
+    pub fn cors_origins(&self) -> &[Origin] {
+        self.cors_origins.as_deref().unwrap_or_default()
+    }
+
+    pub fn drain(&self) -> Duration {
+        seconds(self.drain_seconds.unwrap_or(1))
+    }
+
+    pub fn stop_deadline(&self) -> Duration {
+        seconds(self.stop_seconds.unwrap_or(20))
+    }
+
+    pub fn log_level(&self) -> LevelFilter {
+        match self.log_level {
+            Some(LogLevel::Error) => LevelFilter::ERROR,
+            Some(LogLevel::Warn) => LevelFilter::WARN,
+            Some(LogLevel::Info) | None => LevelFilter::INFO,
+            Some(LogLevel::Debug) => LevelFilter::DEBUG,
+        }
+    }
+}
+
+fn seconds(count: u32) -> Duration {
+    Duration::from_secs(count.into())
+}

@@ -1,0 +1,69 @@
+//! Finds the config (a flag, `./config` or the built-in models) and the folder for downloads.
+
+use std::path::{Path, PathBuf};
+
+use clap::Args;
+
+use super::{Config, Settings};
+use crate::hub::HubClient;
+use tokend_core::files::LoadError;
+use tokend_core::load::Definition;
+use tokend_core::model::Model;
+use tokend_core::text::nearest;
+
+const DEFAULT_FOLDER: &str = "config";
+
+#[derive(Args, Clone, Default)]
+pub struct Source {
+    /// The config folder [default: ./config, or else the built-in models]
+    #[arg(long, env = "TOKEND_CONFIG", value_name = "DIR")]
+    config: Option<PathBuf>,
+
+    /// Where hub files are kept [default: $HF_HOME/tokend, or ~/.cache/huggingface/tokend]
+    #[arg(long, env = "TOKEND_DOWNLOAD_DIR", value_name = "DIR")]
+    download_dir: Option<PathBuf>,
+}
+
+impl Source {
+    /// Decides now between `./config` and the built-in models, so that no reload switches.
+    pub fn settled(self) -> Self {
+        let default = || Some(PathBuf::from(DEFAULT_FOLDER)).filter(|folder| folder.is_dir());
+        Self { config: self.config.or_else(default), ..self }
+    }
+
+    pub fn folder(&self) -> Option<&Path> {
+        self.config.as_deref()
+    }
+
+    pub fn open(&self) -> (Config, HubClient) {
+        let mut config = Config::read(self.folder());
+        if config.has_bad_settings {
+            // They would be downloaded again, into the default folder.
+            config.definitions.retain(|definition| !definition.may_download());
+        }
+        let hub = HubClient::from_env(self.download_dir(&config.settings));
+        (config, hub)
+    }
+
+    /// The flag's folder, or else that of `settings`.
+    pub fn download_dir(&self, settings: &Settings) -> Option<PathBuf> {
+        self.download_dir.clone().or_else(|| settings.download_dir.clone())
+    }
+
+    /// Loads one model: the configured one of this name, or else the TOML, file or folder at this path.
+    pub fn load(&self, model: &Path) -> Result<Model, LoadError> {
+        let (Config { settings, definitions, errors, has_bad_settings }, hub) = self.open();
+        match (definitions.iter().find(|definition| model.as_os_str() == &*definition.name), errors.first()) {
+            (None, _) if model.exists() && !has_bad_settings => {
+                Definition::at(model, &settings.dictionaries)?.load(&hub)
+            }
+            (_, Some(error)) => Err(error.clone()),
+            (Some(definition), None) => definition.load(&hub),
+            (None, None) => {
+                let names: Vec<_> = definitions.iter().map(|definition| definition.name.as_str()).collect();
+                let hint = nearest::hint(&model.to_string_lossy(), names.iter().copied());
+                Err(LoadError::new(model.display(), format!("no such file or model{hint}; the models are {names:?}")))
+            }
+        }
+    }
+}

@@ -1,0 +1,261 @@
+//! Takes a request that tokenizes from its body to its response: admits it, chooses its thread,
+//! and counts it.
+
+use std::panic::{self, AssertUnwindSafe};
+use std::sync::{Arc, Weak};
+use std::time::Instant;
+
+use axum::extract::Request;
+use axum::http::{HeaderMap, HeaderValue, header};
+use axum::response::{IntoResponse, Response};
+use bytes::Bytes;
+use self_cell::self_cell;
+use tokend_core::engine::{Counts, Threads};
+use tokend_core::output::json::Budget;
+
+use super::body::{self, Gathered};
+use super::call::{Call, Handler, Task, Trace};
+use super::coding::{Coding, SHORTEST_TO_COMPRESS};
+use super::error::ApiError;
+use super::front::ServedBy;
+use super::headers;
+use crate::server::budget::Claim;
+use crate::server::cache::Caller;
+use crate::server::metrics::Route;
+use crate::server::{SMALL_BODY_BYTES, Service};
+
+pub async fn answer(service: Arc<Service>, route: Route, handler: Handler, request: Request) -> Response {
+    let (head, body) = request.into_parts();
+    // This future is dropped when its client leaves, and takes these two with it.
+    let client = Arc::new(());
+    let mut counted = Counted { job: Job::new(service, handler, &head.headers, &client), route, outcome: None };
+    let job = &counted.job;
+    let outcome = async { job.run(body::read(&job.service, body).await?, Coding::of_body(&head.headers)?).await }.await;
+    counted.outcome = Some(outcome.as_ref().map(|reply| reply.counts).map_err(|error| error.status.as_u16()));
+    respond(route, &counted.job.trace, outcome)
+}
+
+struct Job {
+    service: Arc<Service>,
+    handler: Handler,
+    cached_for: Option<Caller>,
+    accepted: Option<Coding>,
+    client: Weak<()>,
+    started: Instant,
+    trace: Trace,
+}
+
+self_cell! {
+    /// A body with the task that borrows from it, so that the two can move to another thread.
+    struct Planned {
+        owner: Bytes,
+        #[not_covariant]
+        dependent: Task,
+    }
+}
+
+struct Reply {
+    bytes: Bytes,
+    coding: Option<Coding>,
+    counts: Counts,
+}
+
+impl Job {
+    fn new(service: Arc<Service>, handler: Handler, headers: &HeaderMap, client: &Arc<()>) -> Arc<Self> {
+        let no_store = headers::list(headers, header::CACHE_CONTROL).any(|it| it.eq_ignore_ascii_case("no-store"));
+        Arc::new(Self {
+            cached_for: (service.cache.is_on() && !no_store).then(|| Caller::new(headers::bearer_key(headers))),
+            accepted: Coding::for_answer(headers),
+            client: Arc::downgrade(client),
+            started: Instant::now(),
+            trace: Trace::default(),
+            service,
+            handler,
+        })
+    }
+
+    /// Runs a small, light request on this thread, and any other on the pool. None is parsed twice.
+    async fn run(self: &Arc<Self>, body: Bytes, coding: Option<Coding>) -> Result<Reply, ApiError> {
+        let (job, bytes) = (self.clone(), body.len());
+        if bytes > SMALL_BODY_BYTES || coding.is_some() {
+            let on_pool = self.service.pool.run(bytes, move || {
+                let plain = coding.map(|coding| coding.decompress(&body, Gathered::new(&job.service))).transpose()?;
+                job.finish(&job.plan(plain.unwrap_or(body))?, job.service.pool.threads())
+            });
+            return on_pool.await;
+        }
+        let planned = self.plan(body)?;
+        if planned.with_dependent(|_, task| task.is_heavy) {
+            self.service.pool.run(bytes, move || job.finish(&planned, job.service.pool.threads())).await
+        } else {
+            self.finish(&planned, Threads::Caller)
+        }
+    }
+
+    fn plan(&self, body: Bytes) -> Result<Planned, ApiError> {
+        let claim = self.service.answers.claim();
+        without_panic(|| Planned::try_new(body, |body| (self.handler)(&self.call(Threads::Caller, &claim), body)))
+    }
+
+    fn finish(&self, planned: &Planned, threads: Threads) -> Result<Reply, ApiError> {
+        let claim = self.service.answers.claim();
+        let call = self.call(threads, &claim);
+        let loaded = self.trace.entry.get().and_then(|entry| entry.ready()).ok_or_else(ApiError::bug)?;
+        let answer = without_panic(|| planned.with_dependent(|_, task| (task.run)(&call, loaded)))?;
+        call.admit_answer(answer.json.len())?;
+        let coding = self.accepted.filter(|_| answer.json.len() >= SHORTEST_TO_COMPRESS);
+        let packed = coding.map(|coding| coding.compress(&answer.json));
+        Ok(Reply { bytes: claim.attach(packed.unwrap_or(answer.json)), coding, counts: answer.counts })
+    }
+
+    fn call<'a>(&'a self, threads: Threads<'a>, answer: &'a Claim) -> Call<'a> {
+        let Self { service, trace, client, cached_for, .. } = self;
+        Call { service, trace, threads, cached_for: *cached_for, client, answer }
+    }
+}
+
+/// A panic fails its own request, and nothing else.
+fn without_panic<T>(work: impl FnOnce() -> Result<T, ApiError>) -> Result<T, ApiError> {
+    panic::catch_unwind(AssertUnwindSafe(work)).unwrap_or_else(|_| Err(ApiError::bug()))
+}
+
+/// Counts a request when it is dropped, so that one whose client left is counted too.
+struct Counted {
+    job: Arc<Job>,
+    route: Route,
+    outcome: Option<Result<Counts, u16>>,
+}
+
+impl Drop for Counted {
+    fn drop(&mut self) {
+        let Job { service, trace, started, .. } = &*self.job;
+        let (entry, took) = (trace.entry.get(), started.elapsed());
+        if let (Some(entry), Some(&hit)) = (entry, trace.cache_hit.get()) {
+            (if hit { &entry.metrics.cache_hits } else { &entry.metrics.cache_misses }).inc();
+        }
+        match self.outcome.unwrap_or_else(|| Err(ApiError::client_left().status.as_u16())) {
+            Ok(counts) => entry.into_iter().for_each(|entry| entry.metrics.record_success(self.route, counts, took)),
+            Err(status) => {
+                let model = entry.map_or("", |entry| &entry.definition.name);
+                service.metrics.record_failure(self.route.path(), model, &status.to_string(), took);
+            }
+        }
+    }
+}
+
+fn respond(route: Route, trace: &Trace, outcome: Result<Reply, ApiError>) -> Response {
+    let mut response = outcome.map_or_else(ApiError::into_response, |reply| {
+        let mut response = headers::json_response(reply.bytes);
+        if let Some(coding) = reply.coding {
+            response.headers_mut().insert(header::CONTENT_ENCODING, coding.header());
+            response.headers_mut().insert(header::VARY, header::ACCEPT_ENCODING.into());
+        }
+        response
+    });
+    if matches!(route, Route::Encode | Route::Decode) {
+        let cache = if trace.cache_hit.get() == Some(&true) { "hit" } else { "miss" };
+        response.headers_mut().insert(headers::CACHE, HeaderValue::from_static(cache));
+    }
+    if let Some(entry) = trace.entry.get() {
+        if let Some(ready) = entry.ready() {
+            let fingerprint = HeaderValue::from_maybe_shared(ready.fingerprint.clone());
+            response.headers_mut().insert(headers::FINGERPRINT, fingerprint.expect("a fingerprint is hexadecimal"));
+        }
+        response.extensions_mut().insert(ServedBy(entry.clone()));
+    }
+    response
+}
+
+#[cfg(test)]
+mod tests {
+    use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
+    use std::sync::mpsc;
+    use std::thread;
+
+    use super::*;
+    use crate::config::{Config, Settings, Source};
+    use crate::server::http::encode::{self, INLINE_PADDING_BYTES};
+    use crate::testing;
+    use tokend_core::files::NoHub;
+    use tokend_core::model::Scratch;
+
+    fn one_thread() -> Arc<Service> {
+        let mut definitions = Config::read(Some(&testing::data())).definitions;
+        definitions.retain(|definition| definition.name == "bert-cased");
+        let settings: Settings = toml::from_str("threads = 1").unwrap();
+        let service = Service::new(&settings, Source::default(), definitions).unwrap();
+        service.registry.load(&NoHub);
+        service.into()
+    }
+
+    fn ask(service: &Arc<Service>, handler: Handler, keys: &str) -> tokio::task::JoinHandle<Response> {
+        let request = Request::new(format!(r#"{{"model": "bert-cased", {keys}}}"#).into());
+        tokio::spawn(answer(service.clone(), Route::Encode, handler, request))
+    }
+
+    fn long_text() -> String {
+        format!(r#""text": "{}""#, "a ".repeat(SMALL_BODY_BYTES))
+    }
+
+    #[tokio::test]
+    async fn a_small_request_does_not_wait_for_the_pool_and_a_large_one_does() {
+        let (service, (release, held)) = (one_thread(), mpsc::channel::<()>());
+        let busy = service.clone();
+        tokio::spawn(async move { busy.pool.run(0, move || held.recv()).await });
+        let long = ask(&service, encode::one, &long_text());
+        let padding = format!(r#""text": "a", "padding": "max_length", "max_length": {INLINE_PADDING_BYTES}"#);
+        let padded = ask(&service, encode::one, &padding);
+        assert_eq!(ask(&service, encode::one, r#""text": "a""#).await.unwrap().status(), 200);
+        assert!(!long.is_finished() && !padded.is_finished());
+
+        drop(release);
+        assert_eq!([long.await.unwrap().status(), padded.await.unwrap().status()], [200, 200]);
+    }
+
+    #[tokio::test]
+    async fn a_small_request_that_goes_to_the_pool_is_parsed_once() {
+        static PARSED: AtomicUsize = AtomicUsize::new(0);
+        let counting: Handler = |call, body| {
+            PARSED.fetch_add(1, Ordering::Relaxed);
+            encode::one(call, body).inspect(|task| assert!(task.is_heavy))
+        };
+        let padding = format!(r#""text": "a", "padding": "max_length", "max_length": {INLINE_PADDING_BYTES}"#);
+        assert_eq!(ask(&one_thread(), counting, &padding).await.unwrap().status(), 200);
+        assert_eq!(PARSED.load(Ordering::Relaxed), 1);
+    }
+
+    #[tokio::test]
+    async fn a_panic_fails_one_request_and_nothing_else() {
+        let service = one_thread();
+        for text in [r#""text": "a""#.to_owned(), long_text()] {
+            let in_planning: Handler = |_, _| panic!("on purpose");
+            let in_running: Handler = |call, _| {
+                call.model("bert-cased", None)?;
+                Ok(Task::new(false, |_, _| Scratch::with(|_| panic!("on purpose"))))
+            };
+            for broken in [in_planning, in_running] {
+                assert_eq!(ask(&service, broken, &text).await.unwrap().status(), 500);
+            }
+            assert_eq!(ask(&service, encode::one, &text).await.unwrap().status(), 200);
+        }
+        assert_eq!((service.bodies.held(), service.answers.held()), (0, 0));
+    }
+
+    #[tokio::test]
+    async fn work_under_way_learns_that_its_client_has_left() {
+        static STARTED: AtomicBool = AtomicBool::new(false);
+        let endless: Handler = |call, _| loop {
+            STARTED.store(true, Ordering::Relaxed);
+            call.admit_answer(0)?;
+            thread::yield_now();
+        };
+        let service = one_thread();
+        let request = ask(&service, endless, &long_text());
+        while !STARTED.load(Ordering::Relaxed) {
+            tokio::task::yield_now().await;
+        }
+        request.abort();
+        assert_eq!(ask(&service, encode::one, &long_text()).await.unwrap().status(), 200);
+        assert!(service.render_metrics().contains(r#"status="499"} 1"#));
+    }
+}

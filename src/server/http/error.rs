@@ -1,0 +1,207 @@
+//! Every error that a client can get. Its message says what went wrong and how to fix it.
+
+use axum::http::{HeaderValue, StatusCode, header};
+use axum::response::{IntoResponse, Response};
+use serde::Serialize;
+use utoipa::ToSchema;
+
+use super::{error_codes, headers};
+use crate::server::budget::Busy;
+use tokend_core::document;
+use tokend_core::files::LoadError;
+use tokend_core::model::TokenizeError;
+use tokend_core::output::json::push_error;
+use tokend_core::text::nearest;
+
+/// A message may quote the request, which may be huge.
+const LONGEST_MESSAGE: usize = 1000;
+
+/// An extension of a response, for the log line. The message may quote the request, so it is not logged.
+#[derive(Clone)]
+pub struct ErrorCode(pub &'static str);
+
+#[derive(Serialize, ToSchema)]
+#[schema(as = Failure)]
+pub struct ApiError {
+    #[serde(skip)]
+    pub status: StatusCode,
+    /// What programs match on. Each route lists its own.
+    pub code: &'static str,
+    /// For people: what went wrong and how to fix it.
+    message: String,
+}
+
+impl ApiError {
+    fn new(status: StatusCode, code: &'static str, message: impl Into<String>) -> Self {
+        debug_assert!(error_codes::is_listed(status.as_u16(), code), "add `{code}` to error_codes.rs");
+        let mut message = message.into();
+        if message.len() > LONGEST_MESSAGE {
+            message.replace_range(message.floor_char_boundary(LONGEST_MESSAGE).., "…");
+        }
+        Self { status, code, message }
+    }
+
+    pub fn invalid_json(message: impl Into<String>) -> Self {
+        Self::new(StatusCode::BAD_REQUEST, "invalid_json", message)
+    }
+
+    pub fn invalid_request(message: impl Into<String>) -> Self {
+        Self::new(StatusCode::BAD_REQUEST, "invalid_request", message)
+    }
+
+    pub fn unauthorized() -> Self {
+        let message = "this route needs a valid key; send it as `Authorization: Bearer KEY`";
+        Self::new(StatusCode::UNAUTHORIZED, "unauthorized", message)
+    }
+
+    pub fn admin_is_off() -> Self {
+        let message = "the admin route is off; give the server TOKEND_ADMIN_KEY or `admin_key_file`";
+        Self::new(StatusCode::NOT_FOUND, "admin_off", message)
+    }
+
+    pub fn unknown_route() -> Self {
+        let message = "no such route; the API is POST /v1/encode, /v1/decode, /v1/batch/encode, /v1/batch/decode, \
+                       /v1/documents/encode and /v1/documents/decode, and GET /v1/models";
+        Self::new(StatusCode::NOT_FOUND, "unknown_route", message)
+    }
+
+    pub fn wrong_method() -> Self {
+        Self::new(StatusCode::METHOD_NOT_ALLOWED, "wrong_method", "use a method that the Allow header lists")
+    }
+
+    pub fn unknown_model<'a>(name: &str, known: impl Iterator<Item = &'a str>) -> Self {
+        let known: Vec<_> = known.collect();
+        let hint = nearest::hint(name, known.iter().copied());
+        Self::new(
+            StatusCode::NOT_FOUND,
+            "unknown_model",
+            format!("no model is called {name:?}{hint}; the models are {known:?}"),
+        )
+    }
+
+    pub fn too_slow() -> Self {
+        let message = "the body came too slowly; send it without pauses, or raise the server's `stall_seconds`";
+        Self::new(StatusCode::REQUEST_TIMEOUT, "too_slow", message)
+    }
+
+    pub fn unknown_coding() -> Self {
+        let message = "`Content-Encoding` must be `gzip` or `zstd`, or be left out";
+        Self::new(StatusCode::UNSUPPORTED_MEDIA_TYPE, "unknown_encoding", message)
+    }
+
+    /// Nobody reads this one. It is counted under the status that proxies use for it.
+    pub fn client_left() -> Self {
+        let status = StatusCode::from_u16(499).expect("it has three digits");
+        Self { status, code: "client_left", message: String::new() }
+    }
+
+    pub fn wrong_fingerprint(actual: impl std::fmt::Display) -> Self {
+        let message =
+            format!("this model's fingerprint is {actual}; its files or options differ from those you pinned");
+        Self::new(StatusCode::CONFLICT, "fingerprint_mismatch", message)
+    }
+
+    pub fn body_too_large(limit: usize) -> Self {
+        Self::too_large("body_too_large", format!("the body is over {limit} bytes; send less"), "max_body_bytes")
+    }
+
+    pub fn text_too_large(bytes: usize, limit: usize) -> Self {
+        let cause = format!("a text has {bytes} bytes, and the limit is {limit}; split it");
+        Self::too_large("text_too_large", cause, "max_text_bytes")
+    }
+
+    pub fn entities_too_large(bytes: usize, limit: usize) -> Self {
+        let cause = format!("a list of entities or spans has {bytes} bytes, and the limit is {limit}; send fewer");
+        Self::too_large("entities_too_large", cause, "max_text_bytes")
+    }
+
+    pub fn batch_too_large(items: usize, limit: usize) -> Self {
+        let cause = format!("the batch has {items} items, and the limit is {limit}; split it");
+        Self::too_large("batch_too_large", cause, "max_batch_items")
+    }
+
+    pub fn too_many_terms(terms: usize, limit: usize) -> Self {
+        let cause = format!("there are {terms} terms, and the limit is {limit}; send those that the text may hold");
+        Self::too_large("batch_too_large", cause, "max_batch_items")
+    }
+
+    pub fn document_too_large(limit: usize) -> Self {
+        document::Error::TooManySegments { limit }.into()
+    }
+
+    pub fn answer_too_large(limit: usize) -> Self {
+        let cause = format!("the answer would be over {limit} bytes; ask for fewer items, fields or padding");
+        Self::too_large("answer_too_large", cause, "max_answer_bytes")
+    }
+
+    fn too_large(code: &'static str, cause: String, setting: &str) -> Self {
+        Self::new(StatusCode::PAYLOAD_TOO_LARGE, code, format!("{cause}, or raise the server's `{setting}`"))
+    }
+
+    pub fn loading() -> Self {
+        Self::new(StatusCode::SERVICE_UNAVAILABLE, "loading", "models are still loading; try again shortly")
+    }
+
+    pub fn stopping() -> Self {
+        Self::new(StatusCode::SERVICE_UNAVAILABLE, "stopping", "this server is stopping; use another")
+    }
+
+    pub fn model_failed(error: &LoadError) -> Self {
+        Self::new(StatusCode::SERVICE_UNAVAILABLE, "model_failed", format!("this model failed to load: {error}"))
+    }
+
+    pub fn bug() -> Self {
+        Self::new(StatusCode::INTERNAL_SERVER_ERROR, "internal", "this request met a bug in tokend; please report it")
+    }
+
+    /// Names the part of the request that it is about.
+    pub fn about(self, part: impl std::fmt::Display) -> Self {
+        Self::new(self.status, self.code, format!("{part}: {}", self.message))
+    }
+}
+
+impl From<TokenizeError> for ApiError {
+    fn from(error: TokenizeError) -> Self {
+        let status = match error {
+            TokenizeError::TokenizerFailed(_) => StatusCode::SERVICE_UNAVAILABLE,
+            _ => StatusCode::UNPROCESSABLE_ENTITY,
+        };
+        Self::new(status, error.code(), error.to_string())
+    }
+}
+
+impl From<document::Error> for ApiError {
+    fn from(error: document::Error) -> Self {
+        let (code, cause) = (error.code(), error.to_string());
+        match error {
+            document::Error::Tokenize(error) => error.into(),
+            document::Error::TooManySegments { .. } => Self::too_large(code, cause, "max_segments"),
+            document::Error::TooLong { .. } => Self::new(StatusCode::PAYLOAD_TOO_LARGE, code, cause),
+            _ => Self::new(StatusCode::UNPROCESSABLE_ENTITY, code, cause),
+        }
+    }
+}
+
+impl From<Busy> for ApiError {
+    fn from(_: Busy) -> Self {
+        Self::new(StatusCode::SERVICE_UNAVAILABLE, "busy", "the server has all the work it can hold; try again shortly")
+    }
+}
+
+impl IntoResponse for ApiError {
+    fn into_response(self) -> Response {
+        let mut json = Vec::new();
+        push_error(&self, &mut json);
+        let mut response = headers::json_response(json.into());
+        *response.status_mut() = self.status;
+        response.extensions_mut().insert(ErrorCode(self.code));
+        let advice = match self.status {
+            StatusCode::UNAUTHORIZED => Some((header::WWW_AUTHENTICATE, "Bearer")),
+            StatusCode::REQUEST_TIMEOUT => Some((header::CONNECTION, "close")),
+            StatusCode::SERVICE_UNAVAILABLE => Some((header::RETRY_AFTER, "1")),
+            _ => None,
+        };
+        response.headers_mut().extend(advice.map(|(name, value)| (name, HeaderValue::from_static(value))));
+        response
+    }
+}

@@ -1,0 +1,98 @@
+//! What every request passes: it gets an id, shows its key, and is logged.
+
+use std::hash::{BuildHasher, RandomState};
+use std::sync::atomic::{AtomicU64, Ordering};
+use std::sync::{Arc, LazyLock};
+use std::time::Instant;
+
+use axum::extract::{MatchedPath, Request, State};
+use axum::http::{HeaderMap, HeaderValue, StatusCode, header};
+use axum::middleware::Next;
+use axum::response::{IntoResponse, Response};
+
+use super::error::{ApiError, ErrorCode};
+use super::{body, headers};
+use crate::server::Service;
+use crate::server::keys::BearerKeys;
+use crate::server::registry::Entry;
+
+const LONGEST_ID: usize = 128;
+
+/// An extension of a response, for the log line.
+#[derive(Clone)]
+pub struct ServedBy(pub Arc<Entry>);
+
+pub async fn receive(State(service): State<Arc<Service>>, request: Request, next: Next) -> Response {
+    let (started, id) = (Instant::now(), request_id(request.headers()));
+    // The route as we spell it. The path is the client's text.
+    let route = request.extensions().get::<MatchedPath>().cloned();
+    let route = route.as_ref().map_or("", MatchedPath::as_str);
+    let mut response = match authorize(&service, route, request.headers()) {
+        Ok(()) => next.run(request).await,
+        Err(error) => {
+            service.metrics.record_failure(route, "", error.status.as_str(), started.elapsed());
+            body::discard(&service, request.into_body());
+            error.into_response()
+        }
+    };
+    log(&id, route, &response, started);
+    response.headers_mut().insert(headers::REQUEST_ID, id);
+    if service.is_stopping() {
+        response.headers_mut().insert(header::CONNECTION, HeaderValue::from_static("close"));
+    }
+    response
+}
+
+/// Probes, metrics and pages are open: none of them tokenizes or changes anything.
+fn authorize(service: &Service, route: &str, headers: &HeaderMap) -> Result<(), ApiError> {
+    let demand = |keys: &BearerKeys| match headers::bearer_key(headers) {
+        Some(key) if keys.contain(key.as_bytes()) => Ok(()),
+        _ => Err(ApiError::unauthorized()),
+    };
+    match route.strip_prefix("/v1/") {
+        Some(route) if route.starts_with("admin/") => {
+            if service.admin_keys.are_set() {
+                demand(&service.admin_keys)
+            } else {
+                Err(ApiError::admin_is_off())
+            }
+        }
+        Some(_) if service.api_keys.are_set() => demand(&service.api_keys),
+        _ => Ok(()),
+    }
+}
+
+/// The client's id if it looks like one, or else a new one.
+fn request_id(headers: &HeaderMap) -> HeaderValue {
+    static NEXT: LazyLock<AtomicU64> = LazyLock::new(|| RandomState::new().hash_one(0).into());
+    let is_id = |id: &&HeaderValue| {
+        let is_plain = |byte: &u8| byte.is_ascii_alphanumeric() || b"-_.:/+=".contains(byte);
+        (1..=LONGEST_ID).contains(&id.len()) && id.as_bytes().iter().all(is_plain)
+    };
+    headers.get(headers::REQUEST_ID).filter(is_id).cloned().unwrap_or_else(|| {
+        HeaderValue::try_from(format!("{:016x}", NEXT.fetch_add(1, Ordering::Relaxed))).expect("it is hexadecimal")
+    })
+}
+
+/// A line costs a good part of a short request, so by default only failures get one. A 503 gets
+/// none, or an overload would flood the log.
+fn log(id: &HeaderValue, route: &str, response: &Response, started: Instant) {
+    macro_rules! line_at {
+        ($level:ident) => {
+            tracing::$level!(
+                id = id.to_str().ok(),
+                route,
+                model = response.extensions().get().map(|ServedBy(entry)| &entry.definition.name),
+                status = response.status().as_u16(),
+                code = response.extensions().get().map(|ErrorCode(code)| code),
+                micros = started.elapsed().as_micros() as u64,
+                "request"
+            )
+        };
+    }
+    match response.status() {
+        StatusCode::INTERNAL_SERVER_ERROR => line_at!(error),
+        status if status.is_client_error() => line_at!(info),
+        _ => line_at!(debug),
+    }
+}

@@ -1,0 +1,94 @@
+//! Accepts connections until told to stop. When there is no room for another, the one that has been
+//! idle for longest goes, so that idle clients cannot lock out the rest.
+
+use std::io;
+use std::pin::pin;
+use std::time::Duration;
+
+use axum::Router;
+use rustix::io::Errno;
+use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
+use tokio::net::{TcpListener, TcpStream};
+use tokio::time;
+
+use super::connection::Connection;
+use crate::config::Limits;
+
+/// A connection that has been quiet for less than this may have a request on the wire.
+const SAFELY_IDLE: Duration = Duration::from_millis(250);
+const LOOK_AGAIN_AFTER: Duration = Duration::from_millis(5);
+const BACKLOG: i32 = 4096;
+
+pub async fn bind(address: &str) -> io::Result<TcpListener> {
+    // The usual soft limit of 1,024 files is for programs that call `select`. If it cannot be
+    // raised, it just becomes the cap on connections.
+    let maximum = getrlimit(Resource::Nofile).maximum;
+    let _ = setrlimit(Resource::Nofile, Rlimit { current: maximum, maximum });
+    let listener = TcpListener::bind(address).await?;
+    rustix::net::listen(&listener, BACKLOG)?;
+    Ok(listener)
+}
+
+/// After `stop` it accepts nothing more, and returns once every request that it took is answered.
+pub async fn serve(listener: TcpListener, router: Router, limits: Limits, stop: impl Future<Output = ()>) {
+    let (mut clients, mut stop) = (Clients { open: Vec::new(), router, limits }, pin!(stop));
+    loop {
+        tokio::select! {
+            accepted = listener.accept() => clients.take(accepted.map(|(stream, _)| stream)).await,
+            () = &mut stop => break,
+        }
+    }
+    // These clients are connected already, and closing the listener would reset them.
+    let waiting: Vec<_> = listener.into_std().map_or(Vec::new(), |it| it.incoming().map_while(Result::ok).collect());
+    for stream in waiting {
+        clients.take(stream.set_nonblocking(true).and_then(|()| TcpStream::from_std(stream))).await;
+    }
+    clients.see_off().await;
+}
+
+struct Clients {
+    /// Closed ones linger here until the room is needed.
+    open: Vec<Connection>,
+    router: Router,
+    limits: Limits,
+}
+
+impl Clients {
+    async fn take(&mut self, accepted: io::Result<TcpStream>) {
+        match accepted {
+            Ok(stream) => {
+                while self.open.len() >= self.limits.connections {
+                    self.make_room().await;
+                }
+                self.open.push(Connection::serve(stream, self.router.clone(), &self.limits));
+            }
+            Err(error) if matches!(Errno::from_io_error(&error), Some(Errno::MFILE | Errno::NFILE)) => {
+                self.make_room().await;
+            }
+            // That client has left already, or the system is short of memory.
+            Err(_) => time::sleep(LOOK_AGAIN_AFTER).await,
+        }
+    }
+
+    /// Forgets the closed connections, or else closes the idlest, or else waits a moment.
+    async fn make_room(&mut self) {
+        let before = self.open.len();
+        self.open.retain(Connection::is_open);
+        if self.open.len() < before {
+            return;
+        }
+        let idlest = self.open.iter().map(Connection::idle_for).zip(0..).max();
+        match idlest.filter(|&(idle, _)| idle >= SAFELY_IDLE) {
+            Some((_, index)) => self.open.swap_remove(index).close().await,
+            None => time::sleep(LOOK_AGAIN_AFTER).await,
+        }
+    }
+
+    /// A busy connection closes itself, since every answer now says `Connection: close`.
+    async fn see_off(mut self) {
+        while !self.open.is_empty() {
+            time::sleep(LOOK_AGAIN_AFTER).await;
+            self.open.retain(|connection| connection.is_open() && connection.idle_for() < SAFELY_IDLE);
+        }
+    }
+}

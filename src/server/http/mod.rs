@@ -1,0 +1,94 @@
+//! The HTTP API.
+
+mod admin;
+mod body;
+mod call;
+mod coding;
+mod connection;
+mod decode;
+mod dispatch;
+mod documents;
+mod encode;
+mod error;
+mod error_codes;
+mod front;
+mod headers;
+mod listener;
+mod models;
+mod openapi;
+mod pace;
+mod pages;
+mod probes;
+mod schemas;
+mod wire;
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use axum::extract::{Request, State};
+use axum::http::{HeaderValue, Method, header};
+use axum::response::IntoResponse;
+use axum::routing::{get, post};
+use axum::{Router, middleware};
+use tower_http::catch_panic::CatchPanicLayer;
+use tower_http::cors::{AllowHeaders, AllowOrigin, CorsLayer};
+
+pub use listener::{bind, serve};
+
+use crate::config::Origin;
+use crate::server::Service;
+use crate::server::metrics::Route;
+use call::Handler;
+use error::ApiError;
+
+/// Pages from `origins` may call the API.
+pub fn router(service: Arc<Service>, origins: &[Origin]) -> Router {
+    let handlers: [(Route, Handler); 6] = [
+        (Route::Encode, encode::one),
+        (Route::BatchEncode, encode::many),
+        (Route::Decode, decode::one),
+        (Route::BatchDecode, decode::many),
+        (Route::DocumentEncode, documents::encode),
+        (Route::DocumentDecode, documents::decode),
+    ];
+    let tokenizing = handlers.into_iter().fold(Router::new(), |router, (route, handler)| {
+        router.route(
+            route.path(),
+            post(move |State(service), request: Request| dispatch::answer(service, route, handler, request)),
+        )
+    });
+    let refuse = |error: fn() -> ApiError| {
+        async move |State(service): State<Arc<Service>>, request: Request| {
+            body::discard(&service, request.into_body());
+            error()
+        }
+    };
+    let router = tokenizing
+        .route("/v1/models", get(models::list))
+        .route("/v1/models/{name}", get(models::one))
+        .route("/v1/models/{name}/vocab", get(models::vocabulary))
+        .route("/v1/admin/reload", post(admin::reload))
+        .route("/healthz", get(probes::health))
+        .route("/readyz", get(probes::readiness))
+        .route("/metrics", get(probes::metrics))
+        .route("/openapi.json", get(openapi::document))
+        .merge(pages::router())
+        .fallback(refuse(ApiError::unknown_route))
+        .method_not_allowed_fallback(refuse(ApiError::wrong_method))
+        .layer((
+            middleware::from_fn_with_state(service.clone(), front::receive),
+            CatchPanicLayer::custom(|_| ApiError::bug().into_response()),
+        ))
+        .with_state(service);
+    if origins.is_empty() { router } else { router.layer(cors(origins)) }
+}
+
+fn cors(origins: &[Origin]) -> CorsLayer {
+    let listed = origins.iter().filter_map(|origin| HeaderValue::from_str(origin.as_str()).ok());
+    CorsLayer::new()
+        .allow_origin(if origins.iter().any(Origin::is_any) { AllowOrigin::any() } else { AllowOrigin::list(listed) })
+        .allow_methods([Method::GET, Method::POST])
+        .allow_headers(AllowHeaders::mirror_request())
+        .expose_headers([headers::FINGERPRINT, headers::CACHE, headers::REQUEST_ID, header::RETRY_AFTER])
+        .max_age(Duration::from_secs(3600))
+}

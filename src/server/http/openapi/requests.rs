@@ -1,0 +1,105 @@
+//! The body of each route, with the rules between its keys that the handlers enforce.
+
+use serde_json::{Value, json};
+use utoipa::ToSchema;
+
+use super::Schemas;
+use crate::server::http::wire::{BatchInput, DecodeRequest, DocumentInput, Item, Options};
+
+pub fn encode(schemas: &mut Schemas) -> Value {
+    Body::to_encode::<Item>(schemas).named("EncodeRequest", schemas)
+}
+
+pub fn batch_encode(schemas: &mut Schemas) -> Value {
+    Body::to_encode::<BatchInput>(schemas).failing_alone(&["texts"]).named("BatchEncodeRequest", schemas)
+}
+
+pub fn document_encode(schemas: &mut Schemas) -> Value {
+    let body = Body::to_encode::<DocumentInput>(schemas).needing_either(["text", "sentences"]);
+    body.named("DocumentEncodeRequest", schemas)
+}
+
+pub fn decode(schemas: &mut Schemas) -> Value {
+    Body::to_decode(schemas).without_layout().named("DecodeRequest", schemas)
+}
+
+pub fn batch_decode(schemas: &mut Schemas) -> Value {
+    let body = Body::to_decode(schemas).without_layout().with_many_lists().failing_alone(&LISTS);
+    body.named("BatchDecodeRequest", schemas)
+}
+
+pub fn document_decode(schemas: &mut Schemas) -> Value {
+    Body::to_decode(schemas).needing_layout().with_many_lists().named("DocumentDecodeRequest", schemas)
+}
+
+/// The keys that can hold what is decoded.
+const LISTS: [&str; 2] = ["ids", "tokens"];
+
+struct Body(Value);
+
+impl Body {
+    fn to_encode<Input: ToSchema>(schemas: &mut Schemas) -> Self {
+        let parts = [schemas.of::<Options>(), schemas.of::<Input>()];
+        let properties = parts.iter().filter_map(|part| part["properties"].as_object().cloned()).flatten();
+        let required = parts.iter().filter_map(|part| part["required"].as_array().cloned()).flatten();
+        let needs_no_length = json!({"properties": {"padding": {"enum": ["longest", null]}}});
+        Self(json!({
+            "type": "object",
+            "properties": Value::from_iter(properties),
+            "required": Value::from_iter(required),
+            "additionalProperties": false,
+            "anyOf": [needs_no_length, giving("max_length", &json!("integer"))],
+        }))
+    }
+
+    fn to_decode(schemas: &mut Schemas) -> Self {
+        Self(schemas.of::<DecodeRequest<u32>>()).needing_either(LISTS)
+    }
+
+    fn without_layout(mut self) -> Self {
+        self.0["properties"].as_object_mut().expect("it is a struct").remove("layout");
+        self
+    }
+
+    fn needing_layout(mut self) -> Self {
+        self.0["required"] = json!(["model", "layout"]);
+        // The wire type has an `Option`, whose schema is a choice of two.
+        let layout = &mut self.0["properties"]["layout"];
+        let given = layout["oneOf"].as_array().into_iter().flatten().find(|choice| choice["type"] != "null");
+        *layout = given.expect("one choice is the layout").clone();
+        self
+    }
+
+    /// A batch takes any item, since a bad one must not fail the others.
+    fn failing_alone(mut self, keys: &[&str]) -> Self {
+        for key in keys {
+            let items = &mut self.0["properties"][key]["items"];
+            *items = json!({"anyOf": [items, {"description": "Any other value gets an error in its place."}]});
+        }
+        self
+    }
+
+    fn needing_either(mut self, keys: [&str; 2]) -> Self {
+        self.0["oneOf"] = json!(keys.map(|key| giving(key, &self.0["properties"][key]["type"][0])));
+        self
+    }
+
+    fn with_many_lists(mut self) -> Self {
+        for key in LISTS {
+            let items = &mut self.0["properties"][key]["items"];
+            *items = json!({"type": "array", "items": items});
+        }
+        self
+    }
+
+    fn named(mut self, name: &str, schemas: &mut Schemas) -> Value {
+        // The wire type's own comment is about all of its routes.
+        self.0.as_object_mut().expect("it is a schema").remove("description");
+        schemas.add(name, self.0)
+    }
+}
+
+/// A key that is null counts as left out.
+fn giving(key: &str, kind: &Value) -> Value {
+    json!({"required": [key], "properties": {key: {"type": kind}}})
+}

@@ -1,0 +1,29 @@
+//! What orchestrators and monitors ask: `GET /healthz`, `/readyz` and `/metrics`.
+
+use std::sync::Arc;
+
+use axum::extract::State;
+use axum::http::header;
+use axum::response::{IntoResponse, Response};
+
+use super::error::ApiError;
+use super::headers;
+use crate::server::Service;
+
+pub async fn health() -> Response {
+    headers::json_response(r#"{"status":"ok"}"#.into())
+}
+
+pub async fn readiness(State(service): State<Arc<Service>>) -> Result<Response, ApiError> {
+    if service.is_stopping() {
+        Err(ApiError::stopping())
+    } else if service.registry.is_ready() {
+        Ok(headers::json_response(r#"{"status":"ready"}"#.into()))
+    } else {
+        Err(ApiError::loading())
+    }
+}
+
+pub async fn metrics(State(service): State<Arc<Service>>) -> Response {
+    ([(header::CONTENT_TYPE, prometheus::TEXT_FORMAT)], service.render_metrics()).into_response()
+}

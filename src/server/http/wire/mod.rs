@@ -1,0 +1,32 @@
+//! The JSON that clients send. Strings are borrowed from the body wherever they have no escape.
+
+mod decode;
+mod encode;
+mod ids;
+mod input;
+mod key_groups;
+mod lists;
+mod parse;
+
+use std::borrow::Cow;
+
+use serde::Deserialize;
+
+pub use decode::DecodeRequest;
+pub use encode::{BatchInput, DocumentInput, EncodeRequest, Item, Options};
+pub use ids::IdLists;
+pub use lists::{Items, parse_into};
+pub use parse::{parse, parse_body};
+
+/// serde borrows a `Cow` only as a field of its own, not inside an `Option`.
+#[derive(Clone, Default, Deserialize)]
+#[serde(transparent)]
+pub struct Text<'a>(#[serde(borrow)] pub Cow<'a, str>);
+
+impl std::ops::Deref for Text<'_> {
+    type Target = str;
+
+    fn deref(&self) -> &str {
+        &self.0
+    }
+}

@@ -1,0 +1,191 @@
+//! Prometheus metrics. Every label value is a configured name or one of a fixed set, and a model's
+//! handles are resolved once, so a successful request looks nothing up.
+
+use std::sync::Mutex;
+use std::time::Duration;
+
+use prometheus::core::Collector;
+use prometheus::{
+    Histogram, HistogramOpts, HistogramVec, IntCounter, IntCounterVec, IntGauge, IntGaugeVec, Opts, Registry,
+    TextEncoder,
+};
+
+use tokend_core::engine::Counts;
+
+const SECONDS: [f64; 14] = [25e-6, 5e-5, 1e-4, 25e-5, 5e-4, 1e-3, 25e-4, 5e-3, 0.01, 0.025, 0.1, 0.25, 1.0, 10.0];
+const OK: &str = "200";
+const RELOAD_OUTCOMES: [&str; 2] = ["failed", "ok"];
+
+/// The routes that tokenize.
+#[derive(Clone, Copy)]
+pub enum Route {
+    Encode,
+    BatchEncode,
+    Decode,
+    BatchDecode,
+    DocumentEncode,
+    DocumentDecode,
+}
+
+impl Route {
+    const ALL: [Self; 6] =
+        [Self::Encode, Self::BatchEncode, Self::Decode, Self::BatchDecode, Self::DocumentEncode, Self::DocumentDecode];
+
+    pub fn path(self) -> &'static str {
+        match self {
+            Self::Encode => "/v1/encode",
+            Self::BatchEncode => "/v1/batch/encode",
+            Self::Decode => "/v1/decode",
+            Self::BatchDecode => "/v1/batch/decode",
+            Self::DocumentEncode => "/v1/documents/encode",
+            Self::DocumentDecode => "/v1/documents/decode",
+        }
+    }
+
+    fn operation(self) -> &'static str {
+        match self {
+            Self::Encode | Self::BatchEncode | Self::DocumentEncode => "encode",
+            Self::Decode | Self::BatchDecode | Self::DocumentDecode => "decode",
+        }
+    }
+}
+
+pub struct Metrics {
+    registry: Registry,
+    requests: IntCounterVec,
+    durations: HistogramVec,
+    tokens: IntCounterVec,
+    input_bytes: IntCounterVec,
+    unknown_tokens: IntCounterVec,
+    failed_items: IntCounterVec,
+    cache_hits: IntCounterVec,
+    cache_misses: IntCounterVec,
+    cache_bytes: IntGauge,
+    held_bytes: IntGaugeVec,
+    ready: IntGaugeVec,
+    stale: IntGaugeVec,
+    reloads: IntCounterVec,
+    /// A scrape empties and refills the gauges of the models.
+    rendering: Mutex<()>,
+}
+
+/// The bytes held just now.
+pub struct HeldBytes {
+    pub cache: u64,
+    pub bodies: usize,
+    pub answers: usize,
+}
+
+pub struct ModelState<'a> {
+    pub name: &'a str,
+    pub is_ready: bool,
+    pub is_stale: bool,
+}
+
+pub struct ModelMetrics {
+    routes: [RouteMetrics; Route::ALL.len()],
+    input_bytes: IntCounter,
+    unknown_tokens: IntCounter,
+    failed_items: IntCounter,
+    pub cache_hits: IntCounter,
+    pub cache_misses: IntCounter,
+}
+
+struct RouteMetrics {
+    successes: IntCounter,
+    duration: Histogram,
+    tokens: IntCounter,
+}
+
+impl Metrics {
+    pub fn new() -> Self {
+        let registry = Registry::new();
+        let counter =
+            |name: &str, help: &str, labels: &[&str]| add(&registry, IntCounterVec::new(Opts::new(name, help), labels));
+        let by_model = |name, help| counter(name, help, &["model"]);
+        let durations =
+            HistogramOpts::new("tokend_request_duration_seconds", "Time from a request's head to its answer.");
+        let gauge = |name: &str, help: &str, label| add(&registry, IntGaugeVec::new(Opts::new(name, help), &[label]));
+        let reloads = counter("tokend_reloads_total", "Reloads of the config.", &["outcome"]);
+        // An alert on an increase misses a series that starts at 1.
+        RELOAD_OUTCOMES.iter().for_each(|outcome| reloads.with_label_values(&[outcome]).reset());
+        Self {
+            requests: counter("tokend_requests_total", "Requests to encode or decode.", &["route", "model", "status"]),
+            durations: add(&registry, HistogramVec::new(durations.buckets(SECONDS.into()), &["route", "model"])),
+            tokens: counter(
+                "tokend_tokens_total",
+                "Tokens encoded or decoded, padding aside.",
+                &["model", "operation"],
+            ),
+            input_bytes: by_model("tokend_input_bytes_total", "Bytes of text encoded."),
+            unknown_tokens: by_model("tokend_unknown_tokens_total", "Unknown tokens met in encoding."),
+            failed_items: by_model("tokend_failed_items_total", "Items of batches that got an error."),
+            cache_hits: by_model("tokend_cache_hits_total", "Requests answered from the cache."),
+            cache_misses: by_model("tokend_cache_misses_total", "Requests looked for in the cache in vain."),
+            cache_bytes: add(&registry, IntGauge::new("tokend_cache_bytes", "The size of the cache.")),
+            held_bytes: gauge("tokend_in_flight_bytes", "Bytes that large requests hold.", "part"),
+            ready: gauge("tokend_model_ready", "1 if the model is loaded.", "model"),
+            stale: gauge("tokend_model_stale", "1 if a reload failed, and the old version serves.", "model"),
+            rendering: Mutex::new(()),
+            reloads,
+            registry,
+        }
+    }
+
+    pub fn for_model(&self, model: &str) -> ModelMetrics {
+        ModelMetrics {
+            routes: Route::ALL.map(|route| RouteMetrics {
+                successes: self.requests.with_label_values(&[route.path(), model, OK]),
+                duration: self.durations.with_label_values(&[route.path(), model]),
+                tokens: self.tokens.with_label_values(&[model, route.operation()]),
+            }),
+            input_bytes: self.input_bytes.with_label_values(&[model]),
+            unknown_tokens: self.unknown_tokens.with_label_values(&[model]),
+            failed_items: self.failed_items.with_label_values(&[model]),
+            cache_hits: self.cache_hits.with_label_values(&[model]),
+            cache_misses: self.cache_misses.with_label_values(&[model]),
+        }
+    }
+
+    /// `model` is a configured name, or empty for a request that named none.
+    pub fn record_failure(&self, route: &str, model: &str, status: &str, took: Duration) {
+        self.requests.with_label_values(&[route, model, status]).inc();
+        self.durations.with_label_values(&[route, model]).observe(took.as_secs_f64());
+    }
+
+    pub fn record_reload(&self, is_ok: bool) {
+        self.reloads.with_label_values(&[RELOAD_OUTCOMES[usize::from(is_ok)]]).inc();
+    }
+
+    pub(super) fn render<'a>(&self, held: HeldBytes, models: impl Iterator<Item = ModelState<'a>>) -> String {
+        let _alone = self.rendering.lock().expect("no holder panics");
+        self.cache_bytes.set(held.cache as i64);
+        self.held_bytes.with_label_values(&["bodies"]).set(held.bodies as i64);
+        self.held_bytes.with_label_values(&["answers"]).set(held.answers as i64);
+        self.ready.reset();
+        self.stale.reset();
+        for model in models {
+            self.ready.with_label_values(&[model.name]).set(model.is_ready.into());
+            self.stale.with_label_values(&[model.name]).set(model.is_stale.into());
+        }
+        TextEncoder::new().encode_to_string(&self.registry.gather()).expect("gathered metrics are well formed")
+    }
+}
+
+impl ModelMetrics {
+    pub fn record_success(&self, route: Route, counts: Counts, took: Duration) {
+        let route = &self.routes[route as usize];
+        route.successes.inc();
+        route.duration.observe(took.as_secs_f64());
+        route.tokens.inc_by(counts.tokens as u64);
+        self.input_bytes.inc_by(counts.input_bytes as u64);
+        self.unknown_tokens.inc_by(counts.unknown_tokens as u64);
+        self.failed_items.inc_by(counts.failed_items as u64);
+    }
+}
+
+fn add<C: Collector + Clone + 'static>(registry: &Registry, metric: prometheus::Result<C>) -> C {
+    let metric = metric.expect("the metric is well formed");
+    registry.register(Box::new(metric.clone())).expect("the metric's name is its own");
+    metric
+}

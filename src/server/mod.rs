@@ -1,0 +1,116 @@
+//! The running server: its models, threads, budgets, keys, cache and metrics, and the [`http`] in front of them.
+
+pub mod budget;
+pub mod cache;
+pub mod http;
+pub mod keys;
+pub mod metrics;
+pub mod pool;
+pub mod registry;
+pub mod reload;
+pub mod watch;
+
+use std::path::PathBuf;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::time::Duration;
+
+use budget::Budget;
+use cache::Cache;
+use keys::BearerKeys;
+use metrics::{HeldBytes, Metrics};
+use pool::Pool;
+use registry::Registry;
+
+use crate::config::{Limits, Settings, Source};
+use tokend_core::files::LoadError;
+use tokend_core::load::Definition;
+
+/// Up to this size, a request takes less time than handing it to the pool and back would justify.
+pub const SMALL_BODY_BYTES: usize = 16 << 10;
+/// An answer of up to this size fits the socket's buffer, so it never waits in ours.
+const SMALL_ANSWER_BYTES: usize = 64 << 10;
+
+/// A burst is over after this long without a large request.
+const QUIET: Duration = Duration::from_secs(1);
+
+pub struct Service {
+    pub registry: Registry,
+    pub pool: Pool,
+    pub cache: Cache,
+    pub metrics: Metrics,
+    pub limits: Limits,
+    /// Requests and answers have a budget each, or a queue of requests would leave no room to
+    /// answer any of them.
+    pub bodies: Arc<Budget>,
+    pub answers: Arc<Budget>,
+    pub api_keys: BearerKeys,
+    pub admin_keys: BearerKeys,
+    source: Source,
+    /// Fixed at the start, so that no edit of `tokend.toml` has a reload download every model again.
+    download_dir: Option<PathBuf>,
+    stopping: AtomicBool,
+}
+
+#[derive(Debug, thiserror::Error)]
+pub enum StartError {
+    #[error("cannot start threads: {0}")]
+    Threads(#[from] rayon::ThreadPoolBuildError),
+    #[error(transparent)]
+    Keys(#[from] LoadError),
+}
+
+impl Service {
+    /// A service whose models, which were read from `source`, are all still to be loaded.
+    pub fn new(settings: &Settings, source: Source, definitions: Vec<Definition>) -> Result<Self, StartError> {
+        let (metrics, limits) = (Metrics::new(), settings.limits());
+        Ok(Self {
+            registry: Registry::new(definitions, &metrics),
+            pool: Pool::new(settings.threads())?,
+            cache: Cache::new(settings.cache_bytes()),
+            bodies: Budget::new(limits.in_flight_bytes, SMALL_BODY_BYTES),
+            answers: Budget::new(limits.unsent_bytes, SMALL_ANSWER_BYTES),
+            api_keys: BearerKeys::for_api(settings)?,
+            admin_keys: BearerKeys::for_admin(settings)?,
+            download_dir: source.download_dir(settings),
+            stopping: AtomicBool::new(false),
+            limits,
+            metrics,
+            source,
+        })
+    }
+
+    /// After each burst, gives back to the system what it took. The allocator would do so only in
+    /// the course of further work.
+    pub async fn return_memory(self: Arc<Self>) {
+        let mut was_busy = true;
+        loop {
+            tokio::time::sleep(QUIET).await;
+            let is_busy = self.bodies.take_was_used() | self.answers.take_was_used() | !self.registry.is_ready();
+            if std::mem::replace(&mut was_busy, is_busy) && !is_busy {
+                mimalloc::collect(true);
+                self.pool.on_every_thread(|| mimalloc::collect(true));
+            }
+        }
+    }
+
+    pub fn begin_stopping(&self) {
+        self.stopping.store(true, Ordering::Relaxed);
+    }
+
+    pub fn is_stopping(&self) -> bool {
+        self.stopping.load(Ordering::Relaxed)
+    }
+
+    /// The text format that Prometheus scrapes.
+    pub fn render_metrics(&self) -> String {
+        let models = self.registry.models();
+        let states = models.entries().map(|entry| metrics::ModelState {
+            name: &entry.definition.name,
+            is_ready: entry.ready().is_some(),
+            is_stale: entry.reload_error.is_some(),
+        });
+        let held = HeldBytes { cache: self.cache.bytes(), bodies: self.bodies.held(), answers: self.answers.held() };
+        self.metrics.render(held, states)
+    }
+}
