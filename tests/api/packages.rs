@@ -186,6 +186,15 @@ fn folders_archives_and_files_are_recognized_by_their_contents() {
 }
 
 #[test]
+fn a_vocabulary_is_recognized_whatever_ends_its_lines() {
+    for end in ["\n", "\r\n", "\r", " \n"] {
+        let folder = config("path = 'v'");
+        let server = folder.write("models/v", ["[UNK]", "[CLS]", "[SEP]", "a"].join(end)).serve();
+        assert_eq!(ask(&server, "encode", json!({"text": "a"})).ok()["ids"], json!([1, 3, 2]), "{end:?}");
+    }
+}
+
+#[test]
 fn a_config_may_have_the_numbers_that_only_python_writes() {
     let folder = config("path = 'copy'");
     folder.write("models/copy/vocab.txt", "[UNK]\n\"NaN\n[SEP]");

@@ -36,7 +36,7 @@ pub fn find(address: &str, around: Surroundings) -> Result<Option<ModelSettings>
             settings.codes.get_or_insert(file);
             ModelSettings { vocab, ..ModelSettings::new(bpe::KIND, settings) }
         }
-        _ if text.lines().any(|line| line == "[UNK]") => {
+        _ if text.split(['\r', '\n']).any(|line| line.trim_end() == "[UNK]") => {
             let mut settings: bert::Settings = keys.finish()?;
             settings.vocab.get_or_insert(file);
             ModelSettings::new(bert::KIND, settings)
