@@ -1,9 +1,11 @@
 //! A table with a value for every character.
 
+use std::ops::BitOrAssign;
+
 const PAGE: usize = 256;
 const PAGES: usize = char::MAX as usize / PAGE + 1;
 
-/// Answers in two loads and no branch on the character. Blocks never written share one page.
+/// A lookup is two loads, with no branch on the character. Blocks never written share one page.
 pub struct CharMap<T> {
     page_of: Box<[u16; PAGES]>,
     pages: Vec<[T; PAGE]>,
@@ -17,6 +19,16 @@ impl<T: Copy> CharMap<T> {
     #[inline]
     pub fn get(&self, c: char) -> T {
         self.pages[usize::from(self.page_of[c as usize / PAGE])][c as usize % PAGE]
+    }
+
+    /// Gives each character the union of the flags whose ranges hold it.
+    pub fn from_flags(flags: &[(T, &[(u32, u32)])]) -> Self
+    where
+        T: Default + BitOrAssign,
+    {
+        let mut map = Self::new(T::default());
+        flags.iter().for_each(|&(flag, ranges)| map.update(ranges, |value| *value |= flag));
+        map
     }
 
     /// Applies `change` to the value of each character in the inclusive `ranges` of code points.

@@ -1,4 +1,4 @@
-//! Text and positions in it. Nothing here knows what a token is.
+//! Text and offsets into it. Nothing here knows what a token is.
 
 mod aligned;
 mod char_map;

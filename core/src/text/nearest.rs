@@ -1,28 +1,28 @@
 //! Guesses which name a mistyped one was meant to be.
 
 /// The Jaro-Winkler similarity below which two names have little in common.
-const CLOSE: f64 = 0.8;
+const MIN_SIMILARITY: f64 = 0.8;
 /// Comparing is quadratic, and a request may hold a name of any length.
-const LONGEST_NAME: usize = 100;
+const MAX_NAME_BYTES: usize = 100;
 
 /// `` (did you mean `name`?)``, or nothing if no known name is close.
 pub fn hint<'k>(given: &str, known: impl IntoIterator<Item = &'k str>) -> String {
-    hint_above(CLOSE, given, known)
+    hint_above(MIN_SIMILARITY, given, known)
 }
 
-/// For names that are all known to be apt.
-pub fn hint_however_far<'k>(given: &str, known: impl IntoIterator<Item = &'k str>) -> String {
+/// As [`hint`], for when any of the `known` names is worth suggesting.
+pub fn hint_at_any_distance<'k>(given: &str, known: impl IntoIterator<Item = &'k str>) -> String {
     hint_above(0.0, given, known)
 }
 
-fn hint_above<'k>(least: f64, given: &str, known: impl IntoIterator<Item = &'k str>) -> String {
-    if given.len() > LONGEST_NAME {
+fn hint_above<'k>(min_score: f64, given: &str, known: impl IntoIterator<Item = &'k str>) -> String {
+    if given.len() > MAX_NAME_BYTES {
         return String::new();
     }
     let given = given.to_lowercase();
     let scored = known.into_iter().map(|name| (strsim::jaro_winkler(&given, &name.to_lowercase()), name));
     let nearest =
-        scored.filter(|&(score, _)| score >= least).reduce(|best, next| if next.0 > best.0 { next } else { best });
+        scored.filter(|&(score, _)| score >= min_score).reduce(|best, next| if next.0 > best.0 { next } else { best });
     nearest.map_or(String::new(), |(_, name)| format!(" (did you mean `{name}`?)"))
 }
 

@@ -1,44 +1,44 @@
-//! Regular expressions as Python reads them, since that is what a config's patterns were written
-//! for. The two syntaxes mostly agree, and what does not is spelled anew.
+//! Regular expressions as Python reads them, since that is what a config's patterns were written for.
+//! The two syntaxes mostly agree, and the rest is translated.
 
 use fancy_regex::{Error, Regex, RegexBuilder};
 
 /// Python leaves out combining marks, and takes in fractions and superscripts.
 const WORD: &str = r"\p{L}\p{N}_";
 const SPACE: &str = r"\s\x1c-\x1f";
-/// Each place that a search passes takes a few steps, and a text may have a million places.
-const MOST_STEPS_BACK: usize = 16 << 20;
+/// A search takes a few steps at each position, and a text may have a million positions.
+const BACKTRACK_LIMIT: usize = 16 << 20;
 
 /// Compiles a pattern of Python's `re`. A search with it fails if it backtracks too far.
 pub fn compile(pattern: &str) -> Result<Regex, String> {
-    RegexBuilder::new(&respell(pattern)).backtrack_limit(MOST_STEPS_BACK).build().map_err(|error| match error {
-        // The position is one in the new spelling, which the user has never seen.
+    RegexBuilder::new(&translate(pattern)).backtrack_limit(BACKTRACK_LIMIT).build().map_err(|error| match error {
+        // The position is in the translated pattern, which the user has never seen.
         Error::ParseError(_, cause) => format!("`{pattern}` is not a pattern: {cause}"),
         error => format!("`{pattern}` is not a pattern: {error}"),
     })
 }
 
-fn respell(pattern: &str) -> String {
-    let (mut chars, mut spelled, mut in_class) = (pattern.chars().peekable(), String::new(), false);
+fn translate(pattern: &str) -> String {
+    let (mut chars, mut translated, mut in_class) = (pattern.chars().peekable(), String::new(), false);
     while let Some(next) = chars.next() {
         match (next, in_class) {
-            ('\\', _) => spelled += &chars.next().map_or(r"\".into(), |letter| escape(letter, in_class)),
+            ('\\', _) => translated += &chars.next().map_or(r"\".into(), |letter| escape(letter, in_class)),
             ('[', false) => {
                 in_class = true;
-                spelled.push('[');
-                spelled.extend(['^', ']'].map(|first| chars.next_if_eq(&first)).into_iter().flatten());
+                translated.push('[');
+                translated.extend(['^', ']'].map(|first| chars.next_if_eq(&first)).into_iter().flatten());
             }
             (']', true) => {
                 in_class = false;
-                spelled.push(']');
+                translated.push(']');
             }
             // Python has no nested classes, nor operations on them.
-            ('[' | '&' | '~', true) => spelled.extend(['\\', next]),
-            ('$', false) => spelled += r"(?:$|(?=\n\z))",
-            _ => spelled.push(next),
+            ('[' | '&' | '~', true) => translated.extend(['\\', next]),
+            ('$', false) => translated += r"(?:$|(?=\n\z))",
+            _ => translated.push(next),
         }
     }
-    spelled
+    translated
 }
 
 /// What a backslash and `letter` mean.

@@ -43,8 +43,8 @@ impl Block {
 
 /// The length of the prefix of `bytes` that is printable ASCII without two spaces in a row.
 #[inline]
-pub fn tidy_ascii_len(bytes: &[u8]) -> usize {
-    let Some(last) = bytes.len().checked_sub(LANES) else { return tidy_ascii_len_plainly(bytes) };
+pub fn clean_ascii_len(bytes: &[u8]) -> usize {
+    let Some(last) = bytes.len().checked_sub(LANES) else { return clean_ascii_len_scalar(bytes) };
     let mut at = 0;
     loop {
         let lanes = load(bytes[at..].first_chunk().expect("it is not past the last block"));
@@ -60,7 +60,7 @@ pub fn tidy_ascii_len(bytes: &[u8]) -> usize {
     }
 }
 
-fn tidy_ascii_len_plainly(bytes: &[u8]) -> usize {
+fn clean_ascii_len_scalar(bytes: &[u8]) -> usize {
     let (mut at, mut previous) = (0, 0);
     while let Some(&byte) = bytes.get(at) {
         if !(b' '..=b'~').contains(&byte) || [previous, byte] == *b"  " {
@@ -116,7 +116,7 @@ fn within(lanes: i8x16, first: u8, last: u8) -> i8x16 {
     lanes.simd_gt(i8x16::splat(first.cast_signed() - 1)) & lanes.simd_lt(i8x16::splat(last.cast_signed() + 1))
 }
 
-/// `wanted` says of many bytes what `is_wanted` says of one.
+/// `wanted` is the vector form of `is_wanted`.
 #[inline]
 fn prefix_len(bytes: &[u8], wanted: impl Fn(i8x16) -> i8x16, is_wanted: impl Fn(&u8) -> bool) -> usize {
     let mut at = 0;
@@ -142,7 +142,7 @@ mod tests {
 
         #[test]
         fn blocks_stop_where_single_bytes_do(text in "([!-~]{1,6} ){0,12}[ \t\u{1f}\u{7f}é]?[ -~]{0,20}") {
-            prop_assert_eq!(tidy_ascii_len(text.as_bytes()), tidy_ascii_len_plainly(text.as_bytes()));
+            prop_assert_eq!(clean_ascii_len(text.as_bytes()), clean_ascii_len_scalar(text.as_bytes()));
         }
 
         #[test]

@@ -1,4 +1,4 @@
-//! A part of a text.
+//! A range of offsets into a text.
 
 use std::ops::Range;
 

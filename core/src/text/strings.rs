@@ -10,6 +10,7 @@ pub struct Strings {
 }
 
 impl Strings {
+    #[expect(clippy::len_without_is_empty, reason = "`is_empty` would have no caller")]
     pub fn len(&self) -> usize {
         self.ends.len()
     }

@@ -49,7 +49,7 @@ impl OffsetUnit {
         }
     }
 
-    /// Each place between characters, the start and the end included: in this unit, and in bytes.
+    /// Each character boundary, the start and the end included: in this unit, and in bytes.
     pub fn boundaries(self, text: &str) -> impl Iterator<Item = (usize, usize)> {
         let ends = text.chars().scan((0, 0), move |(units, bytes), c| {
             *bytes += c.len_utf8();
@@ -95,9 +95,9 @@ mod tests {
             text in "[aé語😀]{0,20}",
             picks in prop::collection::vec(any::<[prop::sample::Index; 2]>(), 0..8),
         ) {
-            let places: Vec<usize> = (0..=text.len()).filter(|&at| text.is_char_boundary(at)).collect();
+            let boundaries: Vec<usize> = (0..=text.len()).filter(|&at| text.is_char_boundary(at)).collect();
             let spans = |count: fn(&str) -> usize| -> Vec<Span> {
-                let at = |pick: &prop::sample::Index| count(&text[..*pick.get(&places)]);
+                let at = |pick: &prop::sample::Index| count(&text[..*pick.get(&boundaries)]);
                 picks.iter().map(|[start, end]| Span::new(at(start), at(end))).collect()
             };
             let converted = |unit: OffsetUnit| {

@@ -9,13 +9,13 @@ use super::scan::{BLOCK, Block};
 const ALPHABETS: RangeInclusive<u8> = 0xC3..=0xD7;
 const PUNCTUATION: [RangeInclusive<u8>; 2] = [b'!'..=b'/', b':'..=b'@'];
 
-/// Where words meet.
+/// Where a text is cut into words.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Cut {
     /// `a| b|  c`
     BeforeSpaces,
     /// `a| b|,|  c|."`: also between a letter and ASCII punctuation. English then has 40% fewer
-    /// distinct words to learn.
+    /// distinct words to cache.
     BeforeSpacesAndPunctuation,
     /// `a |b  |c`
     AfterSpaces,
@@ -86,7 +86,7 @@ impl Words {
         &self.text
     }
 
-    pub fn len(&self) -> usize {
+    pub(crate) fn len(&self) -> usize {
         self.bounds.len().saturating_sub(1)
     }
 
@@ -101,7 +101,7 @@ impl Words {
         self.bounds[indexes.start..=indexes.end].array_windows().map(|&[start, end]| start as usize..end as usize)
     }
 
-    /// The part of the text that they make.
+    /// The byte range that the words at `indexes` cover.
     #[inline]
     pub fn extent(&self, indexes: Range<usize>) -> Range<usize> {
         self.bounds[indexes.start] as usize..self.bounds[indexes.end] as usize

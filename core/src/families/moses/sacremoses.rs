@@ -22,7 +22,7 @@ pub fn clean(edited: &mut AlignedString) {
     edited.edit(|text| {
         let mut at = 0;
         loop {
-            at += scan::tidy_ascii_len(&text.as_bytes()[at..]);
+            at += scan::clean_ascii_len(&text.as_bytes()[at..]);
             match text[at..].chars().next()? {
                 c if is_space(c) => {
                     let start = text[..at].trim_end_matches(' ').len();

@@ -139,7 +139,7 @@ impl Normalizer {
         }
         let mut at = 0;
         'blocks: loop {
-            at += if self.ascii_is_inert { scan::tidy_ascii_len(&text.as_bytes()[at..]) } else { 0 };
+            at += if self.ascii_is_inert { scan::clean_ascii_len(&text.as_bytes()[at..]) } else { 0 };
             let mut after_space = text[..at].ends_with(' ');
             for c in text[at..].chars() {
                 let flags = self.flags.get(c);

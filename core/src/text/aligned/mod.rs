@@ -24,24 +24,24 @@ use super::Span;
 #[derive(Default)]
 pub struct AlignedString {
     text: String,
-    /// One for each byte, or none without `tracking`.
+    /// The original span of each byte of `text`. Empty without `tracking`.
     spans: Vec<Span>,
     /// Where the text ends in the original, once it is [finished](Self::finish).
     end: u32,
     tracking: bool,
-    /// What the next pass is written into.
+    /// The buffers that the next edit pass writes into.
     spare: (String, Vec<Span>),
 }
 
 impl AlignedString {
-    /// Empties it. Spans are recorded only with `tracking`.
+    /// Clears the text. Spans are recorded only with `tracking`.
     pub fn reset(&mut self, tracking: bool) {
         self.text.clear();
         self.spans.clear();
         self.tracking = tracking;
     }
 
-    /// Makes it a copy of `original`.
+    /// Replaces the text by a copy of `original`.
     pub fn set(&mut self, original: &str, tracking: bool) {
         self.reset(tracking);
         self.copy(original, 0);

@@ -6,10 +6,10 @@ use std::{iter, mem};
 use super::AlignedString;
 use crate::text::Span;
 
-/// Replaces a part of a text, which is not empty.
+/// The replacement of a non-empty range of a text.
 pub struct Edit<'t> {
     pub range: Range<usize>,
-    /// In two parts, so that an edit can exchange them.
+    /// The new text, in two parts so that an edit can swap them.
     pub new: [&'t str; 2],
     /// How many bytes after `range` this pass leaves unseen.
     pub skip: usize,
@@ -22,8 +22,8 @@ impl<'t> Edit<'t> {
 }
 
 impl AlignedString {
-    /// Makes one pass. `first_edit` is given what the pass has yet to see, until it finds nothing.
-    /// Returns whether it found anything.
+    /// Makes one pass, calling `first_edit` on the rest of the text until it finds no edit. Returns
+    /// whether there was any.
     #[inline]
     pub fn edit(&mut self, mut first_edit: impl FnMut(&str) -> Option<Edit>) -> bool {
         let Self { text, spans, spare: (new_text, new_spans), .. } = self;

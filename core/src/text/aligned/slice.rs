@@ -10,7 +10,7 @@ use crate::text::Span;
 #[derive(Clone, Copy)]
 pub struct AlignedStr<'a> {
     pub text: &'a str,
-    /// One for each byte. An empty part keeps those of a neighbouring character, so that it has a place too.
+    /// The original span of each byte. An empty slice keeps a neighbouring character's, so that it has an offset.
     spans: &'a [Span],
 }
 
@@ -32,14 +32,14 @@ impl<'a> AlignedStr<'a> {
         (self.slice(0..at), self.slice(at..self.text.len()))
     }
 
-    /// The slice that `part` is. It must have been cut from `text`.
+    /// The slice for `part`, which must be a substring of `text`.
     #[inline]
     pub fn part(self, part: &str) -> Self {
         let start = part.as_ptr().addr() - self.text.as_ptr().addr();
         self.slice(start..start + part.len())
     }
 
-    /// Each character, and the part that it is.
+    /// Each character with its slice.
     #[inline]
     pub fn chars(self) -> impl Iterator<Item = (char, Self)> {
         self.text.char_indices().map(move |(at, c)| (c, self.slice(at..at + c.len_utf8())))
@@ -49,7 +49,7 @@ impl<'a> AlignedStr<'a> {
         !self.spans.is_empty()
     }
 
-    /// What it came from in the original.
+    /// The slice's span in the original.
     #[inline]
     pub fn span(self) -> Span {
         let ends = self.spans.first().zip(self.spans.last());
@@ -62,8 +62,8 @@ impl AlignedString {
         AlignedStr { text: &self.text, spans: &self.spans }
     }
 
-    /// `source`, with each of `ranges` replaced by what `write` appends for it. They are in order.
-    /// This string is the room for the result.
+    /// `source`, with each of `ranges` replaced by what `write` appends for it. The ranges must ascend.
+    /// `self` is the buffer for the result.
     #[inline]
     pub fn rewrite<'a>(
         &'a mut self,

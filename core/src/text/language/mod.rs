@@ -1,4 +1,4 @@
-//! Languages, whose codes every model spells in its own way: `de`, `de_DE`, `deu_Latn`, `>>deu<<`.
+//! Languages, whose codes every model writes in its own way: `de`, `de_DE`, `deu_Latn`, `>>deu<<`.
 
 #[rustfmt::skip]
 mod aliases;
@@ -15,7 +15,7 @@ use super::nearest;
 pub struct Language {
     /// `None` for a word too long to be any language's code or name.
     base: Option<TinyAsciiStr<12>>,
-    /// Its place in the model's own table of rules or of language tokens, if it has one.
+    /// The language's index in the model's table of rules or of language tokens, if it is there.
     pub index: Option<u16>,
 }
 
@@ -24,7 +24,7 @@ impl Language {
         Self { base: Tag::parse(code).base.parse().ok(), index }
     }
 
-    /// Its shortest code, without script or region: `de` for `DE-at` and for `deu_Latn`.
+    /// The shortest code, without script or region: `de` for `DE-at` and for `deu_Latn`.
     pub fn base(&self) -> &str {
         self.base.as_deref().unwrap_or_default()
     }
@@ -42,9 +42,9 @@ pub fn is_code(text: &str) -> bool {
 pub fn hint<'k>(given: &str, known: impl Iterator<Item = &'k str>) -> String {
     let base = Tag::parse(given).base;
     let (same, mut others): (Vec<_>, Vec<_>) = known.partition(|code| Tag::parse(code).base == base);
-    // Two letters are another language, and no slip of the hand.
+    // A two-letter code that differs is another language, not a typo.
     others.retain(|code| base.len() > 2 && code.len().abs_diff(given.len()) < 2);
-    if same.is_empty() { nearest::hint(given, others) } else { nearest::hint_however_far(given, same) }
+    if same.is_empty() { nearest::hint(given, others) } else { nearest::hint_at_any_distance(given, same) }
 }
 
 #[cfg(test)]
@@ -52,7 +52,7 @@ mod tests {
     use super::*;
 
     #[test]
-    fn a_hint_names_the_same_language_or_a_slip_and_never_a_lookalike() {
+    fn a_hint_names_the_same_language_or_a_typo_and_never_a_lookalike() {
         for (known, given, meant) in [
             ("srd_Latn srp_Cyrl", "sr-Latn", "srp_Cyrl"),
             ("deu_Latn est_Latn", "duu_Latn", "deu_Latn"),

@@ -2,7 +2,7 @@
 
 use super::aliases::ALIASES;
 
-/// These go before ICU's aliases. They are codes of Argos, OPUS and M2M100, the only members of their
+/// Aliases that take precedence over ICU's: codes of Argos, OPUS and M2M100, the only members of their
 /// macrolanguages in NLLB, and Twi, which NLLB keeps apart from Akan.
 const MODEL_ALIASES: [(&str, &str); 9] = [
     ("fuv", "ff"),
@@ -21,7 +21,7 @@ const MODEL_ALIASES: [(&str, &str); 9] = [
 pub struct Tag {
     /// The language as it was written: `deu`.
     written: String,
-    /// Its canonical form: `de`.
+    /// The language in canonical form: `de`.
     pub base: String,
     script: Option<String>,
     /// A region, or whatever else follows.
@@ -29,7 +29,7 @@ pub struct Tag {
 }
 
 impl Tag {
-    /// Any punctuation parts the subtags, and that around them is dropped.
+    /// Any punctuation separates subtags, and that at either end is dropped.
     pub fn parse(code: &str) -> Self {
         let mut tag = Self::as_written(code);
         let in_icu = || ALIASES.binary_search_by_key(&&*tag.base, |&(alias, _)| alias).ok().map(|at| &ALIASES[at]);
