@@ -10,9 +10,9 @@ use super::sampler::Sampler;
 
 /// Up to this many symbols, scanning beats the heap's upkeep.
 const SCAN_LIMIT: usize = 32;
-/// Drawing again for every merge is quadratic, so longer words are drawn for once.
-const REDRAW_LIMIT: usize = 256;
-/// The place before the first symbol, and the symbol of a place that has merged away.
+/// Sampling again for every merge is quadratic, so longer words are sampled once.
+const RESAMPLE_LIMIT: usize = 256;
+/// The index before the first symbol, and the symbol left at an index that has merged away.
 const NONE: u32 = u32::MAX;
 
 /// What two neighbouring symbols become, and how early. Ranks are below `u32::MAX`.
@@ -29,10 +29,10 @@ impl Merge {
 /// What comes next when a merge makes a pair of a lower rank than its own.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub enum Order {
-    /// The new pair.
+    /// The new pair merges next.
     #[default]
     OneByOne,
-    /// The other pairs of the same rank, all over the word.
+    /// The other pairs of the current rank merge first, all over the word.
     InRounds,
 }
 
@@ -45,12 +45,12 @@ pub struct Merges {
 /// Buffers that merging reuses.
 #[derive(Default)]
 pub struct Workspace {
-    /// How the symbol at each place would merge with the next one.
+    /// How the symbol at each index would merge with the next one.
     pairs: Vec<Merge>,
-    /// The previous and the next live place.
+    /// The indexes of the previous and the next live symbol.
     links: Vec<(u32, u32)>,
     heap: RadixHeap,
-    /// What joins the heap when the round is over.
+    /// The pairs that join the heap when the round is over.
     waiting: Vec<Entry>,
 }
 
@@ -73,13 +73,13 @@ impl Merges {
         self.apply_until(1, symbols, work);
     }
 
-    /// The same, but stops when only `fewest` symbols are left.
-    pub fn apply_until(&self, fewest: usize, symbols: &mut Vec<u32>, work: &mut Workspace) {
+    /// As [`apply`](Self::apply), but stops when only `min_len` symbols are left.
+    pub fn apply_until(&self, min_len: usize, symbols: &mut Vec<u32>, work: &mut Workspace) {
         self.pair_up(symbols, &mut work.pairs);
         if symbols.len() <= SCAN_LIMIT {
-            self.by_scanning(fewest, symbols, &mut work.pairs);
+            self.by_scanning(min_len, symbols, &mut work.pairs);
         } else {
-            self.by_heap(fewest, symbols, work, || false);
+            self.by_heap(min_len, symbols, work, || false);
         }
     }
 
@@ -89,12 +89,12 @@ impl Merges {
         self.by_heap(1, symbols, work, || sampler.drops());
     }
 
-    /// Merges with the dropout of subword-nmt and pyonmttok, if there is a sampler: every step draws
-    /// for all pairs again, and the first step that leaves them all out is the last.
+    /// Merges with the dropout of subword-nmt and pyonmttok, if there is a sampler: every step samples
+    /// all pairs again, and the first step that leaves them all out is the last.
     #[inline]
-    pub fn apply_redrawing(&self, symbols: &mut Vec<u32>, work: &mut Workspace, sampler: Option<&mut Sampler>) {
+    pub fn apply_resampling(&self, symbols: &mut Vec<u32>, work: &mut Workspace, sampler: Option<&mut Sampler>) {
         let Some(sampler) = sampler else { return self.apply(symbols, work) };
-        if symbols.len() > REDRAW_LIMIT {
+        if symbols.len() > RESAMPLE_LIMIT {
             return self.apply_dropping(symbols, work, sampler);
         }
         loop {
@@ -118,9 +118,9 @@ impl Merges {
         pairs.extend(symbols.array_windows().map(|&[left, right]| self.get(left, right)));
     }
 
-    fn by_scanning(&self, fewest: usize, symbols: &mut Vec<u32>, pairs: &mut Vec<Merge>) {
+    fn by_scanning(&self, min_len: usize, symbols: &mut Vec<u32>, pairs: &mut Vec<Merge>) {
         let mut round = None;
-        while symbols.len() > fewest {
+        while symbols.len() > min_len {
             let unfinished = round.and_then(|rank| pairs.iter().enumerate().find(|(_, merge)| merge.rank == rank));
             let best = unfinished.or_else(|| pairs.iter().enumerate().min_by_key(|(_, merge)| merge.rank));
             let Some((at, &merge)) = best.filter(|(_, merge)| **merge != Merge::NEVER) else { break };
@@ -137,7 +137,7 @@ impl Merges {
         }
     }
 
-    fn by_heap(&self, fewest: usize, symbols: &mut Vec<u32>, work: &mut Workspace, mut drops: impl FnMut() -> bool) {
+    fn by_heap(&self, min_len: usize, symbols: &mut Vec<u32>, work: &mut Workspace, mut drops: impl FnMut() -> bool) {
         let Workspace { pairs, links, heap, waiting } = work;
         let end = symbols.len() as u32;
         pairs.push(Merge::NEVER);
@@ -148,7 +148,7 @@ impl Merges {
         heap.refill(possible.map(|(at, merge)| (merge.rank, at)));
 
         let (mut alive, mut round) = (symbols.len(), 0);
-        while alive > fewest {
+        while alive > min_len {
             if !waiting.is_empty() && heap.peek().is_none_or(|(rank, _)| rank != round) {
                 waiting.drain(..).for_each(|entry| heap.push(entry));
             }
@@ -202,7 +202,7 @@ mod tests {
         fn the_heap_merges_as_scanning_does(
             rules in prop::collection::vec((0..6u32, 0..6u32, 0..4u32, 0..6u32), 0..20),
             word in prop::collection::vec(0..4u32, SCAN_LIMIT + 1..100),
-            fewest in 1..40usize,
+            min_len in 1..40usize,
             order in prop::sample::select(&[Order::OneByOne, Order::InRounds][..]),
         ) {
             let mut merges = Merges::new(order);
@@ -211,8 +211,8 @@ mod tests {
             }
             let (mut scanned, mut heaped) = (word.clone(), word.clone());
             let mut pairs = word.array_windows().map(|&[left, right]| merges.get(left, right)).collect();
-            merges.by_scanning(fewest, &mut scanned, &mut pairs);
-            merges.apply_until(fewest, &mut heaped, &mut Workspace::default());
+            merges.by_scanning(min_len, &mut scanned, &mut pairs);
+            merges.apply_until(min_len, &mut heaped, &mut Workspace::default());
             prop_assert_eq!(scanned, heaped);
         }
     }

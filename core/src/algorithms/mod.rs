@@ -3,13 +3,13 @@
 pub mod merges;
 mod radix_heap;
 pub mod sampler;
-mod snippets;
+mod token_bytes;
 mod trie;
 mod vocabulary;
 pub mod word_breaks;
 pub mod word_cache;
 pub mod wordpiece;
 
-pub use snippets::Snippets;
+pub use token_bytes::TokenBytes;
 pub use trie::{Code, Greedy, Node, Trie, sweep};
 pub use vocabulary::Vocabulary;

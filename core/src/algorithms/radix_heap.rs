@@ -1,4 +1,4 @@
-//! A queue of ranks and places, lowest first, for ranks that mostly rise.
+//! A priority queue of ranks and indexes, lowest first, for ranks that mostly rise.
 //!
 //! A binary heap of a million entries misses the processor's cache at every level. Here an entry
 //! waits in the bucket of the highest bit in which its rank differs from the one reached, and
@@ -7,7 +7,7 @@
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 
-/// A rank and a place.
+/// A rank, and the index of a symbol.
 pub type Entry = (u32, u32);
 
 #[derive(Default)]
@@ -15,7 +15,7 @@ pub struct RadixHeap {
     reached: u32,
     /// The entries of the rank reached, descending.
     due: Vec<Entry>,
-    /// Those that came when their rank had been reached already.
+    /// The entries pushed after their rank had been reached.
     late: BinaryHeap<Reverse<Entry>>,
     buckets: [Vec<Entry>; u32::BITS as usize],
 }
@@ -63,7 +63,7 @@ impl RadixHeap {
     }
 }
 
-/// No rank of `entries` is below `reached`.
+/// Distributes `entries`, none of whose ranks is below `reached`, over `due` and the buckets.
 fn spread(entries: impl Iterator<Item = Entry>, reached: u32, due: &mut Vec<Entry>, buckets: &mut [Vec<Entry>]) {
     for entry @ (rank, _) in entries {
         match (rank ^ reached).checked_ilog2() {
@@ -71,7 +71,7 @@ fn spread(entries: impl Iterator<Item = Entry>, reached: u32, due: &mut Vec<Entr
             None => due.push(entry),
         }
     }
-    due.sort_unstable_by_key(|&(_, place)| Reverse(place));
+    due.sort_unstable_by_key(|&(_, index)| Reverse(index));
 }
 
 #[cfg(test)]
@@ -94,7 +94,7 @@ mod tests {
             pushes in prop::collection::vec(prop::option::weighted(0.3, entry()), 0..120),
         ) {
             let mut heap = RadixHeap::default();
-            // The second time, it holds whatever the first left.
+            // The second round checks that `refill` drops what the first left.
             for _ in 0..2 {
                 let mut plain: BinaryHeap<_> = first.iter().copied().map(Reverse).collect();
                 heap.refill(first.iter().copied());

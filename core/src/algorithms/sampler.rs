@@ -1,6 +1,6 @@
-//! The chance in subword regularization.
+//! The random numbers of subword regularization. They depend only on a seed and a text's index.
 
-/// How a text's cut is drawn.
+/// How a segmentation is sampled.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum SamplingMethod {
     /// Among all cuts, or the `best` few, each as likely as its probability to the power `alpha`.
@@ -9,14 +9,14 @@ pub enum SamplingMethod {
     Dropout(f64),
 }
 
-/// The numbers are SplitMix64's. Users store seeds, so no release may change them.
+/// A SplitMix64 generator. Users store seeds, so no release may change its numbers.
 pub struct Sampler {
     pub method: SamplingMethod,
     state: u64,
 }
 
 impl Sampler {
-    /// For the text at `index` of a corpus.
+    /// The sampler for the text at `index` of a corpus.
     pub fn new(method: SamplingMethod, seed: u64, index: u64) -> Self {
         Self { method, state: mix(mix(seed) ^ index) }
     }

@@ -7,7 +7,7 @@ use hashbrown::HashTable;
 
 use crate::text::Strings;
 
-/// A token's id is its place in the list. A token listed twice is found under its last id.
+/// A token's id is its index in the list. A token listed twice is found under its last id.
 pub struct Vocabulary {
     tokens: Strings,
     ids: HashTable<u32>,
@@ -26,13 +26,14 @@ impl Vocabulary {
         Self { tokens, ids, hasher }
     }
 
-    /// Here a token that is listed twice is found under its first id.
+    /// As [`new`](Self::new), but a token that is listed twice is found under its first id.
     pub fn preferring_first(tokens: Strings) -> Self {
         let mut vocabulary = Self::new(tokens);
         vocabulary.shadowed().into_iter().rev().for_each(|id| vocabulary.prefer(id));
         vocabulary
     }
 
+    #[expect(clippy::len_without_is_empty, reason = "`is_empty` would have no caller")]
     pub fn len(&self) -> usize {
         self.tokens.len()
     }
@@ -47,7 +48,7 @@ impl Vocabulary {
         self.ids.find(self.hasher.hash_one(token), |&id| self.token(id) == token).copied()
     }
 
-    /// As [`id`](Self::id), where the empty token only fills the gaps between ids.
+    /// As [`id`](Self::id), but never finds the empty token, which only fills the gaps between ids.
     #[inline]
     pub fn find(&self, token: &str) -> Option<u32> {
         self.id(token).filter(|_| !token.is_empty())

@@ -16,7 +16,7 @@ pub trait Letter {
 /// How a token usually stands in a text.
 #[derive(Clone, Copy, PartialEq)]
 pub struct Shape {
-    /// Of a longer token, only that it is too long to be cached.
+    /// The token's length. It saturates, since a longer token is never cached.
     pub bytes: u8,
     pub starts_word: bool,
 }
@@ -41,7 +41,7 @@ pub struct WordPiece {
 #[derive(Default)]
 pub struct Workspace {
     greedy: Greedy<u32>,
-    /// Which of the new words each of those in `greedy` is.
+    /// For each word in `greedy`, its index among the new words.
     indexes: Vec<usize>,
     ids: Vec<u32>,
 }
@@ -63,7 +63,7 @@ impl WordPiece {
         self.shapes[id as usize]
     }
 
-    /// Replaces `pieces` by the ids and spans of `word`. One that is too long, or that pieces do not
+    /// Replaces `pieces` by the ids and spans of `word`. A word that is too long, or that pieces do not
     /// cover, is the unknown token as a whole.
     #[inline]
     pub fn cut(&self, word: &[impl Letter], pieces: &mut Vec<(u32, Span)>) {

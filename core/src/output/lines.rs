@@ -3,7 +3,7 @@
 use std::marker::PhantomData;
 
 use super::json::{self, JsonWriter};
-use crate::algorithms::{Snippets, Vocabulary};
+use crate::algorithms::{TokenBytes, Vocabulary};
 use crate::engine::{Batch, Encoding, Item, Run, Sink};
 use crate::model::{Field, TextRun, TokenizeError};
 
@@ -11,7 +11,7 @@ pub struct LineSink<E>(Format, PhantomData<fn() -> E>);
 
 enum Format {
     /// With each id's token and a space, ready to be copied.
-    Spaced(Snippets),
+    Spaced(TokenBytes),
     Json(JsonWriter),
 }
 
@@ -29,7 +29,7 @@ impl<E> LineSink<E> {
     /// Writes ids if a plan asks for them, and else the tokens of `vocabulary`.
     pub fn spaced(vocabulary: Option<&Vocabulary>) -> Self {
         Self(
-            Format::Spaced(Snippets::new(vocabulary.into_iter().flat_map(Vocabulary::tokens), push_token)),
+            Format::Spaced(TokenBytes::new(vocabulary.into_iter().flat_map(Vocabulary::tokens), push_token)),
             PhantomData,
         )
     }
@@ -82,7 +82,7 @@ impl<E> Lines<E> {
     }
 }
 
-fn push_spaced(known: &Snippets, encoding: &Encoding, out: &mut Vec<u8>) -> Result<(), SpaceInToken> {
+fn push_spaced(known: &TokenBytes, encoding: &Encoding, out: &mut Vec<u8>) -> Result<(), SpaceInToken> {
     let (tokens, wants_ids) = (encoding.tokens(), encoding.plan().fields.contains(Field::Ids));
     spaced_line(encoding.count(), out, |out| {
         encoding.for_each_run(|run| match run {

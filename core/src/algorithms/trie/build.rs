@@ -75,8 +75,8 @@ fn number_by_frequency(chars: impl Iterator<Item = char>) -> CharMap<u32> {
 /// Which slots are taken, a bit each, so that 64 bases are tried at once.
 struct Space {
     taken: Vec<u64>,
-    /// Where the last search ended, by the logarithm of the number of children. A region too full
-    /// for one family is too full for the next of its size, and skipping it keeps the build linear.
+    /// Where the last search ended, by the logarithm of the number of children. A region too full for one node's
+    /// children is too full for as many of another's, and skipping it keeps the build linear.
     resume: [usize; usize::BITS as usize],
 }
 

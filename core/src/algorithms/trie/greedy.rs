@@ -12,11 +12,11 @@ use super::{Code, Node, Probe, Trie};
 
 #[derive(Clone, Copy)]
 struct Walk {
-    /// The slot that it has reached, and the one that it tries next, for the character `at`.
+    /// The slot reached so far, and the slot to try next, for the character `at`.
     parent: u32,
     slot: u32,
     at: u32,
-    /// Where its key starts, and where the longest so far ends.
+    /// Where the current key starts, and where the longest so far ends.
     start: u32,
     end: u32,
 }
@@ -27,7 +27,7 @@ pub struct Greedy<V> {
     codes: Vec<Code>,
     words: Vec<Range<usize>>,
     walks: Vec<Walk>,
-    /// At each character where a key was chosen, its end and its value. One more place is a spare.
+    /// At each character where a key was chosen, its end and its value. A spare last element takes unwanted writes.
     chosen: Vec<(u32, V)>,
 }
 
@@ -57,12 +57,12 @@ impl<V: Copy + Default> Greedy<V> {
         let spare = codes.len() as u32;
         chosen.clear();
         chosen.resize(codes.len() + 1, Default::default());
-        let aim = |node: Node, at: u32, start: u32, end: u32| {
+        let step = |node: Node, at: u32, start: u32, end: u32| {
             let slot = trie.child(node, codes[at as usize]);
             prefetch_index(&trie.slots, slot as usize);
             Walk { parent: node.slot, slot, at, start, end }
         };
-        walks.extend(words.iter().map(|word| word.start as u32).map(|start| aim(trie.root(), start, start, start)));
+        walks.extend(words.iter().map(|word| word.start as u32).map(|start| step(trie.root(), start, start, start)));
         while !walks.is_empty() {
             let mut alive = 0;
             for index in 0..walks.len() {
@@ -71,7 +71,7 @@ impl<V: Copy + Default> Greedy<V> {
                 let end = select_unpredictable(is_key, at + 1, end);
                 chosen[select_unpredictable(is_key, start, spare) as usize] = (end, value);
                 let (node, at) = (select_unpredictable(exists, node, later), select_unpredictable(exists, at + 1, end));
-                walks[alive] = aim(node, at, select_unpredictable(exists, start, end), end);
+                walks[alive] = step(node, at, select_unpredictable(exists, start, end), end);
                 let is_stuck = !exists & (end == start);
                 let is_done = (at == end) & (codes[at as usize] == Code::NONE);
                 alive += usize::from(!is_stuck & !is_done);

@@ -8,8 +8,9 @@ mod build;
 mod greedy;
 pub mod sweep;
 
-use crate::text::CharMap;
 pub use greedy::Greedy;
+
+use crate::text::CharMap;
 
 /// Marks, in a slot's `base`, that a key ends there.
 const IS_KEY: u32 = 1 << 31;
@@ -20,11 +21,11 @@ const NO_PARENT: u32 = u32::MAX;
 pub struct Code(u32);
 
 impl Code {
-    /// No key has it.
+    /// The code of a character that is in no key.
     pub const NONE: Self = Self(0);
 }
 
-/// A place in a trie: the prefix walked so far.
+/// A node of a trie: the prefix walked so far.
 #[derive(Clone, Copy)]
 pub struct Node {
     slot: u32,
@@ -70,7 +71,7 @@ impl<V: Copy + Default> Trie<V> {
 
     /// The child of `node` by `code`, and the value of the key that ends there.
     #[inline]
-    pub fn step(&self, node: Node, code: Code) -> Option<(Node, Option<V>)> {
+    fn step(&self, node: Node, code: Code) -> Option<(Node, Option<V>)> {
         let Probe { node, exists, is_key, value } = self.probe(node.slot, self.child(node, code));
         exists.then_some((node, is_key.then_some(value)))
     }

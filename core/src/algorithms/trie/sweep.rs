@@ -24,7 +24,7 @@ pub struct Match<V> {
 
 #[derive(Clone, Copy, Default)]
 struct Walk {
-    /// The slot that it has reached, and the one that it tries next.
+    /// The slot reached so far, and the slot to try next.
     parent: u32,
     slot: u32,
     start: u32,
@@ -32,7 +32,7 @@ struct Walk {
 
 pub struct Sweep<V> {
     walks: [[Walk; STARTS + 1]; 2],
-    /// Match `i` is the single character at `i`, and after one spare place come the longer ones.
+    /// Match `i` is the single character at `i`, and after one spare element come the longer ones.
     matches: Vec<Match<V>>,
     /// The match that comes after each one in the order of their starts.
     next: Vec<u32>,
@@ -46,9 +46,9 @@ impl<V> Default for Sweep<V> {
 
 impl<V: Copy + Default> Sweep<V> {
     /// Finds the keys at the first [`STARTS`] characters of `codes`. A character that is no key
-    /// matches with the value `lone`, so there is always a way through the text.
-    pub fn run(&mut self, trie: &Trie<V>, codes: &[Code], lone: V) {
-        let (starts, found) = (codes.len().min(STARTS), self.walk(trie, codes, lone));
+    /// matches with the value `fallback`, so there is always a way through the text.
+    pub fn run(&mut self, trie: &Trie<V>, codes: &[Code], fallback: V) {
+        let (starts, found) = (codes.len().min(STARTS), self.walk(trie, codes, fallback));
         let next = make_room(&mut self.next, found);
         next[..starts].iter_mut().zip(1..).for_each(|(next, after)| *next = after);
         for (index, longer) in self.matches[..found].iter().enumerate().skip(starts + 1) {
@@ -70,12 +70,12 @@ impl<V: Copy + Default> Sweep<V> {
 
     /// Returns the number of matches. What a step finds is always written, and kept by counting it.
     #[inline]
-    fn walk(&mut self, trie: &Trie<V>, codes: &[Code], lone: V) -> usize {
+    fn walk(&mut self, trie: &Trie<V>, codes: &[Code], fallback: V) -> usize {
         let [mut walks, mut survivors] = self.walks.each_mut();
         let (mut alive, starts) = (0u8, codes.len().min(STARTS));
         make_room(&mut self.matches, starts + 1);
         let root = trie.root();
-        let aim = |node: Node, start: u32, chars: u32| {
+        let step = |node: Node, start: u32, chars: u32| {
             let code = *codes.get((start + chars) as usize).unwrap_or(&Code::NONE);
             let slot = trie.child(node, code);
             prefetch_index(&trie.slots, slot as usize);
@@ -83,8 +83,8 @@ impl<V: Copy + Default> Sweep<V> {
         };
         for ((start, &code), single) in (0..).zip(codes).zip(&mut self.matches[..starts]) {
             let Probe { node, exists, is_key, value } = trie.probe(root.slot, trie.child(root, code));
-            *single = Match { start, chars: 1, value: hint::select_unpredictable(is_key, value, lone) };
-            walks[usize::from(alive)] = aim(node, start, 1);
+            *single = Match { start, chars: 1, value: hint::select_unpredictable(is_key, value, fallback) };
+            walks[usize::from(alive)] = step(node, start, 1);
             alive += u8::from(exists);
         }
         let (mut found, mut chars) = (starts + 1, 1);
@@ -95,7 +95,7 @@ impl<V: Copy + Default> Sweep<V> {
                 let Probe { node, exists, is_key, value } = trie.probe(parent, slot);
                 matches[found] = Match { start, chars: chars + 1, value };
                 found += usize::from(is_key);
-                survivors[usize::from(alive)] = aim(node, start, chars + 1);
+                survivors[usize::from(alive)] = step(node, start, chars + 1);
                 alive += u8::from(exists);
             }
             (walks, survivors, chars) = (survivors, walks, chars + 1);
@@ -134,8 +134,8 @@ mod tests {
                 let mut fast: Vec<_> = sweep.matches(0..codes.len().min(STARTS)).collect();
                 prop_assert!(fast.is_sorted_by_key(|found| found.start));
                 fast.sort_by_key(|found| (found.start, found.chars));
-                let places = (0..text.len().min(STARTS)).flat_map(|start| (1..=5).map(move |chars| (start, chars)));
-                let plain = places.filter_map(|(start, chars)| {
+                let substrings = (0..text.len().min(STARTS)).flat_map(|start| (1..=5).map(move |chars| (start, chars)));
+                let plain = substrings.filter_map(|(start, chars)| {
                     let value = trie.get(&String::from_iter(text.get(start..start + chars)?));
                     Some(Match { start: start as u32, chars: chars as u32, value: value.or((chars == 1).then_some(0))? })
                 });

@@ -8,18 +8,18 @@ use icu_normalizer::ComposingNormalizerBorrowed;
 use super::classes::{CLASSES, Form};
 use super::dictionary::{CJ, Code};
 
-/// Of a character taken as a word by itself. Every word of the dictionary costs less.
+/// The cost of a character taken as a word by itself. Every word of the dictionary costs less.
 const UNKNOWN_COST: u16 = 255;
-/// Of a whole stretch of katakana taken as one word, by its length less one. A longer stretch costs
-/// more in ICU than its characters do singly.
+/// The cost of a whole stretch of katakana taken as one word, by its length less one. A longer stretch
+/// costs more in ICU than its characters do singly.
 const KATAKANA_COSTS: [u16; 8] = [984, 408, 240, 204, 252, 300, 372, 480];
 
-/// The best way found to a position: its cost, and in the low byte the length of its last word,
+/// The best path found to a position: its cost, and in the low byte the length of its last word,
 /// inverted. The smaller of two is the cheaper, and between equals the one with the longer word.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-struct Way(u64);
+struct Path(u64);
 
-impl Way {
+impl Path {
     const NONE: Self = Self(u64::MAX);
     const EMPTY: Self = Self(0);
 
@@ -37,9 +37,9 @@ impl Way {
 pub struct CheapestPath {
     codes: Vec<Code>,
     katakana: Vec<bool>,
-    /// Where in the text its source starts.
+    /// The offset in the text that each character came from.
     origins: Vec<u32>,
-    ways: Vec<Way>,
+    paths: Vec<Path>,
 }
 
 impl CheapestPath {
@@ -75,21 +75,21 @@ impl CheapestPath {
     }
 
     fn search(&mut self) {
-        self.ways.clear();
-        self.ways.resize(self.codes.len() + 1, Way::NONE);
-        self.ways[0] = Way::EMPTY;
+        self.paths.clear();
+        self.paths.resize(self.codes.len() + 1, Path::NONE);
+        self.paths[0] = Path::EMPTY;
         let mut after_katakana = false;
         for (start, &is_katakana) in self.katakana.iter().enumerate() {
-            let ways = &mut self.ways[start..];
-            let here = ways[0];
-            let mut offer = |len: usize, way: Way| ways[len] = ways[len].min(way);
+            let paths = &mut self.paths[start..];
+            let here = paths[0];
+            let mut offer = |len: usize, path: Path| paths[len] = paths[len].min(path);
             offer(1, here.then(1, UNKNOWN_COST));
             for (len, cost) in (1..).zip(CJ.prefixes(&self.codes[start..])) {
-                offer(len, cost.map_or(Way::NONE, |cost| here.then(len, cost.get().into())));
+                offer(len, cost.map_or(Path::NONE, |cost| here.then(len, cost.get().into())));
             }
             if is_katakana && !after_katakana {
                 let len = self.katakana[start..].iter().take_while(|&&is_katakana| is_katakana).count();
-                offer(len, KATAKANA_COSTS.get(len - 1).map_or(Way::NONE, |&cost| here.then(len, cost)));
+                offer(len, KATAKANA_COSTS.get(len - 1).map_or(Path::NONE, |&cost| here.then(len, cost)));
             }
             after_katakana = is_katakana;
         }
@@ -99,7 +99,7 @@ impl CheapestPath {
         let first = bounds.len();
         let (mut at, mut previous) = (self.codes.len(), u32::MAX);
         while at > 0 {
-            at -= self.ways[at].last_len();
+            at -= self.paths[at].last_len();
             // `㍿` becomes four characters, and the words among them all start where it does.
             let bound = self.origins[at];
             if origin < bound && bound < previous {

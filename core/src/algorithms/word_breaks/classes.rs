@@ -1,4 +1,4 @@
-//! What ICU takes each character for.
+//! ICU's character classes for word breaking.
 
 use std::sync::LazyLock;
 
@@ -8,13 +8,13 @@ use crate::text::CharMap;
 #[derive(Clone, Copy)]
 #[repr(align(4))]
 pub struct Class {
-    /// Its column in the rules' table.
+    /// The character's column in the rules' table.
     pub category: u8,
     pub script: Script,
     pub form: Form,
 }
 
-/// As far as the choice of a dictionary goes.
+/// A script, as far as it bears on the choice of a dictionary.
 #[derive(Clone, Copy, PartialEq)]
 pub enum Script {
     /// Han, hiragana and katakana.
@@ -29,18 +29,18 @@ pub enum Script {
     Other,
 }
 
-/// Only characters of a script with a dictionary are told apart.
+/// How normalization treats a character. Set only for the scripts that have a dictionary.
 #[derive(Clone, Copy, PartialEq)]
 pub enum Form {
     Plain,
-    /// NFKC replaces it.
+    /// A character that NFKC replaces.
     Variant,
-    /// It belongs to the character before it.
+    /// A mark, which belongs to the character before it.
     Mark,
 }
 
 impl Class {
-    /// Whether the rules leave the boundaries around it to a dictionary. There may be none.
+    /// Whether the rules leave the boundaries around the character to a dictionary, which its script may lack.
     #[inline]
     pub fn needs_dictionary(self) -> bool {
         self.category >= tables::FIRST_DICTIONARY_CATEGORY

@@ -9,7 +9,7 @@ use super::dictionary::{self, Code, Dictionary};
 
 /// A word this long does not take in the unknown characters after it, and neither does any word if
 /// those come this close to being one.
-const SOLID_LEN: usize = 3;
+const COMBINE_THRESHOLD: usize = 3;
 /// Thai's signs of abbreviation and of repetition.
 const PAIYANNOI: char = 'ฯ';
 const MAIYAMOK: char = 'ๆ';
@@ -18,32 +18,32 @@ const MAIYAMOK: char = 'ๆ';
 pub struct Orthography {
     dictionary: &'static Dictionary,
     /// A shorter run is one word.
-    shortest_divided: usize,
+    min_run_len: usize,
     can_start: fn(char) -> bool,
     can_end: fn(char) -> bool,
 }
 
 pub static THAI: Orthography = Orthography {
     dictionary: &dictionary::THAI,
-    shortest_divided: 5,
+    min_run_len: 5,
     can_start: |c| matches!(c, '\u{E01}'..='\u{E2E}' | '\u{E40}'..='\u{E44}'),
     can_end: |c| !matches!(c, '\u{E31}' | '\u{E40}'..='\u{E44}'),
 };
 pub static LAO: Orthography = Orthography {
     dictionary: &dictionary::LAO,
-    shortest_divided: 4,
+    min_run_len: 4,
     can_start: |c| matches!(c, '\u{E81}'..='\u{EAE}' | '\u{EC0}'..='\u{EC4}' | '\u{EDC}' | '\u{EDD}'),
     can_end: |c| !matches!(c, '\u{EC0}'..='\u{EC4}'),
 };
 pub static KHMER: Orthography = Orthography {
     dictionary: &dictionary::KHMER,
-    shortest_divided: 4,
+    min_run_len: 4,
     can_start: |c| matches!(c, '\u{1780}'..='\u{17B3}'),
     can_end: |c| c != '\u{17D2}',
 };
 pub static BURMESE: Orthography = Orthography {
     dictionary: &dictionary::BURMESE,
-    shortest_divided: 4,
+    min_run_len: 4,
     can_start: |c| matches!(c, '\u{1000}'..='\u{102A}'),
     can_end: |_| true,
 };
@@ -59,7 +59,7 @@ impl Lookahead {
     pub fn divide(&mut self, orthography: &Orthography, run: &str, mut origin: u32, bounds: &mut Vec<u32>) {
         self.chars.clear();
         self.chars.extend(run.chars());
-        if self.chars.len() < orthography.shortest_divided {
+        if self.chars.len() < orthography.min_run_len {
             return;
         }
         self.codes.clear();
@@ -85,7 +85,7 @@ impl Run<'_> {
     fn word_end(&self, start: usize) -> usize {
         let end = match self.best_known_end(start) {
             None => self.next_plausible_start(start),
-            Some(end) if end - start < SOLID_LEN && self.is_noise(end) => self.next_plausible_start(end),
+            Some(end) if end - start < COMBINE_THRESHOLD && self.is_noise(end) => self.next_plausible_start(end),
             Some(end) => end,
         };
         let marks = self.chars[end..].iter().take_while(|&&c| CLASSES.get(c).form == Form::Mark).count();
@@ -135,7 +135,7 @@ impl Run<'_> {
     /// rules out every word counts towards the likeness.
     fn is_noise(&self, start: usize) -> bool {
         let left = self.chars.len() - start;
-        left > 0 && !self.starts_word(start) && left.min(self.prefixes(start).count() + 1) < SOLID_LEN
+        left > 0 && !self.starts_word(start) && left.min(self.prefixes(start).count() + 1) < COMBINE_THRESHOLD
     }
 
     fn next_plausible_start(&self, after: usize) -> usize {

@@ -1,8 +1,8 @@
 //! The word boundaries of ICU 77.1, in time linear in the text.
 //!
-//! Its [`rules`] cut a text into segments. They leave whole a stretch of a script that is written
-//! without spaces, which a dictionary then divides: [`cheapest_path`] for Chinese and Japanese,
-//! and [`lookahead`] for Thai, Lao, Khmer and Burmese.
+//! ICU's [`rules`] cut a text into segments. They leave whole a stretch of a script that is written
+//! without spaces, which a dictionary then divides: [`cheapest_path`] for Chinese and Japanese, and
+//! [`lookahead`] for Thai, Lao, Khmer and Burmese.
 
 mod cheapest_path;
 mod classes;

@@ -1,7 +1,7 @@
 //! ICU's word rules: an automaton whose longest match is the next segment.
 //!
-//! Starting it anew for each segment costs a mispredicted branch each time. Here a step that would
-//! stop it goes on as the first step of the next segment, and notes a boundary without branching.
+//! Starting it anew for each segment costs a mispredicted branch each time. Here a step that would stop
+//! it goes on as the first step of the next segment, and records a boundary without branching.
 
 use std::array;
 
@@ -43,7 +43,7 @@ struct Step {
     state: u8,
     /// Whether a segment ends before this character.
     cuts: bool,
-    /// Whether one may end after it.
+    /// Whether a segment may end after this character.
     accepts: bool,
 }
 

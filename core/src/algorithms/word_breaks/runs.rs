@@ -1,6 +1,6 @@
 //! Finds in a segment the runs of one script, and hands each to that script's dictionary.
 //!
-//! Only boundaries inside a run come of it: Thai stays joined to the Latin letters beside it.
+//! This adds boundaries only inside a run: Thai stays joined to the Latin letters beside it.
 
 use super::cheapest_path::CheapestPath;
 use super::classes::{CLASSES, Class, Script};
@@ -66,23 +66,23 @@ impl<'w> Runs<'w> {
             (Script::Khmer, _) => look_ahead(&lookahead::KHMER),
             (Script::Burmese, _) => look_ahead(&lookahead::BURMESE),
             (Script::Common, _) | (Script::CommonCj, History::PassedOverCommon) => {
-                self.note(History::PassedOverCommon);
+                self.record(History::PassedOverCommon);
                 run_of([Script::Common, Script::CommonCj]).len()
             }
             (Script::Cj | Script::CommonCj, _) => {
-                self.note(History::UsedCj);
+                self.record(History::UsedCj);
                 let run = run_of([Script::Cj, Script::CommonCj]);
                 self.work.cheapest_path.divide(run, origin, bounds);
                 run.len()
             }
             (Script::Other, _) => {
-                self.note(History::Neutral);
+                self.record(History::Neutral);
                 run_of([script; 2]).len()
             }
         }
     }
 
-    fn note(&mut self, event: History) {
+    fn record(&mut self, event: History) {
         if self.history != History::UsedCj {
             self.history = event;
         }

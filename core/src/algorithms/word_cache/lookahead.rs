@@ -1,4 +1,4 @@
-//! A look at the words of the texts that come next.
+//! Scans the texts that come next, so that their new words can be cached together.
 //!
 //! One new word's search waits for memory at nearly every letter, and many words' searches can wait
 //! together. So a family may scan ahead, and cache all the new words at once. The words are kept with
@@ -10,8 +10,8 @@ use super::store::MAX_WORD_BYTES;
 use super::{CacheId, RUN, WordCache, WordEncoder, key};
 use crate::text::{Cut, Words};
 
-/// What is cached from more would have left the processor's cache before it is used.
-const MOST_BYTES: usize = 48 << 10;
+/// Words cached from more text than this would leave the processor's cache before they are used.
+const MAX_BYTES: usize = 48 << 10;
 
 #[derive(Default)]
 pub struct Lookahead {
@@ -23,7 +23,7 @@ pub struct Lookahead {
     words: Words,
     next_word: usize,
     hashes: Vec<u32>,
-    /// Each with its hash.
+    /// The words that the cache lacked, each with its hash.
     new_words: Vec<(Range<usize>, u32)>,
 }
 
@@ -70,7 +70,7 @@ impl Lookahead {
         self.text.clear();
         self.ends.clear();
         for text in texts {
-            if self.text.len() + text.len() < MOST_BYTES {
+            if self.text.len() + text.len() < MAX_BYTES {
                 self.text.extend([" ", text]);
             }
             self.ends.push(self.text.len());
@@ -78,19 +78,19 @@ impl Lookahead {
         self.ends.reverse();
     }
 
-    /// Moves on by one text. Returns its words, if they spell exactly a space and then `text`.
+    /// Moves on by one text. Returns its words, if they are exactly a space and then `text`.
     #[inline]
     pub fn next(&mut self, cache_id: CacheId, text: &str) -> Option<PrefetchedWords<'_>> {
         let (end, first) = (self.ends.pop()?, self.next_word);
         self.next_word += self.words.among(first..self.words.len()).take_while(|word| word.end <= end).count();
-        let spelled = &self.text[self.words.extent(first..self.next_word)];
-        let is_as_scanned = self.cache_id == Some(cache_id) && spelled.strip_prefix(' ') == Some(text);
+        let scanned = &self.text[self.words.extent(first..self.next_word)];
+        let is_as_scanned = self.cache_id == Some(cache_id) && scanned.strip_prefix(' ') == Some(text);
         is_as_scanned.then_some(PrefetchedWords { cache_id, lookahead: self, words: first..self.next_word })
     }
 }
 
 impl<'a> NewWords<'a> {
-    pub fn len(&self) -> usize {
+    pub(crate) fn len(&self) -> usize {
         self.lookahead.new_words.len()
     }
 

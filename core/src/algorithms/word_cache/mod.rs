@@ -9,8 +9,9 @@ mod store;
 use std::ops::Range;
 use std::sync::atomic::{AtomicU32, Ordering};
 
-use crate::text::Padded;
 pub use lookahead::{Lookahead, NewWords};
+
+use crate::text::Padded;
 use store::{Key, MAX_WORD_BYTES, Slot, Store};
 
 const RUN: usize = 48;
@@ -38,7 +39,7 @@ pub trait WordEncoder {
         Some(0)
     }
 
-    /// Whether the cached `ids` and `payload` may stand for the word at this place.
+    /// Whether the cached `ids` and `payload` may stand for the word at this position.
     #[inline]
     fn reuse(&mut self, _word: Range<usize>, _ids: &[u32], _payload: u16) -> bool {
         true
@@ -51,7 +52,7 @@ pub struct WordCache {
 }
 
 impl WordCache {
-    /// Appends the ids of `words`, asking `encoder` for those it does not know.
+    /// Appends the ids of `words`, asking `encoder` for those that are not cached.
     #[inline]
     pub fn encode(
         &mut self,
@@ -127,7 +128,7 @@ impl WordCache {
             return encoder.encode(word, ids);
         }
         let (hash, first) = (key.hash(), ids.len());
-        // It may have come earlier in this run, after the run's slots were looked up.
+        // The word may have been cached earlier in this run, after the run's slots were looked up.
         if !self.append_cached(self.store.locate(hash), key, word.clone(), encoder, ids)
             && let Some(payload) = encoder.encode_new(word, ids)
         {

@@ -22,7 +22,7 @@ const MAX_RECORD_BYTES: usize = HEADER_BYTES + MAX_WORD_BYTES + MAX_IDS * size_o
 /// Room for about 130,000 words. Tests get little, so that they fill it.
 const LOG_BYTES: usize = if cfg!(test) { 8 << 10 } else { 4 << 20 };
 const BUCKETS: usize = LOG_BYTES / 32;
-/// In a hash and in a link, the bits above a place in the log.
+/// In a hash and in a link, the bits above an offset into the log.
 const TAG: u32 = !(LOG_BYTES as u32 - 1);
 
 /// A word, at the start of a window whose other bytes mean nothing.
@@ -30,12 +30,12 @@ const TAG: u32 = !(LOG_BYTES as u32 - 1);
 pub struct Key<'w> {
     pub cache_id: CacheId,
     pub window: &'w [u8; MAX_WORD_BYTES],
-    /// May reach past the window, and the word is then never found.
+    /// The word's length. A word longer than the window is never found.
     pub len: usize,
 }
 
 impl Key<'_> {
-    /// Of the word's two ends. A weak hash will do: words that collide only evict each other.
+    /// Hashes the word's two ends. A weak hash will do: words that collide only evict each other.
     #[inline]
     pub fn hash(self) -> u32 {
         const ONES_THEN_ZEROS: [[u8; 8]; 2] = [[0xFF; 8], [0; 8]];
@@ -61,9 +61,9 @@ pub struct Record<'s> {
 }
 
 pub struct Store {
-    /// Two links a bucket, the newer first. A link is its word's tag and its record's place.
+    /// Two links a bucket, the newer first. A link is its word's tag and its record's offset.
     index: Box<[[u32; 2]; BUCKETS]>,
-    /// The spare bytes at its end stay zero, which is the record of no model.
+    /// The spare bytes at the log's end stay zero, which is the record of no model.
     log: Box<[u8; LOG_BYTES + MAX_RECORD_BYTES]>,
     len: usize,
 }
@@ -75,7 +75,7 @@ impl Default for Store {
 }
 
 impl Store {
-    /// Lets this many records be added. Slots that were found before it mean nothing after it.
+    /// Makes room for this many records, which may empty the store and so invalidates every [`Slot`].
     #[inline]
     pub fn make_room(&mut self, records: usize) {
         if self.len + records * MAX_RECORD_BYTES > LOG_BYTES {
@@ -90,20 +90,20 @@ impl Store {
         prefetch_index(self.index.as_slice(), hash as usize % BUCKETS);
     }
 
-    /// Also starts loading what [`Self::read`] reads.
+    /// Finds the slot for `hash`, and starts loading what [`Self::read`] reads.
     #[inline]
     pub fn locate(&self, hash: u32) -> Slot {
         let [newer, older] = self.index[hash as usize % BUCKETS].map(|link| link ^ (hash & TAG));
-        let place = newer.min(older).min(LOG_BYTES as u32);
-        prefetch_index(self.log.as_slice(), place as usize);
-        prefetch_index(self.log.as_slice(), place as usize + MAX_RECORD_BYTES * 2 / 3);
-        Slot(place)
+        let offset = newer.min(older).min(LOG_BYTES as u32);
+        prefetch_index(self.log.as_slice(), offset as usize);
+        prefetch_index(self.log.as_slice(), offset as usize + MAX_RECORD_BYTES * 2 / 3);
+        Slot(offset)
     }
 
-    /// The record at `place`, if it is that of `key`. So a hit is never a guess.
+    /// The record at `offset`, if it is that of `key`. The whole word is compared, so a hit is exact.
     #[inline]
-    pub fn read(&self, Slot(place): Slot, key: Key) -> Option<Record<'_>> {
-        let record = &self.log[(place as usize).min(LOG_BYTES)..][..MAX_RECORD_BYTES];
+    pub fn read(&self, Slot(offset): Slot, key: Key) -> Option<Record<'_>> {
+        let record = &self.log[(offset as usize).min(LOG_BYTES)..][..MAX_RECORD_BYTES];
         let (&[cache_id @ .., payload_low, payload_high, len, id_count], rest) =
             record.split_first_chunk::<HEADER_BYTES>()?;
         let holds = (u32::from_le_bytes(cache_id) == key.cache_id.0)
@@ -129,7 +129,7 @@ impl Store {
         self.len += HEADER_BYTES + key.len + size_of_val(ids);
     }
 
-    /// Whether the index lacked `hash`. It has it afterwards, with the record of another word.
+    /// Adds `hash` to the index, pointing at another word's record for now. Returns whether it was new.
     #[inline]
     pub fn reserve(&mut self, hash: u32) -> bool {
         let is_new = self.locate(hash).0 as usize == LOG_BYTES;
@@ -140,10 +140,10 @@ impl Store {
     }
 
     #[inline]
-    fn link(&mut self, hash: u32, place: u32) {
+    fn link(&mut self, hash: u32, offset: u32) {
         let bucket = &mut self.index[hash as usize % BUCKETS];
         let other = bucket[usize::from(bucket[0] & TAG == hash & TAG)];
-        *bucket = [hash & TAG | place, other];
+        *bucket = [hash & TAG | offset, other];
     }
 }
 

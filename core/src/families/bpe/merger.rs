@@ -49,7 +49,7 @@ impl Merger {
     /// Appends the length in bytes of each piece of `word`. None is zero, and they add up to it.
     pub fn cut(&self, word: &str, work: &mut Workspace, sampler: Option<&mut Sampler>, lengths: &mut Vec<u32>) {
         self.spell(word, &mut work.symbols);
-        self.merges.apply_redrawing(&mut work.symbols, &mut work.merges, sampler);
+        self.merges.apply_resampling(&mut work.symbols, &mut work.merges, sampler);
         let mut left = word.len() as u32;
         lengths.extend(work.symbols.iter().map_while(|&symbol| {
             // What reaches past the word is the mark of its end.

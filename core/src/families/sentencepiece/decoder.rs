@@ -3,7 +3,7 @@
 use super::normalizer::Normalizer;
 use super::pieces::{self, MARKER, Pieces};
 use super::proto::{NormalizerSpec, PieceType, TrainerSpec};
-use crate::algorithms::Snippets;
+use crate::algorithms::TokenBytes;
 use crate::model::Encoded;
 use crate::text::AlignedString;
 
@@ -19,7 +19,7 @@ enum Strip {
 
 pub struct Decoder {
     /// What each id reads as, bytes aside.
-    surfaces: Snippets,
+    surfaces: TokenBytes,
     /// No byte or control piece has an id from here on.
     first_ordinary: u32,
     /// Each byte piece's id and byte, by id.
@@ -43,7 +43,7 @@ impl Decoder {
         denormalizer: Option<NormalizerSpec>,
     ) -> Result<Self, String> {
         let (surfaces, mut unmarked) = (pieces.vocabulary.tokens().zip(&pieces.types), String::new());
-        let surfaces = Snippets::new(surfaces, |(piece, &piece_type), out| match piece_type {
+        let surfaces = TokenBytes::new(surfaces, |(piece, &piece_type), out| match piece_type {
             PieceType::Unknown => out.extend(trainer.unk_surface().bytes()),
             _ => {
                 unmarked.clear();

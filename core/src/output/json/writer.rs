@@ -8,14 +8,14 @@ use super::entities;
 use super::lists::{close, push_list};
 use super::numbers::{push_number, push_numbers, push_spans, push_word_ids};
 use super::strings::{push_string, push_strings};
-use crate::algorithms::{Snippets, Vocabulary};
+use crate::algorithms::{TokenBytes, Vocabulary};
 use crate::engine::{Batch, EncodePlan, Encoding, PadTo, Run};
 use crate::model::{Field, Model, Pipeline, Role, Side, TextRun, Tokens};
 
 /// One model's writer.
 pub struct JsonWriter {
     /// `"token",` for each id.
-    tokens: Snippets,
+    tokens: TokenBytes,
     pad_id: Option<u32>,
     /// The fewest bytes that one entity takes.
     entity_bytes: usize,
@@ -26,7 +26,7 @@ pub struct JsonWriter {
 impl JsonWriter {
     pub fn new(model: &Model) -> Self {
         let of = |pipeline: &Pipeline| Self {
-            tokens: Snippets::new(pipeline.vocabulary().into_iter().flat_map(Vocabulary::tokens), push_string),
+            tokens: TokenBytes::new(pipeline.vocabulary().into_iter().flat_map(Vocabulary::tokens), push_string),
             pad_id: pipeline.special_tokens.id(Role::Pad),
             entity_bytes: pipeline.entities.as_ref().map_or(0, entities::least_bytes),
             target: None,

@@ -119,7 +119,7 @@ impl Bpe {
             return lengths.push(word.len() as u32);
         }
         self.spell(word, stages);
-        self.merges.apply_redrawing(&mut stages.symbols, &mut stages.merges, sampler);
+        self.merges.apply_resampling(&mut stages.symbols, &mut stages.merges, sampler);
 
         let (mut rest, mut begin) = (word.chars(), self.edges[0].len());
         for (index, &symbol) in stages.symbols.iter().enumerate() {

@@ -1,21 +1,21 @@
-//! Bytes prepared for each id, to be joined at speed.
+//! The bytes to write for each token id, laid out to be concatenated quickly.
 
 use std::ops::Range;
 
 use prefetch_index::prefetch_index;
 
-/// A copy of this fixed size has no branch on a snippet's length, and nearly all fit in one.
+/// A copy of this fixed size has no branch on an entry's length, and nearly all fit in one.
 const COPY: usize = 32;
 
-pub struct Snippets {
-    /// All of them, and [`COPY`] spare bytes.
+pub struct TokenBytes {
+    /// All entries end to end, and [`COPY`] spare bytes.
     bytes: Vec<u8>,
-    /// Snippet `id` is `bounds[id]..bounds[id + 1]`.
+    /// Entry `id` is `bounds[id]..bounds[id + 1]`.
     bounds: Vec<u32>,
 }
 
-impl Snippets {
-    /// The snippet of each source is what `write` appends for it.
+impl TokenBytes {
+    /// The entry of each source is what `write` appends for it.
     pub fn new<T>(sources: impl Iterator<Item = T>, mut write: impl FnMut(T, &mut Vec<u8>)) -> Self {
         let (mut bytes, mut bounds) = (Vec::new(), vec![0]);
         for source in sources {
@@ -31,12 +31,12 @@ impl Snippets {
         &self.bytes[self.range(id)]
     }
 
-    /// Every snippet, in the order of their ids.
+    /// Every entry, in the order of their ids.
     pub fn all(&self) -> &[u8] {
         &self.bytes[..self.bytes.len() - COPY]
     }
 
-    /// Starts loading the snippets of `ids`, which are about to be appended.
+    /// Starts loading the entries of `ids`, which are about to be appended.
     pub fn prefetch(&self, ids: &[u32]) {
         ids.iter()
             .filter_map(|&id| self.bounds.get(id as usize))
@@ -83,7 +83,7 @@ mod tests {
             ids in prop::collection::vec(0u32..8, 0..20),
         ) {
             let mut out = b"before".to_vec();
-            Snippets::new(texts.iter(), |text, out| out.extend(text.bytes())).append(&ids, &mut out);
+            TokenBytes::new(texts.iter(), |text, out| out.extend(text.bytes())).append(&ids, &mut out);
             prop_assert_eq!(out, ids.iter().fold("before".to_owned(), |all, &id| all + &texts[id as usize]).into_bytes());
         }
     }
