@@ -15,7 +15,7 @@ const BACKOFF: ExponentialBuilder = ExponentialBuilder::new()
     .with_jitter()
     .without_max_times();
 /// A replica that takes longer over one batch has hung.
-const LONGEST_REQUEST: Duration = Duration::from_secs(60);
+const REQUEST_TIMEOUT: Duration = Duration::from_secs(60);
 
 pub struct Client {
     agent: ureq::Agent,
@@ -23,7 +23,7 @@ pub struct Client {
     key: Option<String>,
     /// How long one request may go on failing.
     retry_for: Duration,
-    /// Hears of the first failure of a request that will be tried again.
+    /// Called on the first failure of a request that will be tried again.
     on_retry: Box<dyn Fn(&Error) + Send + Sync>,
 }
 
@@ -64,7 +64,7 @@ impl Client {
             .max_idle_connections(connections)
             .max_idle_connections_per_host(connections)
             .timeout_connect(Some(Duration::from_secs(10)))
-            .timeout_global(Some(LONGEST_REQUEST));
+            .timeout_global(Some(REQUEST_TIMEOUT));
         let scheme = if url.contains("://") { "" } else { "http://" };
         let url = format!("{scheme}{}", url.trim_end_matches('/'));
         Self { agent: config.build().into(), url, key, retry_for, on_retry: Box::new(on_retry) }

@@ -7,12 +7,12 @@ mod source;
 use std::fs;
 use std::path::{Path, PathBuf};
 
+use tokend_core::files::{LoadError, Location, absolute_lexically, has_extension};
+use tokend_core::load::Definition;
+
 pub use origin::Origin;
 pub use settings::{HIGHEST_TEXT_LIMIT, Limits, LogFormat, MAX_BATCH_ITEMS, Settings};
 pub use source::Source;
-
-use tokend_core::files::{LoadError, Location};
-use tokend_core::load::{Definition, has_extension, lexical};
 
 /// The shipped `config/models`, for a binary that is run anywhere else.
 const BUILT_IN: &[(&str, &str)] = &[
@@ -25,7 +25,7 @@ const BUILT_IN: &[(&str, &str)] = &[
     ("xlm-roberta", include_str!("../../config/models/xlm-roberta.toml")),
 ];
 
-/// As much of a config as could be read, and every fault met on the way.
+/// As much of a config as could be read, and every error met on the way.
 #[derive(Default)]
 pub struct Config {
     pub settings: Settings,
@@ -67,7 +67,7 @@ impl Config {
         // What a broken TOML refers to is unknown, and would be taken for a model of its own.
         if self.errors.is_empty() {
             let referred = self.referred_paths();
-            let is_free = |path: &PathBuf| !referred.iter().any(|file| file.starts_with(lexical(path)));
+            let is_free = |path: &PathBuf| !referred.iter().any(|file| file.starts_with(absolute_lexically(path)));
             for path in others.into_iter().filter(|path| is_package(path)).filter(is_free) {
                 self.add(Definition::at(&path, &self.settings.dictionaries));
             }
@@ -91,7 +91,7 @@ impl Config {
     fn referred_paths(&self) -> Vec<PathBuf> {
         let local = self.definitions.iter().flat_map(|definition| {
             definition.files().into_iter().filter_map(|location| match location {
-                Location::Path(path) => Some(lexical(&definition.folder().join(path))),
+                Location::Path(path) => Some(absolute_lexically(&definition.folder().join(path))),
                 Location::Hub(_) => None,
             })
         });

@@ -4,7 +4,7 @@ use std::str::FromStr;
 
 use serde::Deserialize;
 
-/// As browsers send it: in lower case, and without a path.
+/// An origin as browsers send it: in lower case, and without a path.
 #[derive(Clone, Deserialize)]
 #[serde(try_from = "String")]
 pub struct Origin(String);
@@ -27,8 +27,8 @@ impl FromStr for Origin {
         let is_part = |part: &str| {
             !part.is_empty() && part.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"-_.+:[]".contains(&byte))
         };
-        let is_sound = origin.0.split_once("://").is_some_and(|(scheme, host)| is_part(scheme) && is_part(host));
-        if is_sound || origin.is_any() {
+        let is_valid = origin.0.split_once("://").is_some_and(|(scheme, host)| is_part(scheme) && is_part(host));
+        if is_valid || origin.is_any() {
             Ok(origin)
         } else {
             Err(format!("`{text}` is no origin; give a scheme and a host, as in `https://app.example`, or `*`"))

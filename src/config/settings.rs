@@ -8,11 +8,11 @@ use std::time::Duration;
 use clap::builder::BoolishValueParser;
 use clap::{Args, ValueEnum};
 use serde::Deserialize;
+use tokend_core::files::{Folder, LoadError, Location, TomlFile, absolute_lexically};
+use tokend_core::load::Dictionaries;
 use tracing::level_filters::LevelFilter;
 
 use super::Origin;
-use tokend_core::files::{Folder, LoadError, Location, TomlFile};
-use tokend_core::load::Dictionaries;
 
 const MIB: usize = 1 << 20;
 /// Positions are 32 bits wide, and normalizing can make a text many times longer.
@@ -159,12 +159,12 @@ impl Settings {
         for path in [&mut settings.download_dir, &mut settings.api_keys_file, &mut settings.admin_key_file] {
             *path = path.take().map(|path| file.path.with_file_name(path));
         }
-        for (name, spelled) in &mut settings.dictionaries {
-            let refused = |cause| file.error(None, format!("the dictionary `{name}`: {cause}"));
-            Folder::try_from(spelled.clone()).map_err(refused)?;
-            // They are handed to models, whose relative paths start elsewhere.
-            if let Ok(Location::Path(path)) = Location::try_from(spelled.clone()) {
-                *spelled = super::lexical(&file.path.with_file_name(path)).to_string_lossy().into();
+        for (name, address) in &mut settings.dictionaries {
+            let invalid = |cause| file.error(None, format!("the dictionary `{name}`: {cause}"));
+            Folder::try_from(address.clone()).map_err(invalid)?;
+            // These paths are handed to models, whose own relative paths start elsewhere.
+            if let Ok(Location::Path(path)) = Location::try_from(address.clone()) {
+                *address = absolute_lexically(&file.path.with_file_name(path)).to_string_lossy().into();
             }
         }
         Ok(settings)

@@ -3,13 +3,13 @@
 use std::path::{Path, PathBuf};
 
 use clap::Args;
-
-use super::{Config, Settings};
-use crate::hub::HubClient;
 use tokend_core::files::LoadError;
 use tokend_core::load::Definition;
 use tokend_core::model::Model;
 use tokend_core::text::nearest;
+
+use super::{Config, Settings};
+use crate::hub::HubClient;
 
 const DEFAULT_FOLDER: &str = "config";
 
@@ -38,7 +38,7 @@ impl Source {
     pub fn open(&self) -> (Config, HubClient) {
         let mut config = Config::read(self.folder());
         if config.has_bad_settings {
-            // They would be downloaded again, into the default folder.
+            // Models on the hub would be downloaded again, into the default folder.
             config.definitions.retain(|definition| !definition.may_download());
         }
         let hub = HubClient::from_env(self.download_dir(&config.settings));

@@ -63,8 +63,8 @@ impl Hub for HubClient {
         }
     }
 
-    fn remember_absent(&self, file: &HubFile) -> Result<(), String> {
-        self.mark_absent(file).map_err(|error| error.to_string())
+    fn mark_absent(&self, file: &HubFile) -> Result<(), String> {
+        self.write_absence_mark(file).map_err(|error| error.to_string())
     }
 }
 
@@ -94,7 +94,7 @@ impl HubClient {
         Ok(path)
     }
 
-    fn mark_absent(&self, file: &HubFile) -> Result<(), HubError> {
+    fn write_absence_mark(&self, file: &HubFile) -> Result<(), HubError> {
         let mark = self.absence_mark(file)?;
         // The folder of a pulled config may be read-only.
         if mark.is_file() {

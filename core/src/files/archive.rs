@@ -7,7 +7,7 @@ use std::path::Path;
 use zip::ZipArchive;
 
 /// Far more than any tokenizer's file, and far less than a small archive can unpack to.
-const MOST_MEMBER_BYTES: u64 = 64 << 20;
+const MAX_MEMBER_BYTES: u64 = 64 << 20;
 
 /// The names of the files in `archive`.
 pub fn members(archive: &Path) -> io::Result<Vec<String>> {
@@ -22,9 +22,8 @@ pub(super) fn read(path: &Path) -> io::Result<Vec<u8>> {
     let name = path.strip_prefix(archive).expect("it is an ancestor").to_string_lossy();
     let mut contents = Vec::new();
     // The size that an archive states may be false.
-    if open(archive)?.by_name(&name)?.take(MOST_MEMBER_BYTES + 1).read_to_end(&mut contents)? as u64 > MOST_MEMBER_BYTES
-    {
-        return Err(io::Error::other(format!("this unpacks to more than {} MiB", MOST_MEMBER_BYTES >> 20)));
+    if open(archive)?.by_name(&name)?.take(MAX_MEMBER_BYTES + 1).read_to_end(&mut contents)? as u64 > MAX_MEMBER_BYTES {
+        return Err(io::Error::other(format!("this unpacks to more than {} MiB", MAX_MEMBER_BYTES >> 20)));
     }
     Ok(contents)
 }

@@ -1,9 +1,9 @@
-//! Why something did not load.
+//! Why a model or a config did not load, with the file and line to look at.
 
 use std::fmt;
 use std::path::Path;
 
-/// Reads `file:line: cause`, as compilers write it.
+/// Displays as `file:line: cause`, as compilers write it.
 #[derive(Clone, Debug, thiserror::Error)]
 pub struct LoadError {
     file: String,
@@ -16,8 +16,8 @@ impl LoadError {
         Self { file: file.to_string(), line: None, cause: cause.to_string() }
     }
 
-    /// An error at this place, with another cause.
-    pub fn because(&self, cause: impl ToString) -> Self {
+    /// An error at the same file and line, with another cause.
+    pub fn with_cause(&self, cause: impl ToString) -> Self {
         Self { cause: cause.to_string(), ..self.clone() }
     }
 

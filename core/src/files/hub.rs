@@ -3,7 +3,7 @@
 use std::fmt;
 use std::path::PathBuf;
 
-/// An error is the cause, to be shown after the file's address.
+/// A source of model files. Its errors are causes, which the caller shows after the file's address.
 pub trait Hub: Sync {
     /// The file's path on this machine, after downloading it if need be.
     fn fetch(&self, file: &HubFile) -> Result<PathBuf, String>;
@@ -11,10 +11,10 @@ pub trait Hub: Sync {
     fn has(&self, file: &HubFile) -> Result<bool, String>;
 
     /// From now on [`has`](Self::has) answers for this file without the network.
-    fn remember_absent(&self, file: &HubFile) -> Result<(), String>;
+    fn mark_absent(&self, file: &HubFile) -> Result<(), String>;
 }
 
-/// For models whose files must all be on this machine.
+/// A hub with no files, for models that must be wholly on disk.
 pub struct NoHub;
 
 impl Hub for NoHub {
@@ -26,12 +26,12 @@ impl Hub for NoHub {
         Ok(false)
     }
 
-    fn remember_absent(&self, _: &HubFile) -> Result<(), String> {
+    fn mark_absent(&self, _: &HubFile) -> Result<(), String> {
         Ok(())
     }
 }
 
-/// Each part is fit to be a path under the download folder: none climbs out of it.
+/// A file in a hub repository. Each field is safe as a path under the download folder: none climbs out of it.
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct HubFile {
@@ -50,8 +50,8 @@ impl HubFile {
         let (name, file) = rest.split_once('/').unwrap_or((rest, ""));
         let (name, revision) = name.split_once('@').unwrap_or((name, "main"));
         let mut parts = [owner, name, revision].into_iter().chain(rest.split('/').skip(1));
-        let sound = parts.all(|part| !matches!(part, "" | "." | "..") && !part.contains(['\\', ':']));
-        sound.then(|| Self { repo: format!("{owner}/{name}"), revision: revision.into(), file: file.into() })
+        let is_safe = parts.all(|part| !matches!(part, "" | "." | "..") && !part.contains(['\\', ':']));
+        is_safe.then(|| Self { repo: format!("{owner}/{name}"), revision: revision.into(), file: file.into() })
     }
 }
 

@@ -62,8 +62,8 @@ impl<'a> Loader<'a> {
         file.resolve(self.folder, self.hub)
     }
 
-    /// What `build` makes of the files read so far under the keys that start with `prefix`. It is in
-    /// memory once, however many models have files of the same contents.
+    /// What `build` makes of the files read so far under the keys that start with `prefix`. The result
+    /// is in memory once, however many models have files of the same contents.
     pub fn shared<T: Any + Send + Sync>(
         &self,
         prefix: &str,

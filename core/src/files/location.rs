@@ -15,7 +15,7 @@ pub enum Location {
     Hub(HubFile),
 }
 
-/// Where files of known names are. On the hub it is a repository, or a folder in one.
+/// A folder whose files have known names. On the hub it is a repository, or a folder in one.
 #[derive(Debug, PartialEq, Deserialize)]
 #[serde(try_from = "String")]
 pub struct Folder(Location);
@@ -38,9 +38,9 @@ impl Location {
     }
 
     /// From now on [`exists`](Self::exists) answers for this file without the hub.
-    pub fn remember_absent(&self, hub: &dyn Hub) -> Result<(), LoadError> {
+    pub fn mark_absent(&self, hub: &dyn Hub) -> Result<(), LoadError> {
         let Self::Hub(file) = self else { return Ok(()) };
-        hub.remember_absent(file).map_err(|cause| LoadError::new(file, cause))
+        hub.mark_absent(file).map_err(|cause| LoadError::new(file, cause))
     }
 }
 

@@ -1,4 +1,4 @@
-//! A model's files: where they are, reading them, and the fingerprint that covers them.
+//! Finding, reading and fingerprinting a model's files. A failure is a [`LoadError`] that names its file.
 
 pub mod archive;
 mod error;
@@ -7,6 +7,7 @@ mod fingerprint;
 mod hub;
 mod loader;
 mod location;
+mod paths;
 mod toml_file;
 mod vocab;
 pub mod wrong_file_type;
@@ -17,5 +18,6 @@ pub use fingerprint::Fingerprint;
 pub use hub::{Hub, HubFile, NoHub};
 pub use loader::{Loader, ModelInfo, required};
 pub use location::{Folder, Location};
+pub use paths::{absolute_lexically, has_extension};
 pub use toml_file::{TomlFile, TomlTable};
 pub use vocab::MAX_IDS;

@@ -66,10 +66,10 @@ impl TomlTable<'_> {
 
     /// Reads all the keys that are left.
     pub fn finish<T: DeserializeOwned>(self) -> Result<T, LoadError> {
-        let places: Vec<_> = self.keys.get_ref().keys().map(Spanned::span).collect();
+        let key_spans: Vec<_> = self.keys.get_ref().keys().map(Spanned::span).collect();
         T::deserialize(Deserializer::from(self.keys)).map_err(|error| {
             let mut message = error.message().replace(" field `", " key `");
-            let is_at_top = error.span().is_some_and(|span| places.contains(&span));
+            let is_at_top = error.span().is_some_and(|span| key_spans.contains(&span));
             if !self.known.is_empty() && message.starts_with("unknown key") && is_at_top {
                 message += &format!(", or else `{}`", self.known.join("`, `"));
             }

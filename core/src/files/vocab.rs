@@ -32,12 +32,12 @@ fn from_lines(text: &str) -> Strings {
 
 /// A list of tokens, as CTranslate2 writes it, or an object of ids.
 fn from_json(file: &File<String>) -> Result<Strings, LoadError> {
-    let refused = |error: serde_json::Error| file.error(&error).at_line(error.line());
+    let invalid = |error: serde_json::Error| file.error(&error).at_line(error.line());
     if file.contents.trim_start().starts_with('[') {
-        return serde_json::from_str::<Vec<String>>(&file.contents).map(Strings::from_iter).map_err(refused);
+        return serde_json::from_str::<Vec<String>>(&file.contents).map(Strings::from_iter).map_err(invalid);
     }
     let mut by_id = ById::default();
-    for (token, id) in serde_json::from_str::<BTreeMap<String, u32>>(&file.contents).map_err(refused)? {
+    for (token, id) in serde_json::from_str::<BTreeMap<String, u32>>(&file.contents).map_err(invalid)? {
         by_id.insert(token, id).map_err(|cause| file.error(cause))?;
     }
     Ok(by_id.into())
@@ -48,16 +48,16 @@ fn from_yaml(file: &File<String>) -> Result<Strings, LoadError> {
     let (mut by_id, mut in_mapping, mut key) = (ById::default(), false, None);
     for event in Parser::new_from_str(&file.contents) {
         let (event, span) = event.map_err(|error| file.error(error.info()).at_line(error.marker().line()))?;
-        let refused = |cause: String| file.error(cause).at_line(span.start.line());
+        let invalid = |cause: String| file.error(cause).at_line(span.start.line());
         match (event, in_mapping, key.take()) {
             (Event::StreamStart | Event::DocumentStart(_) | Event::DocumentEnd | Event::StreamEnd, ..) => {}
             (Event::MappingStart(..), false, _) | (Event::MappingEnd, ..) => in_mapping = !in_mapping,
             (Event::Scalar(token, ..), true, None) => key = Some(token.into_owned()),
             (Event::Scalar(id, ..), true, Some(token)) => {
-                let id = id.parse().map_err(|_| refused(format!("the id of `{token}` is `{id}`, not a number")))?;
-                by_id.insert(token, id).map_err(refused)?;
+                let id = id.parse().map_err(|_| invalid(format!("the id of `{token}` is `{id}`, not a number")))?;
+                by_id.insert(token, id).map_err(invalid)?;
             }
-            _ => return Err(refused("expected a line of the form `token: id`".into())),
+            _ => return Err(invalid("expected a line of the form `token: id`".into())),
         }
     }
     Ok(by_id.into())
@@ -142,8 +142,8 @@ mod tests {
             ("v.yml", "a\nb", "v.yml:1: expected a line of the form"),
             ("v.yml", "a: 0\n\"\\q\": 1", "v.yml:2: "),
         ] {
-            let fault = read(path, contents).err().unwrap().to_string();
-            assert!(fault.starts_with(message), "{fault}");
+            let error = read(path, contents).err().unwrap().to_string();
+            assert!(error.starts_with(message), "{error}");
         }
     }
 }

@@ -1,6 +1,6 @@
 //! One model as its TOML, or its folder or file alone, describes it.
 
-use std::path::{self, Path, PathBuf};
+use std::path::Path;
 use std::sync::OnceLock;
 
 use serde::Deserialize;
@@ -10,7 +10,7 @@ use super::examples::Example;
 use super::packages::{Dictionaries, Package};
 use super::settings::ModelSettings;
 use crate::families::{KINDS, Kind};
-use crate::files::{Hub, LoadError, Location, ModelInfo, TomlFile, TomlTable};
+use crate::files::{Hub, LoadError, Location, ModelInfo, TomlFile, TomlTable, absolute_lexically, has_extension};
 use crate::model::Model;
 
 /// The keys that any model may have. The rest are its kind's.
@@ -22,7 +22,7 @@ struct CommonKeys {
     optional: bool,
     lang: Option<String>,
     target_lang: Option<String>,
-    /// Transformers' names for the last two.
+    /// Transformers' names for `lang` and `target_lang`.
     src_lang: Option<String>,
     tgt_lang: Option<String>,
     #[serde(default)]
@@ -38,14 +38,14 @@ impl CommonKeys {
 pub struct Definition {
     pub name: String,
     pub description: Option<String>,
-    /// Whether the service starts without it.
+    /// Whether the service starts even if this model fails to load.
     pub optional: bool,
-    /// An empty one, at the model's own path, where it needs none.
+    /// For a model without a TOML, an empty file at the model's own path.
     toml: TomlFile,
     info: ModelInfo,
     examples: Vec<Spanned<Example>>,
     package: Option<Package>,
-    /// A package has them once it has been recognized.
+    /// Unset until a package has been recognized.
     settings: OnceLock<ModelSettings>,
 }
 
@@ -76,22 +76,22 @@ impl Definition {
 
     /// The model that a TOML file describes, or that a file or folder is, wherever it lies.
     pub fn at(path: &Path, dictionaries: &Dictionaries) -> Result<Self, LoadError> {
-        let name = model_name(&lexical(path))?;
+        let name = model_name(&absolute_lexically(path))?;
         if has_extension(path, "toml") {
             return Self::parse(name, TomlFile::read(path.into())?, dictionaries);
         }
-        let path = if path.file_name().is_some() { path.into() } else { lexical(path) };
+        let path = if path.file_name().is_some() { path.into() } else { absolute_lexically(path) };
         let (package, toml) = (Some(Package::at(&path, dictionaries)), TomlFile { path, text: String::new() });
         let (description, info, examples, settings) = Default::default();
         Ok(Self { name, description, optional: false, toml, info, examples, package, settings })
     }
 
-    /// Its TOML file, or the model's file or folder that needs none.
+    /// The model's TOML file, or the file or folder of a model that needs none.
     pub fn path(&self) -> &Path {
         &self.toml.path
     }
 
-    /// What its relative paths start from.
+    /// What the model's relative paths start from.
     pub fn folder(&self) -> &Path {
         self.path().parent().unwrap_or(Path::new(""))
     }
@@ -107,13 +107,13 @@ impl Definition {
             .map_or_else(|| self.package.iter().flat_map(|it| &it.local_paths).collect(), ModelSettings::files)
     }
 
-    /// Whether its TOML names anything on the hub.
+    /// Whether the model's TOML names anything on the hub.
     pub fn may_download(&self) -> bool {
         let is_on_hub = |location: &&Location| matches!(location, Location::Hub(_));
         self.package.as_ref().is_some_and(|package| package.names_the_hub) || self.files().iter().any(is_on_hub)
     }
 
-    /// Reads whatever tells its kind and its files, if its keys do not. Loading includes this.
+    /// Finds a package's kind and files by looking into it. [`load`](Self::load) does this too.
     pub fn recognize(&self, hub: &dyn Hub) -> Result<(), LoadError> {
         if let (Some(package), None) = (&self.package, self.settings.get()) {
             let mut overrides = self.toml.table()?;
@@ -125,7 +125,7 @@ impl Definition {
         Ok(())
     }
 
-    /// Loads the model, and holds it to its examples.
+    /// Loads the model, and checks it against its examples.
     pub fn load(&self, hub: &dyn Hub) -> Result<Model, LoadError> {
         self.recognize(hub)?;
         let model = self.settings.get().expect("it has been recognized").load(self.path(), &self.info, hub)?;
@@ -144,24 +144,8 @@ fn find_kind(name: Option<Spanned<String>>, toml: &TomlFile) -> Result<&'static 
     known.ok_or_else(|| toml.error(Some(name.span()), format!("unknown kind `{name}`, expected one of {kinds}")))
 }
 
-pub fn has_extension(path: &Path, extension: &str) -> bool {
-    path.extension().is_some_and(|found| found.eq_ignore_ascii_case(extension))
-}
-
 /// A folder has no extension, whatever dots its name has.
 fn model_name(path: &Path) -> Result<String, LoadError> {
     let name = if path.is_dir() { path.file_name() } else { path.file_stem() }.and_then(|name| name.to_str());
     name.map(str::to_owned).ok_or_else(|| LoadError::new(path.display(), "a model's name must be UTF-8"))
-}
-
-/// The absolute path without `..`. Links are not followed: a ConfigMap makes every entry one.
-pub fn lexical(path: &Path) -> PathBuf {
-    let mut clean = PathBuf::new();
-    for component in path::absolute(path).as_deref().unwrap_or(path).components() {
-        match component {
-            path::Component::ParentDir => drop(clean.pop()),
-            other => clean.push(other),
-        }
-    }
-    clean
 }

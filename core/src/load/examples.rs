@@ -22,7 +22,7 @@ impl Example {
         if self.tokens.is_none() && self.ids.is_none() { Err("an example needs `tokens` or `ids`") } else { Ok(()) }
     }
 
-    /// Its tokens come from the model's own library, so without a language it is encoded as there.
+    /// The expected tokens come from the model's own library, so a missing language gets that library's default.
     pub fn check(&self, model: &Model) -> Result<(), Box<dyn std::error::Error>> {
         let fields = Some(self.ids.iter().map(|_| Field::Ids).chain([Field::Tokens]).collect());
         let (lang, target_lang) = (self.lang.as_deref(), self.target_lang.as_deref());

@@ -1,7 +1,7 @@
 //! From a model's TOML, folder or file to a [`Model`](crate::model::Model).
 //!
-//! A [`Definition`] has typed settings: those of its `kind`, or those that its package is recognized
-//! to have. They load a pipeline, and the result is held to the definition's examples.
+//! A [`Definition`] has typed settings: those of its `kind`, or those that its package is recognized to
+//! have. They load a pipeline, and the result is checked against the definition's examples.
 
 mod definition;
 mod examples;
@@ -9,5 +9,5 @@ mod packages;
 mod settings;
 mod vocab_file;
 
-pub use definition::{Definition, has_extension, lexical};
+pub use definition::Definition;
 pub use packages::Dictionaries;

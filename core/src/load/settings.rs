@@ -1,4 +1,4 @@
-//! All that it takes to load one model, whether a TOML spelled it out or a package was recognized.
+//! All that it takes to load one model, whether a TOML gave it in full or a package was recognized.
 
 use std::path::Path;
 
@@ -15,7 +15,7 @@ pub struct ModelSettings {
     pub family: Box<dyn KindSettings>,
     pub vocab: VocabSettings,
     pub decoder: DecoderSettings,
-    /// What its package says. The model's TOML goes before it.
+    /// What the model's package says. Its TOML takes precedence.
     pub info: ModelInfo,
 }
 
@@ -84,7 +84,7 @@ impl ModelSettings {
         })
     }
 
-    /// Adds the stages that are not its family's.
+    /// Adds the stages that the model's family does not supply.
     fn finish(&self, pipeline: Pipeline, loader: &mut Loader) -> Result<Pipeline, LoadError> {
         let mut pipeline = self.vocab.apply(pipeline, loader)?;
         let prefix = loader.option("target_prefix", self.decoder.target_prefix.as_deref(), "");

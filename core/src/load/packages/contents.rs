@@ -22,64 +22,64 @@ const DEPTH: usize = 3;
 /// Where the dictionaries are that packages know only by name.
 pub type Dictionaries = BTreeMap<String, String>;
 
-/// What a package is read with.
+/// What reading a package needs beside its own files.
 #[derive(Clone, Copy)]
-pub struct Surroundings<'a> {
+pub struct PackageEnv<'a> {
     /// What relative paths start from.
     pub folder: &'a Path,
     pub hub: &'a dyn Hub,
-    /// The keys beside `path`, which go before whatever the package says.
+    /// The keys beside `path`, which override whatever the package says.
     pub overrides: &'a TomlTable<'a>,
     pub dictionaries: &'a Dictionaries,
 }
 
 pub struct Contents<'a> {
-    pub around: Surroundings<'a>,
-    /// As a TOML would spell it.
+    pub env: PackageEnv<'a>,
+    /// The package's path or hub address, as a TOML would give it.
     root: String,
     names: Names,
 }
 
 enum Names {
     Listed(Vec<String>),
-    /// On the hub, with those that it has lacked so far.
-    Asked(RefCell<Vec<Location>>),
+    /// The hub gives no list. These are the files that it has lacked so far.
+    OnHub(RefCell<Vec<Location>>),
 }
 
-impl<'a> Surroundings<'a> {
+impl<'a> PackageEnv<'a> {
     /// The overrides, to be read as the settings of some kind.
     pub fn keys(&self) -> TomlTable<'a> {
         self.overrides.clone()
     }
 
-    /// The path on this machine of the file that a TOML would spell so.
-    pub fn resolve(&self, spelled: &str) -> Result<PathBuf, LoadError> {
-        location(spelled)?.resolve(self.folder, self.hub)
+    /// The local path of the file at `address`, which is a path or a hub address.
+    pub fn resolve(&self, address: &str) -> Result<PathBuf, LoadError> {
+        location(address)?.resolve(self.folder, self.hub)
     }
 }
 
 impl<'a> Contents<'a> {
-    pub fn of_repository(root: &str, around: Surroundings<'a>) -> Self {
-        Self { around, root: root.trim_end_matches('/').into(), names: Names::Asked(RefCell::default()) }
+    pub fn of_repository(root: &str, env: PackageEnv<'a>) -> Self {
+        Self { env, root: root.trim_end_matches('/').into(), names: Names::OnHub(RefCell::default()) }
     }
 
-    pub fn of_folder(root: &str, around: Surroundings<'a>) -> Result<Self, LoadError> {
-        let folder = around.resolve(root)?;
+    pub fn of_folder(root: &str, env: PackageEnv<'a>) -> Result<Self, LoadError> {
+        let folder = env.resolve(root)?;
         fs::read_dir(&folder).map_err(|error| LoadError::new(folder.display(), error))?;
         let entries = WalkDir::new(&folder).follow_links(true).max_depth(DEPTH).into_iter().flatten();
         let files = entries.filter(|entry| entry.file_type().is_file());
         let names = files.filter_map(|file| Some(file.path().strip_prefix(&folder).ok()?.to_str()?.to_owned()));
-        Ok(Self::listed(root, names.collect(), around))
+        Ok(Self::listed(root, names.collect(), env))
     }
 
-    pub fn of_archive(path: &Path, around: Surroundings<'a>) -> Result<Self, LoadError> {
-        let refused = |error: io::Error| LoadError::new(path.display(), error);
-        let root = std::path::absolute(path).map_err(refused)?;
-        Ok(Self::listed(&root.to_string_lossy(), archive::members(path).map_err(refused)?, around))
+    pub fn of_archive(path: &Path, env: PackageEnv<'a>) -> Result<Self, LoadError> {
+        let unreadable = |error: io::Error| LoadError::new(path.display(), error);
+        let root = std::path::absolute(path).map_err(unreadable)?;
+        Ok(Self::listed(&root.to_string_lossy(), archive::members(path).map_err(unreadable)?, env))
     }
 
     /// A folder that holds everything, as archives have it, is stepped into.
-    fn listed(root: &str, mut names: Vec<String>, around: Surroundings<'a>) -> Self {
+    fn listed(root: &str, mut names: Vec<String>, env: PackageEnv<'a>) -> Self {
         names.retain(|name| !name.split('/').any(|part| part.starts_with('.') || part == "__MACOSX"));
         names.sort();
         let mut root = root.trim_end_matches('/').to_owned();
@@ -88,7 +88,7 @@ impl<'a> Contents<'a> {
             names.iter_mut().for_each(|name| drop(name.drain(..top.len())));
             root = format!("{root}/{}", top.trim_end_matches('/'));
         }
-        Self { around, root, names: Names::Listed(names) }
+        Self { env, root, names: Names::Listed(names) }
     }
 
     /// The first file that one of `patterns` names. A pattern may start with `*`, which finds nothing
@@ -100,34 +100,34 @@ impl<'a> Contents<'a> {
 
     /// The file that the model's TOML names under `key`, or else what [`find`](Self::find) gives.
     pub fn find_for(&self, key: &str, patterns: &[&str]) -> Result<Option<Location>, LoadError> {
-        self.around.overrides.peek(key).map_or_else(|| self.find(patterns), |given| Ok(Some(given)))
+        self.env.overrides.peek(key).map_or_else(|| self.find(patterns), |given| Ok(Some(given)))
     }
 
     fn find_one(&self, pattern: &str) -> Result<Option<String>, LoadError> {
-        let spelled = |name: &str| format!("{}/{name}", self.root);
+        let address = |name: &str| format!("{}/{name}", self.root);
         match (&self.names, pattern.strip_prefix('*')) {
-            (Names::Listed(names), None) => Ok(names.iter().any(|name| name == pattern).then(|| spelled(pattern))),
+            (Names::Listed(names), None) => Ok(names.iter().any(|name| name == pattern).then(|| address(pattern))),
             (Names::Listed(names), Some(ending)) => {
                 let mut found = names.iter().filter(|name| name.ends_with(ending) && !name.contains('/'));
                 match (found.next(), found.next()) {
                     (Some(one), Some(other)) => Err(self.error(format!(
                         "both `{one}` and `{other}` could be meant; name one in the model's TOML, or remove the other"
                     ))),
-                    (one, _) => Ok(one.map(|name| spelled(name))),
+                    (one, _) => Ok(one.map(|name| address(name))),
                 }
             }
-            (Names::Asked(_), Some(_)) => Ok(None),
-            (Names::Asked(absent), None) => {
-                let file = location(&spelled(pattern))?;
-                let is_there = !absent.borrow().contains(&file) && file.exists(self.around.folder, self.around.hub)?;
+            (Names::OnHub(_), Some(_)) => Ok(None),
+            (Names::OnHub(absent), None) => {
+                let file = location(&address(pattern))?;
+                let is_there = !absent.borrow().contains(&file) && file.exists(self.env.folder, self.env.hub)?;
                 absent.borrow_mut().extend((!is_there).then_some(file));
-                Ok(is_there.then(|| spelled(pattern)))
+                Ok(is_there.then(|| address(pattern)))
             }
         }
     }
 
     pub fn read(&self, file: &Location) -> Result<File<String>, LoadError> {
-        let path = file.resolve(self.around.folder, self.around.hub)?;
+        let path = file.resolve(self.env.folder, self.env.hub)?;
         Ok(File { contents: read_text(&path)?, path })
     }
 
@@ -140,15 +140,15 @@ impl<'a> Contents<'a> {
 
     /// Ends a search that found a model. What the hub lacked is not asked for again; after a failed
     /// search it is, since the repository may be mistyped, or not whole yet.
-    pub fn remember_absent(self) -> Result<(), LoadError> {
-        let Names::Asked(absent) = self.names else { return Ok(()) };
-        absent.into_inner().iter().try_for_each(|file| file.remember_absent(self.around.hub))
+    pub fn mark_absent(self) -> Result<(), LoadError> {
+        let Names::OnHub(absent) = self.names else { return Ok(()) };
+        absent.into_inner().iter().try_for_each(|file| file.mark_absent(self.env.hub))
     }
 
     pub fn error(&self, cause: impl ToString) -> LoadError {
         match self.names {
-            Names::Listed(_) => LoadError::new(self.around.folder.join(&self.root).display(), cause),
-            Names::Asked(_) => LoadError::new(&self.root, cause),
+            Names::Listed(_) => LoadError::new(self.env.folder.join(&self.root).display(), cause),
+            Names::OnHub(_) => LoadError::new(&self.root, cause),
         }
     }
 }
@@ -160,6 +160,6 @@ fn without_python_numbers(json: &str) -> Cow<'_, str> {
     STRING_OR_NUMBER.replace_all(json, |found: &Captures| found.get(1).map_or("null", |it| it.as_str()).to_owned())
 }
 
-pub fn location(spelled: &str) -> Result<Location, LoadError> {
-    Location::try_from(spelled.to_owned()).map_err(|cause| LoadError::new(spelled, cause))
+pub fn location(address: &str) -> Result<Location, LoadError> {
+    Location::try_from(address.to_owned()).map_err(|cause| LoadError::new(address, cause))
 }

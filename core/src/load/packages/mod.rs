@@ -17,7 +17,7 @@ pub use contents::Dictionaries;
 
 use super::settings::ModelSettings;
 use crate::files::{Folder, Hub, LoadError, Location, TomlFile, TomlTable};
-use contents::Surroundings;
+use contents::PackageEnv;
 
 /// The keys, of any kind, whose values are paths.
 const PATH_KEYS: [&str; 11] = [
@@ -36,7 +36,7 @@ const PATH_KEYS: [&str; 11] = [
 
 pub struct Package {
     path: String,
-    /// These two are what its TOML names, which is known before its kind is.
+    /// The local paths that the TOML names, and whether it names the hub. Both are known before the kind is.
     pub local_paths: Vec<Location>,
     pub names_the_hub: bool,
     dictionaries: Dictionaries,
@@ -77,10 +77,7 @@ impl Package {
         hub: &dyn Hub,
     ) -> Result<ModelSettings, LoadError> {
         overrides.take::<PathKey>(&["path"])?;
-        recognize::find(
-            &self.path,
-            Surroundings { folder, hub, overrides: &overrides, dictionaries: &self.dictionaries },
-        )
+        recognize::find(&self.path, PackageEnv { folder, hub, overrides: &overrides, dictionaries: &self.dictionaries })
     }
 }
 

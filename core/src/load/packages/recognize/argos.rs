@@ -22,7 +22,7 @@ struct Metadata {
 pub fn find(contents: &Contents) -> Result<Option<ModelSettings>, LoadError> {
     let Some(metadata) = contents.json::<Metadata>("metadata.json")? else { return Ok(None) };
     let ids = Ctranslate2::read(contents, "model/")?.unwrap_or_default();
-    let mut keys = contents.around.keys();
+    let mut keys = contents.env.keys();
     let mut decoder = DecoderSettings::take(&mut keys)?;
     decoder.target_prefix = decoder.target_prefix.or(metadata.target_prefix);
     let settings = if let Some(model) = contents.find(&["sentencepiece.model"])? {

@@ -6,8 +6,8 @@ use crate::files::{LoadError, Location};
 use crate::load::packages::contents::Contents;
 use crate::load::packages::sentencepiece::{Convention, Settings};
 
-/// A converter keeps no tokenizer's name, but each of these has a token that gives it away.
-const TELLING_TOKENS: [(&str, Convention); 5] = [
+/// A converter does not save the tokenizer's name, but each of these conventions has a token that identifies it.
+const SIGNATURE_TOKENS: [(&str, Convention); 5] = [
     ("eng_Latn", Convention::Nllb),
     ("__en__", Convention::M2m100),
     ("af_ZA", Convention::Mbart50),
@@ -52,7 +52,7 @@ impl Ctranslate2 {
     pub fn convention(&self, contents: &Contents) -> Result<Convention, LoadError> {
         let vocabulary = self.vocab.as_ref().map(|vocab| contents.read(vocab)?.vocabulary()).transpose()?;
         let has = |token| vocabulary.as_ref().is_some_and(|vocabulary| vocabulary.id(token).is_some());
-        Ok(match TELLING_TOKENS.into_iter().find(|(token, _)| has(token)) {
+        Ok(match SIGNATURE_TOKENS.into_iter().find(|(token, _)| has(token)) {
             Some((_, convention)) => convention,
             None if contents.find(&["spiece.model"])?.is_some() => Convention::T5,
             None => Convention::Ctranslate2,

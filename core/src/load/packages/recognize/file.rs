@@ -2,30 +2,29 @@
 
 use std::fs;
 use std::io::Read;
-use std::path::Path;
 
 use crate::families::{bert, bpe, huggingface, sentencepiece};
-use crate::files::{LoadError, Location, decode_text, wrong_file_type};
-use crate::load::packages::contents::{Surroundings, location};
+use crate::files::{LoadError, Location, decode_text, has_extension, wrong_file_type};
+use crate::load::packages::contents::{PackageEnv, location};
 use crate::load::settings::ModelSettings;
 use crate::load::vocab_file::VocabSettings;
 
-const FILES: &str = "this is no model that tokend knows. It looked for a zip archive, a SentencePiece model, a \
+const UNRECOGNIZED: &str = "this is no model that tokend knows. It looked for a zip archive, a SentencePiece model, a \
     tokenizer.json, BPE codes that start with `#version`, and a vocabulary with the line `[UNK]`. Give the model's \
     folder, or describe it with `kind`";
 const SNIFFED_BYTES: u64 = 1 << 20;
 
 /// `None` for a zip archive, which is to be read as a folder.
-pub fn find(address: &str, around: Surroundings) -> Result<Option<ModelSettings>, LoadError> {
-    let (file, path, mut head) = (location(address)?, around.resolve(address)?, Vec::new());
+pub fn find(address: &str, env: PackageEnv) -> Result<Option<ModelSettings>, LoadError> {
+    let (file, path, mut head) = (location(address)?, env.resolve(address)?, Vec::new());
     let read = fs::File::open(&path).and_then(|file| file.take(SNIFFED_BYTES).read_to_end(&mut head));
     let text = read.and_then(|_| decode_text(&head)).map_err(|error| LoadError::new(path.display(), error))?;
     wrong_file_type::check(&head).map_err(|cause| LoadError::new(path.display(), cause))?;
-    let (text, mut keys) = (String::from_utf8_lossy(&text), around.keys());
+    let (text, mut keys) = (String::from_utf8_lossy(&text), env.keys());
     Ok(Some(match head[..] {
         [b'P', b'K', 3, 4, ..] => return Ok(None),
         // The first field of a model is a piece, and so is the first field of a piece.
-        [b'\n', _, b'\n', ..] if str::from_utf8(&head).is_err() => sentencepiece(file, around)?,
+        [b'\n', _, b'\n', ..] if str::from_utf8(&head).is_err() => sentencepiece(file, env)?,
         _ if text.trim_start().starts_with('{') => {
             let mut settings: huggingface::Settings = keys.finish()?;
             settings.file.get_or_insert(file);
@@ -41,18 +40,14 @@ pub fn find(address: &str, around: Surroundings) -> Result<Option<ModelSettings>
             settings.vocab.get_or_insert(file);
             ModelSettings::new(bert::KIND, settings)
         }
-        // Its loader can say what is wrong with it.
-        _ if is_named_sentencepiece(&path) => sentencepiece(file, around)?,
-        _ => return Err(LoadError::new(path.display(), FILES)),
+        // SentencePiece's loader can say what is wrong with the file.
+        _ if has_extension(&path, "model") || has_extension(&path, "spm") => sentencepiece(file, env)?,
+        _ => return Err(LoadError::new(path.display(), UNRECOGNIZED)),
     }))
 }
 
-pub fn sentencepiece(model: Location, around: Surroundings) -> Result<ModelSettings, LoadError> {
-    let mut settings: sentencepiece::Settings = around.keys().finish()?;
+pub fn sentencepiece(model: Location, env: PackageEnv) -> Result<ModelSettings, LoadError> {
+    let mut settings: sentencepiece::Settings = env.keys().finish()?;
     settings.model.get_or_insert(model);
     Ok(ModelSettings::new(sentencepiece::KIND, settings))
-}
-
-fn is_named_sentencepiece(path: &Path) -> bool {
-    path.extension().is_some_and(|found| found.eq_ignore_ascii_case("model") || found.eq_ignore_ascii_case("spm"))
 }

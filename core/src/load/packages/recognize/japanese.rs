@@ -3,52 +3,52 @@
 
 use serde::de::DeserializeOwned;
 
-use super::saved::{Saved, fill};
+use super::transformers_config::{TransformersConfig, fill};
 use crate::families::japanese::{self, Settings, SubwordType, WordType};
 use crate::files::{Folder, LoadError, Location};
 use crate::load::packages::contents::Contents;
 use crate::load::settings::ModelSettings;
 
-pub fn find_vocabulary(saved: &Saved, contents: &Contents) -> Result<Option<Location>, LoadError> {
-    let mut subword_type = contents.around.overrides.peek("subword_tokenizer_type");
-    saved.fill(&mut subword_type, "subword_tokenizer_type")?;
+pub fn find_vocabulary(config: &TransformersConfig, contents: &Contents) -> Result<Option<Location>, LoadError> {
+    let mut subword_type = contents.env.overrides.peek("subword_tokenizer_type");
+    config.fill(&mut subword_type, "subword_tokenizer_type")?;
     match subword_type {
         Some(SubwordType::SentencePiece) => contents.find_for("spm_file", &["spiece.model"]),
         _ => contents.find_for("vocab", &["vocab.txt"]),
     }
 }
 
-pub fn settings(vocabulary: Location, saved: &Saved, contents: &Contents) -> Result<ModelSettings, LoadError> {
-    let mut settings: Settings = contents.around.keys().finish()?;
-    fill!(settings from saved: word_tokenizer_type, subword_tokenizer_type, do_word_tokenize, do_subword_tokenize);
-    fill!(settings from saved: do_lower_case, never_split, unk_token, cls_token, sep_token, pad_token, mask_token);
+pub fn settings(vocab: Location, config: &TransformersConfig, contents: &Contents) -> Result<ModelSettings, LoadError> {
+    let mut settings: Settings = contents.env.keys().finish()?;
+    fill!(settings from config: word_tokenizer_type, subword_tokenizer_type, do_word_tokenize, do_subword_tokenize);
+    fill!(settings from config: do_lower_case, never_split, unk_token, cls_token, sep_token, pad_token, mask_token);
     settings.lower_case_first = settings.lower_case_first.or(settings.do_lower_case);
     match settings.subword_tokenizer_type {
-        Some(SubwordType::SentencePiece) => settings.spm_file = Some(vocabulary),
-        _ => settings.vocab = Some(vocabulary),
+        Some(SubwordType::SentencePiece) => settings.spm_file = Some(vocab),
+        _ => settings.vocab = Some(vocab),
     }
     match settings.word_tokenizer_type.filter(|_| settings.do_word_tokenize != Some(false)) {
         Some(WordType::Mecab) => {
             let (mecab, analyzer) =
-                (settings.mecab.get_or_insert_default(), Analyzer { name: "mecab", saved, contents });
+                (settings.mecab.get_or_insert_default(), Analyzer { name: "mecab", config, contents });
             analyzer.fill(&mut mecab.normalize_text, "normalize_text")?;
             if mecab.dictionary.is_none() {
-                let name = saved.raw("mecab_kwargs/mecab_dic").map_or(Some("unidic_lite"), |name| name.as_str());
+                let name = config.raw("mecab_kwargs/mecab_dic").map_or(Some("unidic_lite"), |name| name.as_str());
                 mecab.dictionary = Some(analyzer.dictionary::<Folder>(name)?.into());
             }
         }
         Some(WordType::Sudachi) => {
             let (sudachi, analyzer) =
-                (settings.sudachi.get_or_insert_default(), Analyzer { name: "sudachi", saved, contents });
+                (settings.sudachi.get_or_insert_default(), Analyzer { name: "sudachi", config, contents });
             fill!(sudachi from analyzer: normalize_text, trim_whitespace, split_mode, projection);
             if sudachi.dictionary.is_none() {
-                let size = saved.get("sudachi_kwargs/sudachi_dict_type")?.unwrap_or("core".to_owned());
+                let size = config.get("sudachi_kwargs/sudachi_dict_type")?.unwrap_or("core".to_owned());
                 sudachi.dictionary = Some(analyzer.dictionary(Some(&format!("sudachidict_{size}")))?);
             }
         }
         Some(WordType::Jumanpp) => {
             let (jumanpp, analyzer) =
-                (settings.jumanpp.get_or_insert_default(), Analyzer { name: "jumanpp", saved, contents });
+                (settings.jumanpp.get_or_insert_default(), Analyzer { name: "jumanpp", config, contents });
             fill!(jumanpp from analyzer: normalize_text, trim_whitespace);
         }
         Some(WordType::Basic) | None => {}
@@ -59,22 +59,22 @@ pub fn settings(vocabulary: Location, saved: &Saved, contents: &Contents) -> Res
 /// The arguments of one morphological analyzer.
 struct Analyzer<'a> {
     name: &'static str,
-    saved: &'a Saved,
+    config: &'a TransformersConfig,
     contents: &'a Contents<'a>,
 }
 
 impl Analyzer<'_> {
-    /// Some of its arguments start with its name, and some do not.
+    /// Some of an analyzer's arguments start with its name, and some do not.
     fn fill<T: DeserializeOwned>(&self, setting: &mut Option<T>, key: &str) -> Result<(), LoadError> {
         let name = self.name;
-        self.saved.fill(setting, &format!("{name}_kwargs/{key}"))?;
-        self.saved.fill(setting, &format!("{name}_kwargs/{name}_{key}"))
+        self.config.fill(setting, &format!("{name}_kwargs/{key}"))?;
+        self.config.fill(setting, &format!("{name}_kwargs/{name}_{key}"))
     }
 
     fn dictionary<T: TryFrom<String, Error = String>>(&self, name: Option<&str>) -> Result<T, LoadError> {
         let own = format!("`dictionary` under `[{}]` in the model's TOML", self.name);
         let name = name.ok_or_else(|| self.contents.error(format!("this model names no dictionary; give {own}")))?;
-        let path = self.contents.around.dictionaries.get(name).ok_or_else(|| {
+        let path = self.contents.env.dictionaries.get(name).ok_or_else(|| {
             let shared = format!("`{name} = \"…\"` under `[dictionaries]` in tokend.toml");
             self.contents
                 .error(format!("this model needs the dictionary `{name}`; give its path as {shared}, or as {own}"))

@@ -5,17 +5,17 @@ mod ctranslate2;
 mod file;
 mod japanese;
 mod pieces;
-mod saved;
 mod transformers;
+mod transformers_config;
 
-use super::contents::{Contents, Surroundings};
+use super::contents::{Contents, PackageEnv};
 use super::sentencepiece::Convention;
 use crate::files::{LoadError, Location, ModelInfo};
 use crate::load::settings::ModelSettings;
 use ctranslate2::Ctranslate2;
-use saved::{Class, Saved};
+use transformers_config::{Class, TransformersConfig};
 
-const PACKAGES: &str = "this is no model that tokend knows. It looked for:
+const UNRECOGNIZED: &str = "this is no model that tokend knows. It looked for:
   - Argos: metadata.json, with sentencepiece.model or bpe.model
   - Marian: source.spm and target.spm, with vocab.json or vocab.yml
   - Transformers: tokenizer_config.json or config.json, with sentencepiece.bpe.model, spiece.model or vocab.txt
@@ -26,59 +26,59 @@ Add what is missing, or describe the model with `kind`";
 /// On the hub, a path with any other ending is a folder.
 const FILE_ENDINGS: [&str; 7] = [".argosmodel", ".zip", ".model", ".spm", ".json", ".txt", ".codes"];
 
-pub fn find(path: &str, around: Surroundings) -> Result<ModelSettings, LoadError> {
+pub fn find(path: &str, env: PackageEnv) -> Result<ModelSettings, LoadError> {
     let is_file = match Location::try_from(path.to_owned()) {
-        Ok(Location::Path(local)) if around.folder.join(&local).is_dir() => {
-            return in_contents(Contents::of_folder(path, around)?);
+        Ok(Location::Path(local)) if env.folder.join(&local).is_dir() => {
+            return in_contents(Contents::of_folder(path, env)?);
         }
         Ok(Location::Path(_)) => true,
         Ok(Location::Hub(_)) => FILE_ENDINGS.iter().any(|ending| path.to_ascii_lowercase().ends_with(ending)),
         Err(_) => false,
     };
     if !is_file {
-        return in_contents(Contents::of_repository(path, around));
+        return in_contents(Contents::of_repository(path, env));
     }
-    match file::find(path, around)? {
+    match file::find(path, env)? {
         Some(settings) => Ok(settings),
-        None => in_contents(Contents::of_archive(&around.resolve(path)?, around)?),
+        None => in_contents(Contents::of_archive(&env.resolve(path)?, env)?),
     }
 }
 
 fn in_contents(contents: Contents) -> Result<ModelSettings, LoadError> {
-    let saved = Saved::read(&contents)?;
+    let config = TransformersConfig::read(&contents)?;
     let converted = Ctranslate2::read(&contents, "")?;
-    let native = match contents.around.overrides.peek("convention").map(Class::Pieces).or(saved.class()) {
+    let native = match contents.env.overrides.peek("convention").map(Class::SentencePiece).or(config.class()) {
         Some(Class::Other) => None,
-        Some(class) => transformers::find(class, &saved, &contents, converted.as_ref())?,
+        Some(class) => transformers::find(class, &config, &contents, converted.as_ref())?,
         None => match argos::find(&contents)? {
-            None => by_file_names(&saved, &contents, converted.as_ref())?,
+            None => by_file_names(&config, &contents, converted.as_ref())?,
             argos => argos,
         },
     };
-    let unknown = || contents.error(format!("{PACKAGES}{}", saved.remark()));
+    let unknown = || contents.error(format!("{UNRECOGNIZED}{}", config.hint()));
     let settings = match native {
         Some(settings) => settings,
-        None => transformers::find_json(&saved, &contents)?.ok_or_else(unknown)?,
+        None => transformers::find_json(&config, &contents)?.ok_or_else(unknown)?,
     };
-    let info = ModelInfo { max_length: saved.max_length(), ..settings.info };
-    contents.remember_absent().map(|()| ModelSettings { info, ..settings })
+    let info = ModelInfo { max_length: config.max_length(), ..settings.info };
+    contents.mark_absent().map(|()| ModelSettings { info, ..settings })
 }
 
-/// For a package whose configs name no class.
+/// Infers the class from the file names, for a package whose configs name none.
 fn by_file_names(
-    saved: &Saved,
+    config: &TransformersConfig,
     contents: &Contents,
     converted: Option<&Ctranslate2>,
 ) -> Result<Option<ModelSettings>, LoadError> {
     let class = if contents.find_for("target_model", &["source.spm"])?.is_some() {
-        Class::Pieces(Convention::Marian)
+        Class::SentencePiece(Convention::Marian)
     } else if let Some(converted) = converted {
-        Class::Pieces(converted.convention(contents)?)
+        Class::SentencePiece(converted.convention(contents)?)
     } else if let Some(model) = contents.find(&pieces::FILE_NAMES)? {
         // Under Transformers the file's own ids are seldom the model's, so nothing is guessed.
-        return saved.is_empty().then(|| file::sentencepiece(model, contents.around)).transpose();
+        return config.is_empty().then(|| file::sentencepiece(model, contents.env)).transpose();
     } else {
         Class::Bert
     };
-    transformers::find(class, saved, contents, converted)
+    transformers::find(class, config, contents, converted)
 }

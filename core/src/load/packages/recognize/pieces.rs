@@ -1,7 +1,7 @@
 //! The files and arguments of the classes that are built on SentencePiece.
 
 use super::ctranslate2::Ctranslate2;
-use super::saved::{Added, Saved, fill};
+use super::transformers_config::{AddedToken, TransformersConfig, fill};
 use crate::files::{LoadError, Location, ModelInfo};
 use crate::load::packages::contents::Contents;
 use crate::load::packages::sentencepiece::{Convention, Settings};
@@ -30,12 +30,12 @@ pub fn find_model(convention: Convention, contents: &Contents) -> Result<Option<
 pub fn settings(
     convention: Convention,
     source: Source,
-    saved: &Saved,
-    added: &[Added],
+    config: &TransformersConfig,
+    added: &[AddedToken],
     contents: &Contents,
     converted: Option<&Ctranslate2>,
 ) -> Result<ModelSettings, LoadError> {
-    let mut settings: Settings = contents.around.keys().finish()?;
+    let mut settings: Settings = contents.env.keys().finish()?;
     settings.convention = Some(convention);
     match source {
         Source::Json(file) => _ = settings.file.get_or_insert(file),
@@ -54,27 +54,27 @@ pub fn settings(
             }
         }
     }
-    for Added { token, id, .. } in added.iter().rev().filter(|added| added.is_special) {
+    for AddedToken { token, id, .. } in added.iter().rev().filter(|added| added.is_special) {
         settings.added_tokens.entry(token.clone()).or_insert(*id);
     }
-    fill!(settings from saved: unk_token, bos_token, eos_token, pad_token);
+    fill!(settings from config: unk_token, bos_token, eos_token, pad_token);
     match convention {
-        Convention::Nllb => saved.fill(&mut settings.legacy_behaviour, "legacy_behaviour")?,
-        Convention::M2m100 => saved.fill(&mut settings.language_codes, "language_codes")?,
-        Convention::T5 => saved.fill(&mut settings.extra_ids, "extra_ids")?,
+        Convention::Nllb => config.fill(&mut settings.legacy_behaviour, "legacy_behaviour")?,
+        Convention::M2m100 => config.fill(&mut settings.language_codes, "language_codes")?,
+        Convention::T5 => config.fill(&mut settings.extra_ids, "extra_ids")?,
         _ => {}
     }
     converted.inspect(|converted| converted.fill(&mut settings));
-    Ok(ModelSettings { info: languages(convention, saved)?, ..ModelSettings::new(convention.name(), settings) })
+    Ok(ModelSettings { info: languages(convention, config)?, ..ModelSettings::new(convention.name(), settings) })
 }
 
-fn languages(convention: Convention, saved: &Saved) -> Result<ModelInfo, LoadError> {
-    let described = |key| saved.raw(key).and_then(|code| Some(code.as_str()?.to_owned()));
+fn languages(convention: Convention, config: &TransformersConfig) -> Result<ModelInfo, LoadError> {
+    let described = |key| config.raw(key).and_then(|code| Some(code.as_str()?.to_owned()));
     Ok(match convention.library_default_language() {
         // Transformers saves its default whatever the model is for, so that names nothing.
         Some(english) => ModelInfo {
-            lang: saved.get::<String>("src_lang")?.filter(|lang| lang != english),
-            target_lang: saved.get("tgt_lang")?,
+            lang: config.get::<String>("src_lang")?.filter(|lang| lang != english),
+            target_lang: config.get("tgt_lang")?,
             ..ModelInfo::default()
         },
         None => ModelInfo {

@@ -70,7 +70,7 @@ impl Convention {
     }
 
     /// The special tokens that follow the pieces, in the order of their ids.
-    pub(super) fn series(self, language_codes: LanguageCodes, extra_ids: u16) -> Vec<String> {
+    pub(super) fn appended_tokens(self, language_codes: LanguageCodes, extra_ids: u16) -> Vec<String> {
         let listed = |codes: &str| codes.split(' ').map(str::to_owned).collect();
         let fenced = |codes: &str| codes.split(' ').map(|code| format!("__{code}__")).collect();
         match (self, language_codes) {

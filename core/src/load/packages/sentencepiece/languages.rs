@@ -25,7 +25,7 @@ pub fn find(convention: Convention, vocabulary: &Vocabulary, special: &[u32]) ->
     }
 }
 
-/// As `<2tyv>` or `[tyv_Cyrl]`, which are how other models write theirs.
+/// Whether `token` is a language as other models write theirs, such as `<2tyv>` or `[tyv_Cyrl]`.
 fn is_bracketed_language(token: &str) -> bool {
     token.starts_with("<2") || Convention::Nllb.language_of(token.trim_matches(['<', '>', '[', ']'])).is_some()
 }

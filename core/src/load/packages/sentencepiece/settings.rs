@@ -70,7 +70,7 @@ impl KindSettings for Settings {
     }
 
     fn revision(&self) -> u32 {
-        // A correction of the pieces is one of these kinds too.
+        // A correction of SentencePiece changes these models' tokens too.
         1 + sentencepiece::REVISION
     }
 
@@ -155,7 +155,7 @@ impl Settings {
         listed: Option<&Vocabulary>,
         loader: &mut Loader,
     ) -> Result<(Vocabulary, Vec<u32>), String> {
-        let series = convention.series(
+        let appended = convention.appended_tokens(
             loader.option("language_codes", self.language_codes, LanguageCodes::M2m100),
             loader.option("extra_ids", self.extra_ids, DEFAULT_EXTRA_IDS),
         );
@@ -164,11 +164,11 @@ impl Settings {
         let mask = Vec::from_iter(is_shifted.then(|| MASK.to_owned()));
 
         let mut layout = if is_shifted { Layout::shifted(own) } else { Layout::new(listed.unwrap_or(own)) };
-        layout.place(&self.added_tokens)?;
-        layout.fill(&series);
+        layout.insert_added(&self.added_tokens)?;
+        layout.fill(&appended);
         layout.fill(&mask);
         let vocabulary = layout.finish();
-        let special = series.iter().chain(self.added_tokens.keys()).filter(|token| !token.is_empty());
+        let special = appended.iter().chain(self.added_tokens.keys()).filter(|token| !token.is_empty());
         let mut ids: Vec<_> = special.filter_map(|token| vocabulary.id(token)).collect();
         // A converted model lists the languages that were added to it only here, after the others.
         if let Some(&first) = ids.iter().min().filter(|_| convention.names_languages() && listed.is_some()) {
@@ -189,7 +189,7 @@ impl Settings {
         let add_bos = loader.option("add_bos", self.add_bos, convention == Convention::XlmRoberta);
         let add_eos = loader.option("add_eos", self.add_eos, convention != Convention::Ctranslate2);
         let is_legacy = loader.option("legacy_behaviour", self.legacy_behaviour, false);
-        // OpenNMT's name for it.
+        // OpenNMT calls the padding token `<blank>`.
         let pad = if vocabulary.id("<pad>").is_none() { "<blank>" } else { "<pad>" };
         let mut roles = Vec::new();
         for (role, key, named, default, needed) in [

@@ -21,14 +21,14 @@ impl<'t> Layout<'t> {
         Self { known, tokens: known.tokens().collect(), first_added: known.len() }
     }
 
-    /// As fairseq has it, which moves each piece up by one.
+    /// fairseq's layout, which moves each piece up by one.
     pub fn shifted(pieces: &'t Vocabulary) -> Self {
         let tokens: Vec<_> = FAIRSEQ_SPECIALS.into_iter().chain(pieces.tokens().skip(SENTENCEPIECE_SPECIALS)).collect();
         Self { known: pieces, first_added: tokens.len(), tokens }
     }
 
     /// Gives tokens the ids that a package lists for them, unless they have one.
-    pub fn place(&mut self, added: &'t BTreeMap<String, u32>) -> Result<(), String> {
+    pub fn insert_added(&mut self, added: &'t BTreeMap<String, u32>) -> Result<(), String> {
         for (token, &id) in added {
             if id >= MAX_IDS {
                 return Err(format!("the id of the added token `{token}` is {id}, but ids must be below {MAX_IDS}"));
@@ -42,17 +42,17 @@ impl<'t> Layout<'t> {
         Ok(())
     }
 
-    /// Gives `series` the first free ids after the pieces. If any of it has an id, the package has
+    /// Gives `appended` the first free ids after the pieces. If any of them has an id, the package has
     /// said which of them its model has.
-    pub fn fill(&mut self, series: &'t [String]) {
+    pub fn fill(&mut self, appended: &'t [String]) {
         let added = &self.tokens[self.first_added..];
-        if series.iter().any(|token| self.known.id(token).is_some() || added.contains(&token.as_str())) {
+        if appended.iter().any(|token| self.known.id(token).is_some() || added.contains(&token.as_str())) {
             return;
         }
-        let mut series = series.iter().map(String::as_str);
+        let mut appended = appended.iter().map(String::as_str);
         let gaps = self.tokens[self.first_added..].iter_mut().filter(|token| token.is_empty());
-        gaps.zip(&mut series).for_each(|(gap, token)| *gap = token);
-        self.tokens.extend(series);
+        gaps.zip(&mut appended).for_each(|(gap, token)| *gap = token);
+        self.tokens.extend(appended);
     }
 
     pub fn finish(self) -> Vocabulary {

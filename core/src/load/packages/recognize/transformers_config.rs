@@ -12,32 +12,32 @@ use crate::load::packages::sentencepiece::Convention;
 
 /// Each class less its `Tokenizer`, and the model types that imply it.
 const CLASSES: [(&[&str], &[&str], Class); 9] = [
-    (&["Marian"], &["marian"], Class::Pieces(Convention::Marian)),
-    (&["Nllb"], &["nllb-moe"], Class::Pieces(Convention::Nllb)),
-    (&["M2M100"], &["m2m_100"], Class::Pieces(Convention::M2m100)),
-    (&["MBart50"], &[], Class::Pieces(Convention::Mbart50)),
-    (&["MBart"], &["mbart"], Class::Pieces(Convention::Mbart)),
-    (&["XLMRoberta"], &["xlm-roberta", "xlm-roberta-xl"], Class::Pieces(Convention::XlmRoberta)),
-    (&["T5", "MT5"], &["t5", "mt5", "umt5", "longt5"], Class::Pieces(Convention::T5)),
+    (&["Marian"], &["marian"], Class::SentencePiece(Convention::Marian)),
+    (&["Nllb"], &["nllb-moe"], Class::SentencePiece(Convention::Nllb)),
+    (&["M2M100"], &["m2m_100"], Class::SentencePiece(Convention::M2m100)),
+    (&["MBart50"], &[], Class::SentencePiece(Convention::Mbart50)),
+    (&["MBart"], &["mbart"], Class::SentencePiece(Convention::Mbart)),
+    (&["XLMRoberta"], &["xlm-roberta", "xlm-roberta-xl"], Class::SentencePiece(Convention::XlmRoberta)),
+    (&["T5", "MT5"], &["t5", "mt5", "umt5", "longt5"], Class::SentencePiece(Convention::T5)),
     (&["Bert", "DistilBert", "Electra", "MobileBert"], &["bert", "distilbert", "electra", "mobilebert"], Class::Bert),
     (&["BertJapanese"], &["bert-japanese"], Class::Japanese),
 ];
 
 #[derive(Clone, Copy)]
 pub enum Class {
-    Pieces(Convention),
+    SentencePiece(Convention),
     Bert,
     Japanese,
-    /// One that only its `tokenizer.json` can stand for.
+    /// A class that only its `tokenizer.json` can stand for.
     Other,
 }
 
-pub struct Saved {
+pub struct TransformersConfig {
     /// `tokenizer_config.json`
     arguments: Map<String, Value>,
     model: ModelConfig,
-    /// The package, awaiting a cause.
-    place: LoadError,
+    /// An error that names the package, and is still to be given its cause.
+    origin: LoadError,
 }
 
 /// `config.json`
@@ -51,16 +51,16 @@ struct ModelConfig {
     n_positions: Value,
 }
 
-pub struct Added {
+pub struct AddedToken {
     pub token: String,
     pub id: u32,
     pub is_special: bool,
 }
 
-impl Saved {
+impl TransformersConfig {
     pub fn read(contents: &Contents) -> Result<Self, LoadError> {
         let arguments = contents.json("tokenizer_config.json")?.unwrap_or_default();
-        Ok(Self { arguments, model: contents.json("config.json")?.unwrap_or_default(), place: contents.error("") })
+        Ok(Self { arguments, model: contents.json("config.json")?.unwrap_or_default(), origin: contents.error("") })
     }
 
     pub fn class(&self) -> Option<Class> {
@@ -82,7 +82,7 @@ impl Saved {
     }
 
     /// What to add to the message that no model was found.
-    pub fn remark(&self) -> String {
+    pub fn hint(&self) -> String {
         match (self.class(), self.class_name().or(self.model.model_type.as_deref())) {
             (Some(Class::Other), Some(name)) => format!(". Its config names `{name}`, which needs a tokenizer.json"),
             (None, _) if !self.arguments.is_empty() => ". Its tokenizer_config.json names no `tokenizer_class`".into(),
@@ -97,7 +97,7 @@ impl Saved {
     /// The argument `key`, which may be a path such as `mecab_kwargs/mecab_dic`. Null counts as left out.
     pub fn get<T: DeserializeOwned>(&self, key: &str) -> Result<Option<T>, LoadError> {
         let value = self.raw(key).map_or(Ok(None), |value| Option::deserialize(content(value)));
-        value.map_err(|error| self.place.because(format!("tokenizer_config.json: `{key}`: {error}")))
+        value.map_err(|error| self.origin.with_cause(format!("tokenizer_config.json: `{key}`: {error}")))
     }
 
     pub fn raw(&self, key: &str) -> Option<&Value> {
@@ -113,7 +113,7 @@ impl Saved {
         Ok(())
     }
 
-    /// The most tokens that the model reads. Transformers saves 10³⁰ for no limit.
+    /// The longest input that the model takes, in tokens. Transformers saves 10³⁰ for no limit.
     pub fn max_length(&self) -> Option<usize> {
         // RoBERTa's positions start after the id of its padding token.
         let unused = if self.model.model_type.as_ref().is_some_and(|name| name.contains("roberta")) { 2 } else { 0 };
@@ -124,16 +124,16 @@ impl Saved {
     }
 
     /// Since 4.34 the added tokens are among the arguments. Before that, they had files of their own.
-    pub fn added_tokens(&self, class: Class, contents: &Contents) -> Result<Vec<Added>, LoadError> {
+    pub fn added_tokens(&self, class: Class, contents: &Contents) -> Result<Vec<AddedToken>, LoadError> {
         let mut added = Vec::new();
         let mut more_arguments = Map::new();
         if let Some(Value::Object(by_id)) = self.arguments.get("added_tokens_decoder") {
             added.extend(by_id.iter().filter_map(|(id, entry)| {
                 let (token, id) = (content(entry).as_str()?.into(), id.parse().ok()?);
-                Some(Added { token, id, is_special: entry["special"] == true })
+                Some(AddedToken { token, id, is_special: entry["special"] == true })
             }));
         } else if let Some(ids) = contents.json::<BTreeMap<String, u32>>("added_tokens.json")? {
-            added.extend(ids.into_iter().map(|(token, id)| Added { token, id, is_special: false }));
+            added.extend(ids.into_iter().map(|(token, id)| AddedToken { token, id, is_special: false }));
             more_arguments = contents.json("special_tokens_map.json")?.unwrap_or_default();
         }
 
@@ -143,18 +143,18 @@ impl Saved {
             .flat_map(|(_, value)| value.as_array().map_or(std::slice::from_ref(value), Vec::as_slice))
             .filter_map(|value| content(value).as_str())
             .collect();
-        for Added { token, is_special, .. } in &mut added {
-            let is_built_in = matches!(class, Class::Pieces(convention) if convention.is_special(token));
+        for AddedToken { token, is_special, .. } in &mut added {
+            let is_built_in = matches!(class, Class::SentencePiece(convention) if convention.is_special(token));
             *is_special |= is_built_in || named.contains(&token.as_str());
         }
         Ok(added)
     }
 }
 
-/// Calls [`Saved::fill`] for fields that have the names of their arguments.
+/// Calls [`TransformersConfig::fill`] for fields that have the names of their arguments.
 macro_rules! fill {
-    ($settings:ident from $saved:ident: $($key:ident),+) => {
-        $($saved.fill(&mut $settings.$key, stringify!($key))?;)+
+    ($settings:ident from $config:ident: $($key:ident),+) => {
+        $($config.fill(&mut $settings.$key, stringify!($key))?;)+
     };
 }
 pub(super) use fill;
