@@ -39,7 +39,7 @@ impl<'m> Batch<'m> {
         }
     }
 
-    /// Encodes one more input, whose `index` decides what sampling draws. After an error it is as before.
+    /// Encodes one more input, whose `index` seeds its sampling. An error leaves the batch unchanged.
     #[inline]
     pub fn push(&mut self, input: &Input, index: usize, scratch: &mut Scratch) -> Result<(), TokenizeError> {
         let first = self.tokens().len();
@@ -54,7 +54,7 @@ impl<'m> Batch<'m> {
         Ok(())
     }
 
-    /// Encodes one more text, unless it comes to more than `limit` tokens. Returns how many it has too many.
+    /// Encodes one more text, unless it has more than `limit` tokens. Returns the excess, or zero if it fits.
     pub fn push_if_fits(
         &mut self,
         text: &str,
@@ -97,7 +97,7 @@ impl<'m> Batch<'m> {
         self.input_bytes
     }
 
-    /// About how much memory it takes.
+    /// About how much memory the batch takes.
     pub fn held_bytes(&self) -> usize {
         size_of_val(&*self.items) + self.tokens().held_bytes()
     }
@@ -217,7 +217,7 @@ impl<'m> Batch<'m> {
         }
         tokens.positions.convert(first, text, plan.offset_unit);
         let entities =
-            vocabulary.place(mentions, edges.runs(&tokens_before), |at, marker| tokens.insert(first + at, marker));
+            vocabulary.mark(mentions, edges.runs(&tokens_before), |at, marker| tokens.insert(first + at, marker));
         Ok((first..tokens.len(), entities))
     }
 }

@@ -25,7 +25,7 @@ pub struct Driver<'a> {
 
 /// An item of a batch, before it is read.
 pub trait Size: Sync {
-    /// About how many bytes of text it is.
+    /// The item's approximate size in bytes of text.
     fn size(&self) -> usize;
 }
 
@@ -57,7 +57,7 @@ pub struct Output<C> {
 #[derive(Clone, Copy, Default)]
 pub struct Counts {
     pub input_bytes: usize,
-    /// Padding aside.
+    /// Not counting padding.
     pub tokens: usize,
     pub unknown_tokens: usize,
     pub failed_items: usize,
@@ -66,11 +66,14 @@ pub struct Counts {
 /// A chunk whose tokens are still to be written.
 pub struct Tokenized<'m, E> {
     pub batch: Batch<'m>,
-    /// The index of its first item.
+    /// The index of the chunk's first item in the whole batch.
     pub first: usize,
     /// The items that have no encoding in `batch`, by ascending index.
     pub errors: Vec<(usize, E)>,
 }
+
+/// A tokenized chunk, and whatever else its caller made of it.
+type TokenizedWith<'m, E, R> = (Tokenized<'m, E>, R);
 
 impl<'a> Driver<'a> {
     pub fn encode<'i, T: Size, S: Sink>(
@@ -93,7 +96,7 @@ impl<'a> Driver<'a> {
             let errors = errors.collect();
             Tokenized { batch, first, errors }
         };
-        if plan.can_multiply() {
+        if plan.can_amplify() {
             let chunks =
                 self.tokenize_all(items, sink, |items, first, scratch| Ok((tokenize(items, first, scratch), ())))?;
             return self.write_all(plan, chunks.into_iter().map(|(chunk, ())| chunk).collect(), sink);
@@ -138,11 +141,11 @@ impl<'a> Driver<'a> {
         self,
         items: &'i [T],
         sink: &S,
-        tokenize: impl Fn(&'i [T], usize, &mut Scratch) -> Result<(Tokenized<'a, S::Error>, R), S::Error> + Sync,
-    ) -> Result<Vec<(Tokenized<'a, S::Error>, R)>, S::Error> {
+        tokenize: impl Fn(&'i [T], usize, &mut Scratch) -> Result<TokenizedWith<'a, S::Error, R>, S::Error> + Sync,
+    ) -> Result<Vec<TokenizedWith<'a, S::Error, R>>, S::Error> {
         self.map_chunks(items, sink, |chunk, first, scratch| {
             let (tokenized, more) = tokenize(chunk, first, scratch)?;
-            // A lone chunk is free, as it is when it is written at once.
+            // A batch of one chunk is not charged: it holds no more than one that is written at once.
             if chunk.len() < items.len() {
                 sink.admit(Demand::Waiting { bytes: tokenized.batch.held_bytes() })?;
             }
@@ -150,7 +153,7 @@ impl<'a> Driver<'a> {
         })
     }
 
-    /// The second half: pads the encodings, if the sink has room for that, and writes them.
+    /// The second half of encoding: pads the encodings, if the sink has room for that, and writes them.
     pub fn write_all<S: Sink>(
         self,
         plan: &EncodePlan,

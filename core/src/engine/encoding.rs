@@ -21,11 +21,11 @@ pub(super) struct Columns<'m> {
 
 /// One input's part of the columns.
 pub(super) struct Rows {
-    /// Those kept of the text, and of its pair.
+    /// The rows of the text, and of its pair, that truncation kept.
     pub text: Range<usize>,
     pub pair: Option<Range<usize>>,
     pub truncated: usize,
-    /// Its entities with their positions in the encoding, and how many were dropped.
+    /// The entities with their positions in the encoding, and how many were dropped.
     pub entities: Option<Box<(Vec<Entity>, usize)>>,
     pub place: Option<SegmentPlace>,
 }
@@ -33,7 +33,7 @@ pub(super) struct Rows {
 /// Where a segment stands in its document.
 #[derive(Clone, Copy)]
 pub struct SegmentPlace {
-    /// In the text that it was sent in, in the unit asked for.
+    /// The segment's span in the text that it was sent in, in the unit asked for.
     pub span: Span,
     /// Which text that is, if the sentences came split.
     pub sentence: Option<u32>,
@@ -88,7 +88,7 @@ impl<'b> Encoding<'b> {
         &self.columns.plan
     }
 
-    /// Its entities, how many were dropped, and their vocabulary, if they were asked for.
+    /// The entities, how many were dropped, and their vocabulary, if they were asked for.
     pub fn entities(&self) -> Option<(&'b [Entity], usize, &'b Entities)> {
         let (kept, dropped) = self.rows.entities.as_deref().filter(|_| self.plan().fields.contains(Field::Entities))?;
         Some((kept, *dropped, self.columns.pipeline.entities.as_ref()?))
@@ -108,13 +108,13 @@ impl<'b> Encoding<'b> {
         self.rows.place
     }
 
-    /// The number of its tokens, padding included.
+    /// The number of tokens, padding included.
     #[inline]
     pub fn count(&self) -> usize {
         self.unpadded_count().max(self.pad_to.tokens)
     }
 
-    /// What it has before padding.
+    /// The numbers of tokens and entities before padding.
     pub(super) fn size(&self) -> PadTo {
         PadTo { tokens: self.unpadded_count(), entities: self.entities().map_or(0, |(kept, ..)| kept.len()) }
     }

@@ -25,7 +25,7 @@ impl Input<'_> {
     }
 }
 
-/// Room to read a list to decode into, so that no list costs an allocation. It comes empty.
+/// Buffers for parsing a list to decode, so that no list costs an allocation. They come empty.
 #[derive(Default)]
 pub struct ListBuffers {
     pub ids: Vec<u32>,

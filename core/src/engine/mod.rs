@@ -1,4 +1,4 @@
-//! The one engine under every front door.
+//! The engine that the server, the corpus commands and the library all call.
 //!
 //! A caller's options become a plan once. The [`Driver`] runs a plan over a batch on the threads that
 //! it is given, and feeds each result, in order, to a [`Sink`].

@@ -32,7 +32,7 @@ pub struct DecodeOptions<'a> {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Deserialize, Serialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Padding {
-    /// That of the longest in the batch.
+    /// The length of the longest encoding in the batch.
     Longest,
     /// `max_length`, which must then be given.
     MaxLength,

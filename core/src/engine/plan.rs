@@ -8,7 +8,7 @@ use super::sample::Sample;
 use crate::model::{Field, Fields, JoinOptions, Model, Role, SegmentOptions, Side, Slot, Tagging, TokenizeError};
 use crate::text::{Language, OffsetUnit};
 
-/// With its model and its input, all that an encoding depends on.
+/// Everything that an encoding depends on, beside its model and its input.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct EncodePlan {
     pub fields: Fields,
@@ -41,7 +41,7 @@ pub struct DecodePlan {
 /// The work that a batch may take beyond what its size suggests.
 #[derive(Default)]
 pub struct Cost {
-    /// Whether it waits for another process, or samples.
+    /// Whether encoding waits for another process, or samples.
     pub is_slow: bool,
     /// At most this many padding tokens, and this many entities, are written.
     pub padding_tokens: usize,
@@ -109,19 +109,19 @@ impl EncodePlan {
         self.room(self.special_token_count(pipeline.template.slots(false))).map(drop)
     }
 
-    /// For a batch of this many `items`, of which none has more than `longest` bytes.
+    /// The cost of a batch of this many `items`, of which none has more than `longest` bytes.
     pub fn cost(&self, model: &Model, items: usize, longest: usize) -> Cost {
         let pipeline = model.side(self.side);
         // Few tokens are shorter than a byte, and no span is shorter than `[0,1],`.
-        let (most_tokens, most_spans) = (longest.min(self.max_length.unwrap_or(usize::MAX)), longest / 6);
-        let most_entities = pipeline.entities.as_ref().map_or(0, |entities| entities.max_entity_length);
+        let (max_tokens, max_spans) = (longest.min(self.max_length.unwrap_or(usize::MAX)), longest / 6);
+        let max_entities = pipeline.entities.as_ref().map_or(0, |entities| entities.max_entity_length);
         let (padding_tokens, entities) = match self.padding {
-            None => (0, most_spans),
-            Some(Padding::Longest) => (if items > 1 { most_tokens } else { 0 }, most_spans),
-            Some(Padding::MaxLength) => (self.max_length.unwrap_or(0), most_entities),
+            None => (0, max_spans),
+            Some(Padding::Longest) => (if items > 1 { max_tokens } else { 0 }, max_spans),
+            Some(Padding::MaxLength) => (self.max_length.unwrap_or(0), max_entities),
         };
         Cost {
-            is_slow: pipeline.blocks || self.sample.is_some(),
+            is_slow: pipeline.is_blocking || self.sample.is_some(),
             padding_tokens: padding_tokens.saturating_mul(items),
             entities: if self.fields.contains(Field::Entities) { entities.saturating_mul(items) } else { 0 },
         }
@@ -129,7 +129,7 @@ impl EncodePlan {
 
     /// Whether a few bytes can ask for any amount of output, so that nothing may be written before
     /// every text is tokenized.
-    pub fn can_multiply(&self) -> bool {
+    pub fn can_amplify(&self) -> bool {
         self.padding.is_some() || self.fields.contains(Field::Entities)
     }
 

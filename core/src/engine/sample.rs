@@ -18,10 +18,10 @@ pub struct SampleOptions {
     #[serde(default, deserialize_with = "integer::optional")]
     pub nbest_size: Option<i64>,
     pub dropout: Option<f64>,
-    /// What a draw depends on, beside the text's place. Without it, each plan has a new one.
+    /// With a text's index, this determines its sample. Without a seed, each plan gets a random one.
     #[serde(default, deserialize_with = "integer::optional")]
     pub seed: Option<u64>,
-    /// The place of the first text in its corpus.
+    /// The index of the first text in its corpus.
     #[serde(default, deserialize_with = "integer::optional")]
     pub first_index: Option<u64>,
 }
@@ -33,7 +33,7 @@ pub struct Sample {
     pub first_index: u64,
 }
 
-// Its numbers are checked, so none is NaN.
+// The floats in a `Sample` are range-checked, so none is NaN.
 impl Eq for Sample {}
 
 impl Hash for Sample {
@@ -72,7 +72,7 @@ impl SampleOptions {
 }
 
 impl Sample {
-    /// For the text at this `index` of a batch.
+    /// The sampler for the text at this `index` of a batch.
     pub(super) fn sampler(&self, index: usize) -> Sampler {
         Sampler::new(self.method, self.seed, self.first_index.wrapping_add(index as u64))
     }

@@ -1,17 +1,17 @@
-//! The threads that a batch may use. Each front door owns its own, and lends them to the driver.
+//! The threads that a batch may use. Each caller of the engine owns its own, and lends them to the driver.
 
 use rayon::ThreadPool;
 use rayon::prelude::*;
 
 #[derive(Clone, Copy)]
 pub enum Threads<'p> {
-    /// Only the one that calls.
+    /// Only the calling thread.
     Caller,
     Pool(&'p ThreadPool),
 }
 
 impl Threads<'_> {
-    /// Maps `chunks` in order, up to the first error. A single one is not worth handing over.
+    /// Maps `chunks` in order, up to the first error. A single chunk is not worth handing over.
     pub fn map<T: Send, R: Send, E: Send>(
         self,
         chunks: Vec<T>,

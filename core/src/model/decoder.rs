@@ -1,4 +1,4 @@
-//! What happens on the way back beside joining: special tokens go before it, and tidying after it.
+//! The steps around a segmenter's join: dropping special tokens before it, and cleaning up the text after it.
 
 use super::segmenter::Encoded;
 use crate::algorithms::Vocabulary;
@@ -6,17 +6,17 @@ use crate::text::Strings;
 
 #[derive(Default)]
 pub struct Decoder {
-    /// By id: whether `skip_special_tokens` drops it. Empty where the segmenter sees to that.
+    /// By id: whether `skip_special_tokens` drops the token. Empty where the segmenter drops them itself.
     skipped: Vec<bool>,
     /// The characters that a text loses at its ends.
     pub trimmed: Option<fn(char) -> bool>,
-    /// The token that every translation starts with. It goes with the special tokens.
+    /// The token that every translation starts with. `skip_special_tokens` drops it too.
     pub target_prefix: Option<String>,
     pub underscore_to_space: bool,
 }
 
 impl Decoder {
-    /// One that skips the tokens of these `ids`, also under any other id that they have.
+    /// A decoder that skips the tokens of these `ids`, also under any other id that they have.
     pub fn skipping(vocabulary: &Vocabulary, ids: impl IntoIterator<Item = u32>) -> Self {
         let mut skipped = vec![false; vocabulary.len()];
         ids.into_iter().for_each(|id| skipped[id as usize] = true);
@@ -56,9 +56,9 @@ impl Decoder {
         }
     }
 
-    /// Tidies the part of `text` from `start` on.
+    /// Cleans up the part of `text` from `start` on.
     #[inline]
-    pub(super) fn tidy(&self, text: &mut String, start: usize, skip_special_tokens: bool) {
+    pub(super) fn clean_up(&self, text: &mut String, start: usize, skip_special_tokens: bool) {
         if let Some(is_trimmed) = self.trimmed {
             text.truncate(start + text[start..].trim_end_matches(is_trimmed).len());
             text.drain(start..text.len() - text[start..].trim_start_matches(is_trimmed).len());

@@ -36,7 +36,7 @@ pub enum TokenizeError {
     ConflictingTag,
     #[error("one of this model's `{0}` backtracks too far in this text; shorten the text, or simplify the pattern")]
     PatternTooSlow(&'static str),
-    /// Not the request's fault: the same one may succeed later.
+    /// The tokenizer failed, not the request, so a retry may succeed.
     #[error("{0}")]
     TokenizerFailed(String),
     #[error("`{0}` is not a language; give an ISO 639 code such as `tr`")]

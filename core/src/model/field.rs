@@ -44,7 +44,7 @@ impl Fields {
         Self(self.0 | 1 << field as u8)
     }
 
-    /// Those with a row for each token.
+    /// The fields of this set that have a row for each token.
     pub fn iter(self) -> impl Iterator<Item = Field> {
         Field::ALL.into_iter().filter(move |&field| self.contains(field) && field != Field::Entities)
     }

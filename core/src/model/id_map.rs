@@ -12,7 +12,7 @@ use crate::text::Strings;
 pub struct IdMap {
     pub vocabulary: Vocabulary,
     unknown: u32,
-    /// Where the segmenter has ids, which spares looking up their tokens.
+    /// Set where the segmenter has ids of its own, which spares looking up their tokens.
     renumbering: Option<Renumbering>,
 }
 
@@ -25,15 +25,15 @@ impl IdMap {
     /// Gives the rows from `first` on their ids. `texts` are those that the segmenter gave them.
     #[inline]
     pub fn apply(&self, own: Option<&Vocabulary>, texts: &TokenTexts, first: usize, tokens: &mut Tokens) {
-        let lacks_any =
+        let misses_any =
             self.renumbering.as_ref().is_some_and(|renumbering| renumbering.apply(&mut tokens.ids[first..]));
-        if !lacks_any && texts.is_empty() {
+        if !misses_any && texts.is_empty() {
             return;
         }
         let mut texts = texts.among(first..tokens.len()).peekable();
         for row in first..tokens.len() {
-            let lacking = || Some(own?.token(Renumbering::lacking(tokens.ids[row])?));
-            if let Some(text) = texts.next_if(|&(at, _)| at == row).map(|(_, text)| text).or_else(lacking) {
+            let missing = || Some(own?.token(Renumbering::missing(tokens.ids[row])?));
+            if let Some(text) = texts.next_if(|&(at, _)| at == row).map(|(_, text)| text).or_else(missing) {
                 tokens.set_id(row, text, self.vocabulary.find(text), self.unknown);
             }
         }

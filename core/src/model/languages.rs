@@ -5,13 +5,13 @@ use crate::text::Language;
 use crate::text::language::{self, Tag};
 
 /// A message quotes no more of a code than this.
-const LONGEST_QUOTED_CODE: usize = 32;
+const MAX_QUOTED_CHARS: usize = 32;
 
 pub enum Languages {
     Ignored,
     /// The segmenter has rules by language.
     Rules {
-        /// Those with rules of their own.
+        /// The languages with rules of their own.
         codes: Vec<&'static str>,
         /// The [index](Language::index) of a code's rules, or `None` if it is no language.
         find: fn(&str) -> Option<u16>,
@@ -23,7 +23,7 @@ pub struct LanguageTokens {
     pub tagging: Tagging,
     /// By [index](Language::index), which is in the order of their codes.
     all: Vec<LanguageToken>,
-    /// The parts of each one's code.
+    /// The parsed code of each of `all`.
     tags: Vec<Tag>,
 }
 
@@ -126,7 +126,7 @@ impl LanguageTokens {
         }
     }
 
-    /// By its code (`fra`), its token (`>>fra<<`), or any other code that fits no second one (`fr-CA`).
+    /// Finds a language by its code (`fra`), its token (`>>fra<<`), or any other code that fits only it (`fr-CA`).
     fn find(&self, name: &str) -> Result<usize, TokenizeError> {
         let by_token = || self.all.iter().position(|known| known.token == name);
         if let Some(index) = self.index_of(name).or_else(by_token).or_else(|| self.index_of(&name.replace('-', "_"))) {
@@ -160,5 +160,5 @@ impl LanguageTokens {
 }
 
 fn quoted(code: &str) -> String {
-    code.chars().take(LONGEST_QUOTED_CODE).collect()
+    code.chars().take(MAX_QUOTED_CHARS).collect()
 }

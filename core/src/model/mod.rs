@@ -1,7 +1,7 @@
 //! A model is data: a [`Pipeline`] for each side of a translation, which most models share.
 //!
-//! It never changes once it is loaded, so threads share it freely. All that tokenizing changes is in
-//! a [`Scratch`].
+//! A model never changes once it is loaded, so threads share it freely. All that tokenizing changes is
+//! in a [`Scratch`].
 
 mod decoder;
 pub mod entities;
@@ -39,12 +39,12 @@ use crate::text::Language;
 
 pub struct Model {
     pub source: Pipeline,
-    /// Only where the target side has files of its own.
+    /// `None` unless the target side has files of its own.
     pub target: Option<Pipeline>,
-    /// These two are for requests that name none. They come from its TOML, or else its package.
+    /// The languages for requests that name none. They come from the model's TOML, or else its package.
     pub lang: Option<Language>,
     pub target_lang: Option<Language>,
-    /// The most tokens that it reads, if its files say.
+    /// The longest input that the model takes, in tokens, if its files say.
     pub max_length: Option<usize>,
     pub fingerprint: Fingerprint,
 }
@@ -69,7 +69,7 @@ impl Model {
         self.target.as_ref().filter(|_| side == Side::Target).unwrap_or(&self.source)
     }
 
-    /// The fields that it can give.
+    /// The fields that the model can give.
     pub fn fields(&self) -> impl Iterator<Item = Field> {
         Field::ALL.into_iter().filter(|field| match field {
             Field::Ids => self.source.vocabulary().is_some(),
@@ -78,7 +78,7 @@ impl Model {
         })
     }
 
-    /// The fields that it gives unasked.
+    /// The fields for a request that names none.
     pub fn default_fields(&self) -> Fields {
         self.fields().filter(|field| matches!(field, Field::Tokens | Field::Ids)).collect()
     }

@@ -2,7 +2,7 @@
 //!
 //! ```text
 //! encode   special tokens in the text → normalizer → segmenter → id map → template
-//! decode   decoder's skipping → id map → segmenter → decoder's tidying
+//! decode   decoder's skipping → id map → segmenter → decoder's clean-up
 //! ```
 //!
 //! The template, truncation and padding copy no token, so the engine applies them as views.
@@ -37,11 +37,11 @@ pub struct Pipeline {
     /// For a model that takes entities beside its tokens.
     pub entities: Option<Entities>,
     /// Whether the segmenter waits for something, such as another process.
-    pub blocks: bool,
+    pub is_blocking: bool,
 }
 
 impl Pipeline {
-    /// One with no other stage than `segmenter`.
+    /// A pipeline with no other stage than `segmenter`.
     pub fn new(segmenter: impl Segmenter + 'static) -> Self {
         Self {
             special_tokens: SpecialTokens::default(),
@@ -53,11 +53,11 @@ impl Pipeline {
             truncation: Truncation::FavourLonger,
             languages: Languages::Ignored,
             entities: None,
-            blocks: false,
+            is_blocking: false,
         }
     }
 
-    /// Takes the ids from `vocabulary`. Its `special_tokens` must include an unknown one.
+    /// Takes the ids from `vocabulary`. `special_tokens` must include the unknown token.
     pub fn with_ids(self, vocabulary: Vocabulary, special_tokens: SpecialTokens) -> Self {
         let unknown = special_tokens.id(Role::Unk).expect("a vocabulary without one is refused");
         let decoder = Decoder::skipping(&vocabulary, special_tokens.skipped());
@@ -173,7 +173,7 @@ impl Pipeline {
                 self.segmenter.join(encoded, options, scratch, text)
             }),
         };
-        self.decoder.tidy(text, start, options.skip_special_tokens);
+        self.decoder.clean_up(text, start, options.skip_special_tokens);
         scratch.shrink_after(text.len() - start);
         outcome
     }

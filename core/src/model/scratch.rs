@@ -7,13 +7,13 @@ use crate::algorithms::sampler::Sampler;
 use crate::algorithms::word_cache::WordCache;
 
 /// Buffers that grew for a text longer than this are given back.
-const LONGEST_TEXT_KEPT_FOR: usize = 64 << 10;
+const SHRINK_ABOVE_BYTES: usize = 64 << 10;
 
-/// What it held before never shows in a result.
+/// One thread's buffers and word cache. What they held before never shows in a result.
 #[derive(Default)]
 pub struct Scratch {
     pub context: Context,
-    /// One for each stage used so far.
+    /// The buffers of each stage used so far.
     workspaces: Vec<Box<dyn Any>>,
 }
 
@@ -21,12 +21,12 @@ pub struct Scratch {
 #[derive(Default)]
 pub struct Context {
     pub cache: WordCache,
-    /// Set while a text is sampled. Its words then go around the cache.
+    /// Set while a text is sampled. Its words then bypass the cache.
     pub sampler: Option<Sampler>,
 }
 
 impl Scratch {
-    /// Lends this thread's scratch. A panic takes it along, so that nothing half written is used again.
+    /// Lends this thread's scratch. A panic drops the scratch, so that nothing half written is used again.
     pub fn with<T>(work: impl FnOnce(&mut Self) -> T) -> T {
         thread_local!(static SCRATCH: Cell<Option<Box<Scratch>>> = const { Cell::new(None) });
         let mut scratch = SCRATCH.take().unwrap_or_default();
@@ -54,7 +54,7 @@ impl Scratch {
     }
 
     pub(super) fn shrink_after(&mut self, text_len: usize) {
-        if text_len > LONGEST_TEXT_KEPT_FOR {
+        if text_len > SHRINK_ABOVE_BYTES {
             self.workspaces.clear();
         }
     }

@@ -18,7 +18,7 @@ pub trait Segmenter: Send + Sync {
         tokens: &mut Tokens,
     ) -> Result<(), TokenizeError>;
 
-    /// Appends the text of `encoded`. Ids come only if it has a vocabulary, and are all in it.
+    /// Appends the text of `encoded`. Ids come only if the segmenter has a vocabulary, and are all in it.
     fn join(
         &self,
         encoded: Encoded,
@@ -27,18 +27,17 @@ pub trait Segmenter: Send + Sync {
         text: &mut String,
     ) -> Result<(), TokenizeError>;
 
-    /// Without one it gives no ids, and each token has a text of its own.
+    /// `None` for a segmenter that gives no ids, and so gives each token a text of its own.
     fn vocabulary(&self) -> Option<&Vocabulary> {
         None
     }
 
-    /// How its cuts can be sampled. It then heeds the sampler in the scratch.
+    /// How segmentations can be sampled. A segmenter that says so must use the sampler in the scratch.
     fn sampling(&self) -> Option<Sampling> {
         None
     }
 
-    /// Shows it the texts that come next, for work that is quicker done for many at once. This
-    /// changes no result.
+    /// Announces the texts that come next, for work that is quicker done for many at once. This changes no result.
     fn prefetch(&self, _texts: &mut dyn Iterator<Item = &str>, _scratch: &mut Scratch) {}
 }
 
@@ -52,7 +51,7 @@ pub struct SegmentOptions {
 #[derive(Clone, Copy, Default)]
 pub struct JoinOptions {
     pub lang: Option<Language>,
-    /// For the special tokens that its own file declares. The pipeline has dropped the others.
+    /// Applies to the special tokens that the segmenter's own file declares. The pipeline has dropped the others.
     pub skip_special_tokens: bool,
 }
 
@@ -67,7 +66,7 @@ pub enum Sampling {
 #[derive(Clone, Copy)]
 pub enum Encoded<'a> {
     Ids(&'a [u32]),
-    /// These need not be in the vocabulary.
+    /// Token texts, which need not be in the vocabulary.
     Tokens(&'a Strings),
 }
 

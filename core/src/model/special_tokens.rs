@@ -25,9 +25,9 @@ impl Role {
 #[derive(Default)]
 pub struct SpecialTokens {
     roles: Vec<(Role, u32)>,
-    /// All of them, with a role or without.
+    /// Every special token, with a role or without.
     ids: Vec<u32>,
-    /// Its patterns are the tokens of `ids`.
+    /// Pattern `i` is the token of `ids[i]`.
     finder: Option<AhoCorasick>,
     /// Set for a segmenter with rules of its own for what stands around a special token.
     pub found_by_segmenter: bool,
@@ -54,12 +54,12 @@ impl SpecialTokens {
         self.roles.iter().find(|(known, _)| *known == role).map(|&(_, id)| id)
     }
 
-    /// Those that `skip_special_tokens` drops: all but the unknown one.
+    /// The ids that `skip_special_tokens` drops: all but the unknown one.
     pub fn skipped(&self) -> impl Iterator<Item = u32> {
         self.ids.iter().copied().filter(|&id| Some(id) != self.id(Role::Unk))
     }
 
-    /// Each one that `text` spells, with its place.
+    /// The id and the span of each special token written in `text`.
     pub fn find_in<'a>(&'a self, text: &'a str) -> impl Iterator<Item = (u32, Span)> {
         let found = self.finder.iter().flat_map(move |finder| finder.find_iter(text));
         found.map(|found| (self.ids[found.pattern()], Span::new(found.start(), found.end())))

@@ -1,6 +1,6 @@
 //! The special tokens that a model needs around a text, or around a text and its pair.
 
-/// One place in an encoding.
+/// One part of an encoding.
 #[derive(Clone, Copy, PartialEq)]
 pub enum Slot {
     Token(u32),
@@ -25,7 +25,7 @@ impl Default for Template {
 
 impl Template {
     /// A text has the slots `first`, with a pair or without. Its pair adds `second`.
-    pub fn new(first: &[Slot], second: &[Slot], pair_type_id: u32) -> Self {
+    fn new(first: &[Slot], second: &[Slot], pair_type_id: u32) -> Self {
         let single: Vec<_> = first.iter().map(|&slot| (slot, 0)).collect();
         let pair = single.iter().copied().chain(second.iter().map(|&slot| (slot, pair_type_id))).collect();
         Self { single, pair }

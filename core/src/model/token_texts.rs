@@ -9,7 +9,7 @@ use crate::text::Span;
 
 #[derive(Debug, Default, PartialEq)]
 pub struct TokenTexts {
-    /// Ascending.
+    /// The rows that have a text, in ascending order.
     rows: Vec<u32>,
     /// For each of `rows`, its part of `text`.
     parts: Vec<Span>,
@@ -29,7 +29,7 @@ impl TokenTexts {
         self.rows.is_empty()
     }
 
-    /// How much memory they hold.
+    /// The memory in use.
     pub fn bytes(&self) -> usize {
         size_of_val(&*self.rows) + size_of_val(&*self.parts) + self.text.len()
     }
@@ -40,7 +40,7 @@ impl TokenTexts {
         self.text.reserve(bytes);
     }
 
-    /// Those of `rows` that have a text here, each with its text.
+    /// Each of `rows` that has a text here, with that text.
     pub fn among(&self, rows: Range<usize>) -> impl Iterator<Item = (usize, &str)> {
         let indexes = self.index(rows.start)..self.index(rows.end);
         indexes.map(|index| (self.rows[index] as usize, &self.text[self.parts[index].range()]))

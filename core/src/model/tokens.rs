@@ -43,6 +43,7 @@ impl Tokens {
         }
     }
 
+    #[expect(clippy::len_without_is_empty, reason = "`is_empty` would have no caller")]
     pub fn len(&self) -> usize {
         self.ids.len()
     }
@@ -147,7 +148,7 @@ impl Tokens {
         self.texts.iter().flat_map(move |texts| texts.among(rows.clone()))
     }
 
-    /// Visits the texts of `rows` in order, as many at a time as come from one place.
+    /// Visits the texts of `rows` in order, as many at a time as come from one source.
     #[inline]
     pub fn for_each_text<'t>(&'t self, rows: Range<usize>, mut visit: impl FnMut(TextRun<'t>)) {
         if let Some((text, parts)) = self.texts.as_ref().filter(|_| self.all_have_texts()).map(TokenTexts::parts) {
@@ -165,7 +166,7 @@ impl Tokens {
 
 /// The texts of neighbouring tokens.
 pub enum TextRun<'t> {
-    /// Those that the vocabulary gives these ids.
+    /// The vocabulary's texts for these ids.
     Ids(&'t [u32]),
     One(&'t str),
     /// These parts of one string.

@@ -4,9 +4,9 @@
 /// both are cut.
 #[derive(Clone, Copy)]
 pub enum Truncation {
-    /// As in tokenizers: the one that was longer, and between equals the pair.
+    /// As in the tokenizers library: the longer of the two keeps the odd token, and between equals the pair.
     FavourLonger,
-    /// As in the Python tokenizers of Transformers.
+    /// As in the Python tokenizers of Transformers: the text keeps the odd token.
     FavourText,
 }
 

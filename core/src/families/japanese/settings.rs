@@ -108,7 +108,7 @@ impl KindSettings for Settings {
             entities,
             decoder: Decoder::skipping(&subwords.vocabulary, subwords.markers.iter().copied()),
             truncation: Truncation::FavourText,
-            blocks: splitter.blocks(),
+            is_blocking: splitter.is_blocking(),
             ..Pipeline::new(Japanese { splitter, subwords })
         })
     }

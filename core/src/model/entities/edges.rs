@@ -1,4 +1,4 @@
-//! The places where mentions start and end, at which a text is cut.
+//! The offsets where mentions start and end, at which a text is cut.
 
 use std::ops::Range;
 
@@ -7,9 +7,9 @@ use crate::text::OffsetUnit;
 
 pub struct Edges<'s> {
     spans: &'s [[i64; 2]],
-    /// Ascending, in the caller's unit.
-    places: Vec<i64>,
-    /// The byte at which each is cut. A space before a mention goes with it.
+    /// The edges in ascending order, in the caller's unit.
+    offsets: Vec<i64>,
+    /// The byte at which each edge cuts the text. A space before a mention goes with it.
     pub cuts: Vec<usize>,
 }
 
@@ -18,22 +18,22 @@ impl<'s> Edges<'s> {
         if let Some(span) = spans.iter().find(|[start, end]| start > end) {
             return Err(TokenizeError::Entities(format!("the span {span:?} ends before it starts")));
         }
-        let mut places = spans.concat();
-        places.sort_unstable();
-        places.dedup();
+        let mut offsets = spans.concat();
+        offsets.sort_unstable();
+        offsets.dedup();
         let mut boundaries = unit.boundaries(text);
-        let cut = |&place: &i64| match boundaries.find(|&(units, _)| units as i64 >= place) {
-            Some((units, byte)) if units as i64 == place => Ok(byte - usize::from(text[..byte].ends_with(' '))),
-            Some(_) if place > 0 => Err(format!("a span's edge at {place} is inside a character; check `offset_unit`")),
-            _ => Err(format!("a span's edge at {place} is outside its text; check `offset_unit`")),
+        let cut = |&edge: &i64| match boundaries.find(|&(units, _)| units as i64 >= edge) {
+            Some((units, byte)) if units as i64 == edge => Ok(byte - usize::from(text[..byte].ends_with(' '))),
+            Some(_) if edge > 0 => Err(format!("a span's edge at {edge} is inside a character; check `offset_unit`")),
+            _ => Err(format!("a span's edge at {edge} is outside its text; check `offset_unit`")),
         };
-        let cuts = places.iter().map(cut).collect::<Result<_, _>>().map_err(TokenizeError::Entities)?;
-        Ok(Self { spans, places, cuts })
+        let cuts = offsets.iter().map(cut).collect::<Result<_, _>>().map_err(TokenizeError::Entities)?;
+        Ok(Self { spans, offsets, cuts })
     }
 
     /// Each span as a run of tokens, given how many tokens come before each cut.
     pub fn runs(&self, tokens_before: &[usize]) -> impl Iterator<Item = Range<usize>> {
-        let at = |edge: i64| tokens_before[self.places.partition_point(|&place| place < edge)];
+        let at = |edge: i64| tokens_before[self.offsets.partition_point(|&offset| offset < edge)];
         self.spans.iter().map(move |&[start, end]| at(start)..at(end))
     }
 }

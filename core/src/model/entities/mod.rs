@@ -32,9 +32,9 @@ pub enum Task {
 /// The mentions in one text, as a caller gives them.
 #[derive(Default)]
 pub struct Mentions {
-    /// In the unit of the offsets.
+    /// In the request's `offset_unit`.
     pub spans: Vec<[i64; 2]>,
-    /// The entity that each one names, if that is known.
+    /// The entity that each span names, if that is known.
     pub names: Option<Strings>,
 }
 
@@ -61,10 +61,10 @@ pub struct Entities {
 impl Entities {
     /// Refuses mentions that do not suit the task.
     pub fn check(&self, [text, pair]: &[Mentions; 2], has_pair: bool) -> Result<(), TokenizeError> {
-        let (count, refuse) = (text.spans.len(), |cause: String| Err(TokenizeError::Entities(cause)));
+        let (count, invalid) = (text.spans.len(), |cause: String| Err(TokenizeError::Entities(cause)));
         for Mentions { spans, names } in [text, pair] {
             if let Some(names) = names.as_ref().filter(|names| names.len() != spans.len()) {
-                return refuse(format!(
+                return invalid(format!(
                     "there are {} entities for {} spans; name one for each",
                     names.len(),
                     spans.len()
@@ -72,18 +72,18 @@ impl Entities {
             }
         }
         match self.task {
-            Some(_) if has_pair => refuse("this model's task takes one text; leave out `pair`".into()),
-            Some(Task::Entity) if count != 1 => refuse(format!("this model's task takes one span, not {count}")),
-            Some(Task::Pair) if count != 2 => refuse(format!("this model's task takes two spans, not {count}")),
-            Some(Task::Spans) if count == 0 => refuse("this model's task takes at least one span".into()),
-            _ if !has_pair && !pair.spans.is_empty() => refuse("`entity_spans_pair` needs a `pair`".into()),
+            Some(_) if has_pair => invalid("this model's task takes one text; leave out `pair`".into()),
+            Some(Task::Entity) if count != 1 => invalid(format!("this model's task takes one span, not {count}")),
+            Some(Task::Pair) if count != 2 => invalid(format!("this model's task takes two spans, not {count}")),
+            Some(Task::Spans) if count == 0 => invalid("this model's task takes at least one span".into()),
+            _ if !has_pair && !pair.spans.is_empty() => invalid("`entity_spans_pair` needs a `pair`".into()),
             _ => Ok(()),
         }
     }
 
     /// The entities of checked `mentions`, which are these runs of tokens. `insert` puts a marker
     /// before a token.
-    pub fn place(
+    pub fn mark(
         &self,
         mentions: &Mentions,
         runs: impl Iterator<Item = Range<usize>>,

@@ -61,7 +61,7 @@ pub struct Workspace {
 }
 
 impl Splitter {
-    pub fn blocks(&self) -> bool {
+    pub fn is_blocking(&self) -> bool {
         matches!(self.method, Method::Analyzer { analyzer: Analyzer::Jumanpp(_), .. })
     }
 
