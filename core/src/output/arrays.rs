@@ -7,21 +7,21 @@ use crate::model::{Field, TokenizeError};
 use crate::text::{Span, Strings};
 
 pub struct ArraySink<E> {
-    /// Makes an error say the index of its item.
+    /// Adds the index of the failed item to its error.
     pub about: fn(usize, E) -> E,
 }
 
 /// The results of one chunk, end to end. A column that was not asked for is empty.
 #[derive(Default)]
 pub struct Arrays {
-    /// Where each encoding ends in the next three.
+    /// Where each encoding ends in `ids`, `tokens` and `offsets`.
     ends: Vec<usize>,
     pub ids: Vec<u32>,
     pub tokens: Strings,
     pub offsets: Vec<Span>,
     /// The token that the decoder has to start with.
     pub target_prefix: Option<String>,
-    /// One for each list that was decoded.
+    /// The text of each list that was decoded.
     pub texts: Strings,
 }
 

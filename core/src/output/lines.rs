@@ -10,12 +10,12 @@ use crate::model::{Field, TextRun, TokenizeError};
 pub struct LineSink<E>(Format, PhantomData<fn() -> E>);
 
 enum Format {
-    /// With each id's token and a space, ready to be copied.
+    /// Tokens or ids between spaces. Holds each id's token and a space, ready to be copied.
     Spaced(TokenBytes),
     Json(JsonWriter),
 }
 
-/// A line with such a token would not read back as the same tokens.
+/// A token holds a space, so its line would not read back as the same tokens.
 pub struct SpaceInToken;
 
 /// The lines of one chunk, without their ends.

@@ -34,7 +34,7 @@ pub fn push(model: &Entities, entities: &[Entity], padded_len: usize, out: &mut 
     }
 }
 
-/// The fewest bytes that one entity takes.
-pub fn least_bytes(model: &Entities) -> usize {
+/// The minimum size of one entity's JSON.
+pub fn min_bytes(model: &Entities) -> usize {
     2 * model.max_mention_length + 6
 }

@@ -8,10 +8,10 @@ use crate::text::Span;
 
 /// Numbers below this have two groups of three digits.
 const SHORT: u32 = 1_000_000;
-/// The most that a number and its comma take.
-const WIDEST: usize = 11;
-/// Room is made for this many at a time, which keeps the position in a register.
-const AT_ONCE: usize = 64;
+/// The bytes of the longest number and its comma.
+const MAX_WIDTH: usize = 11;
+/// Space is reserved for this many values at a time, which keeps the position in a register.
+const BLOCK_LEN: usize = 64;
 
 /// One decimal digit a byte, the most significant first in memory.
 static THREE_DIGITS: [u32; 1000] = {
@@ -31,11 +31,11 @@ pub fn push_number(number: u32, out: &mut Vec<u8>) {
 
 #[inline]
 pub fn push_numbers(numbers: &[u32], out: &mut Vec<u8>) {
-    push_each(numbers, WIDEST, out, |&number, room| write(number, room));
+    push_each(numbers, MAX_WIDTH, out, |&number, room| write(number, room));
 }
 
 pub fn push_word_ids(words: &[u32], out: &mut Vec<u8>) {
-    push_each(words, WIDEST, out, |&word, mut room| match word {
+    push_each(words, MAX_WIDTH, out, |&word, mut room| match word {
         Tokens::NO_WORD => room.write(b"null,").expect("there is room for the widest"),
         _ => write(word, room),
     });
@@ -43,7 +43,7 @@ pub fn push_word_ids(words: &[u32], out: &mut Vec<u8>) {
 
 /// Appends `[start,end],` for each.
 pub fn push_spans(spans: &[Span], out: &mut Vec<u8>) {
-    push_each(spans, 2 * WIDEST + 2, out, |span, room| {
+    push_each(spans, 2 * MAX_WIDTH + 2, out, |span, room| {
         room[0] = b'[';
         let len = 1 + write(span.start, &mut room[1..]);
         let len = len + write(span.end, &mut room[len..]);
@@ -52,12 +52,12 @@ pub fn push_spans(spans: &[Span], out: &mut Vec<u8>) {
     });
 }
 
-/// `write` puts an item of at most `widest` bytes at the start of its room, and returns its length.
+/// `write` puts an item of at most `max_width` bytes at the start of its room, and returns its length.
 #[inline]
-fn push_each<T>(items: &[T], widest: usize, out: &mut Vec<u8>, write: impl Fn(&T, &mut [u8]) -> usize) {
-    for items in items.chunks(AT_ONCE) {
+fn push_each<T>(items: &[T], max_width: usize, out: &mut Vec<u8>, write: impl Fn(&T, &mut [u8]) -> usize) {
+    for items in items.chunks(BLOCK_LEN) {
         let start = out.len();
-        out.resize(start + items.len() * widest, 0);
+        out.resize(start + items.len() * max_width, 0);
         let room = out.as_mut_slice();
         let end = items.iter().fold(start, |at, item| at + write(item, &mut room[at..]));
         out.truncate(end);
@@ -90,7 +90,7 @@ mod tests {
 
     #[test]
     fn every_short_number_is_written_as_the_standard_library_writes_it() {
-        let (numbers, mut fast) = ((0..=SHORT).chain([u32::MAX; AT_ONCE]).collect::<Vec<_>>(), Vec::new());
+        let (numbers, mut fast) = ((0..=SHORT).chain([u32::MAX; BLOCK_LEN]).collect::<Vec<_>>(), Vec::new());
         push_numbers(&numbers, &mut fast);
         assert!(fast == numbers.iter().flat_map(|number| format!("{number},").into_bytes()).collect::<Vec<_>>());
 

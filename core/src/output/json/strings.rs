@@ -4,9 +4,9 @@ use crate::text::{Span, scan};
 
 /// Most tokens fit in one copy of this size, which needs no call and no branch on their length.
 const COPY: usize = 16;
-const WIDEST: usize = COPY + br#""","#.len();
-/// Room is made for this many at a time, which keeps the position in a register.
-const AT_ONCE: usize = 64;
+const MAX_WIDTH: usize = COPY + br#""","#.len();
+/// Space is reserved for this many values at a time, which keeps the position in a register.
+const BLOCK_LEN: usize = 64;
 
 pub fn push_string(text: &str, out: &mut Vec<u8>) {
     if needs_escapes(text) {
@@ -18,10 +18,10 @@ pub fn push_string(text: &str, out: &mut Vec<u8>) {
     out.extend_from_slice(b"\",");
 }
 
-/// The same for each of these `parts` of `text`.
+/// Appends each of these `parts` of `text` as a string.
 pub fn push_strings(text: &str, mut parts: &[Span], out: &mut Vec<u8>) {
     while !parts.is_empty() {
-        parts = &parts[push_short(text.as_bytes(), &parts[..parts.len().min(AT_ONCE)], out)..];
+        parts = &parts[push_short(text.as_bytes(), &parts[..parts.len().min(BLOCK_LEN)], out)..];
         if let Some(other) = parts.split_off_first() {
             push_string(&text[other.range()], out);
         }
@@ -32,12 +32,12 @@ pub fn push_strings(text: &str, mut parts: &[Span], out: &mut Vec<u8>) {
 #[inline]
 fn push_short(text: &[u8], parts: &[Span], out: &mut Vec<u8>) -> usize {
     let mut at = out.len();
-    out.resize(at + parts.len() * WIDEST, b'"');
+    out.resize(at + parts.len() * MAX_WIDTH, b'"');
     let room = out.as_mut_slice();
     let written = parts.iter().map_while(|part| {
         let (start, len) = (part.start as usize, (part.end - part.start) as usize);
         let block = text.get(start..)?.first_chunk::<COPY>().filter(|block| len <= scan::unescaped_len(block))?;
-        let string = &mut room[at..at + WIDEST];
+        let string = &mut room[at..at + MAX_WIDTH];
         string[0] = b'"';
         string[1..=COPY].copy_from_slice(block);
         string[1 + len..][..2].copy_from_slice(b"\",");

@@ -12,14 +12,13 @@ use crate::algorithms::{TokenBytes, Vocabulary};
 use crate::engine::{Batch, EncodePlan, Encoding, PadTo, Run};
 use crate::model::{Field, Model, Pipeline, Role, Side, TextRun, Tokens};
 
-/// One model's writer.
 pub struct JsonWriter {
     /// `"token",` for each id.
     tokens: TokenBytes,
     pad_id: Option<u32>,
-    /// The fewest bytes that one entity takes.
+    /// The minimum size of one entity's JSON.
     entity_bytes: usize,
-    /// For the target side of a model that has two.
+    /// The writer for the target side of a model that has two.
     target: Option<Box<Self>>,
 }
 
@@ -28,7 +27,7 @@ impl JsonWriter {
         let of = |pipeline: &Pipeline| Self {
             tokens: TokenBytes::new(pipeline.vocabulary().into_iter().flat_map(Vocabulary::tokens), push_string),
             pad_id: pipeline.special_tokens.id(Role::Pad),
-            entity_bytes: pipeline.entities.as_ref().map_or(0, entities::least_bytes),
+            entity_bytes: pipeline.entities.as_ref().map_or(0, entities::min_bytes),
             target: None,
         };
         Self { target: model.target.as_ref().map(of).map(Box::new), ..of(&model.source) }
@@ -71,8 +70,8 @@ impl JsonWriter {
         out
     }
 
-    /// The fewest bytes that this many padding `tokens` and `entities` take. A token takes at least
-    /// one, so that `count` stays bounded where no field is asked for.
+    /// The minimum size of this many padding `tokens` and `entities`. A token counts as at least one
+    /// byte, so that `count` stays bounded where no field is asked for.
     pub fn padding_bytes(&self, plan: &EncodePlan, tokens: usize, entities: usize) -> usize {
         let (side, mut one) = (self.side(plan.side), Vec::new());
         if let Some(id) = side.pad_id.filter(|_| tokens > 0) {
