@@ -2,20 +2,20 @@
 //!
 //! Each caller has entries of its own, or a hit would tell one what another has sent.
 //!
-//! A lookup and an insert cost more than tokenizing a sentence, so the items of a batch go around
-//! the cache, which also keeps bulk work from flushing it.
+//! A lookup and an insert cost more than tokenizing a sentence, so the items of a batch bypass the
+//! cache, which also keeps bulk work from flushing it.
 
 use bytes::Bytes;
 use foldhash::quality::RandomState;
 use sha2::{Digest, Sha256};
+use tokend_core::engine::{Counts, DecodePlan, EncodePlan};
 
 use super::registry::Version;
-use tokend_core::engine::{Counts, DecodePlan, EncodePlan};
 
 /// An entry's cost beside its own bytes: the key, the value, and moka's tables and queues.
 const ENTRY_OVERHEAD: usize = 432;
 /// A larger entry would push out hundreds of sentences.
-const LARGEST_ENTRY: usize = 256 << 10;
+const MAX_ENTRY_BYTES: usize = 256 << 10;
 
 /// Who sent a request: the hash of its bearer key. Requests without a key count as one caller.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -30,7 +30,7 @@ impl Caller {
 /// All that an answer depends on, the input in full included.
 #[derive(PartialEq, Eq, Hash)]
 pub struct Key {
-    /// Not the fingerprint, which does not cover an external program such as Juman++. A reload
+    /// The version, since the fingerprint does not cover an external program such as Juman++. A reload
     /// after that program has changed must still drop the old answers.
     model: Version,
     operation: Operation,
@@ -86,7 +86,7 @@ impl Cache {
     }
 
     pub fn insert(&self, key: (Caller, Key), answer: &Answer) {
-        if let Some(cache) = self.0.as_ref().filter(|_| weight(&key, answer) <= LARGEST_ENTRY) {
+        if let Some(cache) = self.0.as_ref().filter(|_| weight(&key, answer) <= MAX_ENTRY_BYTES) {
             // A copy, since the answer's buffer has spare room that the weight does not count.
             cache.insert(key, Answer { json: Bytes::copy_from_slice(&answer.json), counts: answer.counts });
         }

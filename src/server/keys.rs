@@ -6,9 +6,9 @@ use std::path::PathBuf;
 use arc_swap::ArcSwap;
 use sha2::{Digest, Sha256};
 use subtle::{Choice, ConstantTimeEq};
+use tokend_core::files::{LoadError, read_text};
 
 use crate::config::Settings;
-use tokend_core::files::{LoadError, read_text};
 
 pub struct BearerKeys {
     /// The variable that may hold keys, with commas between them.

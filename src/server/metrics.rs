@@ -9,7 +9,6 @@ use prometheus::{
     Histogram, HistogramOpts, HistogramVec, IntCounter, IntCounterVec, IntGauge, IntGaugeVec, Opts, Registry,
     TextEncoder,
 };
-
 use tokend_core::engine::Counts;
 
 const SECONDS: [f64; 14] = [25e-6, 5e-5, 1e-4, 25e-5, 5e-4, 1e-3, 25e-4, 5e-3, 0.01, 0.025, 0.1, 0.25, 1.0, 10.0];
@@ -65,7 +64,7 @@ pub struct Metrics {
     ready: IntGaugeVec,
     stale: IntGaugeVec,
     reloads: IntCounterVec,
-    /// A scrape empties and refills the gauges of the models.
+    /// Held during a scrape, which empties and refills the gauges of the models.
     rendering: Mutex<()>,
 }
 

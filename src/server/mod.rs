@@ -15,16 +15,16 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
 
+use tokend_core::files::LoadError;
+use tokend_core::load::Definition;
+
+use crate::config::{Limits, Settings, Source};
 use budget::Budget;
 use cache::Cache;
 use keys::BearerKeys;
 use metrics::{HeldBytes, Metrics};
 use pool::Pool;
 use registry::Registry;
-
-use crate::config::{Limits, Settings, Source};
-use tokend_core::files::LoadError;
-use tokend_core::load::Definition;
 
 /// Up to this size, a request takes less time than handing it to the pool and back would justify.
 pub const SMALL_BODY_BYTES: usize = 16 << 10;
@@ -80,8 +80,8 @@ impl Service {
         })
     }
 
-    /// After each burst, gives back to the system what it took. The allocator would do so only in
-    /// the course of further work.
+    /// After each burst, returns the memory that the burst took to the system. The allocator would do
+    /// so only in the course of further work.
     pub async fn return_memory(self: Arc<Self>) {
         let mut was_busy = true;
         loop {

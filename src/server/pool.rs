@@ -46,7 +46,7 @@ impl Pool {
         receiver.await.expect("a job answers a caller that waits").unwrap_or_else(|panic| panic::resume_unwind(panic))
     }
 
-    /// For a job on the pool to spread its batch over.
+    /// The threads that a job on the pool spreads its batch over.
     pub fn threads(&self) -> Threads<'_> {
         Threads::Pool(&self.threads)
     }
@@ -60,8 +60,8 @@ impl Pool {
         let due = Instant::now() + DELAY_PER_BYTE * u32::try_from(bytes).unwrap_or(u32::MAX);
         let mut queue = self.queue.lock().expect("no holder panics");
         queue.arrivals += 1;
-        let place = (due, queue.arrivals);
-        queue.jobs.insert(place, Box::new(job));
+        let key = (due, queue.arrivals);
+        queue.jobs.insert(key, Box::new(job));
         drop(queue);
 
         let queue = self.queue.clone();

@@ -10,20 +10,20 @@ use std::time::Instant;
 
 use arc_swap::ArcSwap;
 use bytes::Bytes;
-
-use super::metrics::{Metrics, ModelMetrics};
-use super::pool;
 use tokend_core::files::{Hub, LoadError};
 use tokend_core::load::Definition;
 use tokend_core::model::Model;
 use tokend_core::output::json::JsonWriter;
+
+use super::metrics::{Metrics, ModelMetrics};
+use super::pool;
 
 pub struct Registry {
     models: ArcSwap<Models>,
     /// Set once the first load has succeeded. No reload takes that back: one bad file would
     /// otherwise take every replica out of service.
     ready: OnceLock<()>,
-    /// One load at a time.
+    /// Held during a load or a reload, so that only one runs at a time.
     loading: Mutex<()>,
 }
 
@@ -86,7 +86,7 @@ impl Registry {
 }
 
 impl Models {
-    /// None of them is loaded yet.
+    /// Entries for `definitions`, none of which is loaded yet.
     pub fn new(definitions: Vec<Definition>, metrics: &Metrics) -> Self {
         let entry = |definition: Definition| Entry {
             metrics: metrics.for_model(&definition.name).into(),
@@ -121,7 +121,7 @@ impl FromIterator<Entry> for Models {
 }
 
 impl Entry {
-    /// `None` while it is loading.
+    /// `None` while the model is loading.
     pub fn outcome(&self) -> Option<Result<&LoadedModel, &LoadError>> {
         self.outcome.get().map(Result::as_deref)
     }
@@ -134,7 +134,7 @@ impl Entry {
         self.outcome()?.err()
     }
 
-    /// This version, kept in service because the new one failed with `fault`.
+    /// This version, kept in service because the new one failed with `error`.
     pub(super) fn kept(&self, error: LoadError) -> Self {
         Self { reload_error: Some(error), ..self.clone() }
     }
@@ -152,7 +152,7 @@ impl Entry {
                 tracing::info!(model = name, kind = self.definition.kind(), %fingerprint, ms, "loaded");
             }
             Err(error) if *optional => tracing::warn!(model = name, %error, "an optional model failed to load"),
-            // Whoever started the load reports these.
+            // Whoever started the load reports a required model's error.
             Err(_) => {}
         }
         outcome.map(Arc::new)

@@ -1,16 +1,16 @@
 //! Reads the config again while serving: load, run the examples, then swap.
 //!
-//! A fault never takes away what works. A model that fails keeps its old version, and while any
-//! file of the config is unreadable no model is removed. While `tokend.toml` is, none is loaded either.
+//! An error never takes away what works. A model that fails keeps its old version, and while any file of the config
+//! is unreadable no model is removed. While `tokend.toml` is unreadable, none is loaded either.
 
 use serde::Serialize;
+use tokend_core::files::LoadError;
 use utoipa::ToSchema;
 
 use super::Service;
 use super::registry::{Entry, Models};
 use crate::config::Config;
 use crate::hub::HubClient;
-use tokend_core::files::LoadError;
 
 /// What a reload did.
 #[derive(Default, Serialize, ToSchema)]
@@ -41,7 +41,7 @@ struct Failed {
 impl Service {
     /// Blocks until the new models serve.
     pub fn reload(&self) -> Report {
-        // These come first, so that a revoked key does not work on while a model downloads.
+        // The keys come first, so that a revoked key does not work on while a model downloads.
         let key_errors = [&self.api_keys, &self.admin_keys].map(|keys| keys.read().err());
         let mut report = self.registry.replace(|old| {
             self.load_next(old, Config::read(self.source.folder()), &HubClient::from_env(self.download_dir.clone()))
@@ -61,7 +61,7 @@ impl Service {
         new.load(hub);
         let mut entries: Vec<_> = new.entries().map(|entry| report.choose(old, entry)).collect();
 
-        let is_about = |error: &LoadError, entry: &Entry| error.is_in(&entry.definition.path());
+        let is_about = |error: &LoadError, entry: &Entry| error.is_in(entry.definition.path());
         for error in &config.errors {
             report.fail(old.entries().find(|entry| is_about(error, entry)), error);
         }

@@ -1,7 +1,7 @@
 //! Notices that the config folder has changed.
 //!
-//! It looks at intervals and follows links, since events are lost on network volumes, and a
-//! Kubernetes ConfigMap changes by swapping a link above the files.
+//! The watch polls and follows links, since events are lost on network volumes, and a Kubernetes
+//! ConfigMap changes by swapping a link above the files.
 
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};

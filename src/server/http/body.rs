@@ -8,20 +8,20 @@ use axum::body::{Body, HttpBody};
 use bytes::Bytes;
 
 use super::error::ApiError;
-use super::pace::{Pace, TooSlow};
+use super::stall_timer::{StallTimer, TooSlow};
 use crate::server::Service;
 use crate::server::budget::Claim;
 
 const DISCARD_FOR: Duration = Duration::from_secs(60);
 
-/// A body that is being gathered, and charged as it grows.
-pub struct Gathered {
+/// A body that is being read, and charged as it grows.
+pub struct BodyBuffer {
     bytes: Vec<u8>,
     limit: usize,
     claim: Claim,
 }
 
-impl Gathered {
+impl BodyBuffer {
     pub fn new(service: &Service) -> Self {
         Self { bytes: Vec::new(), limit: service.limits.body_bytes, claim: service.bodies.claim() }
     }
@@ -44,39 +44,41 @@ impl Gathered {
 }
 
 pub async fn read(service: &Service, body: Body) -> Result<Bytes, ApiError> {
-    let (mut upload, mut gathered) = (Upload::new(service, body), Gathered::new(service));
-    let mut admitted = gathered.check(upload.body.size_hint().lower());
+    let (mut upload, mut buffer) = (Upload::new(service, body), BodyBuffer::new(service));
+    let mut admitted = buffer.check(upload.body.size_hint().lower());
     while admitted.is_ok() {
-        let Some(more) = upload.next().await? else { return Ok(gathered.finish()) };
-        admitted = gathered.push(&more);
+        let Some(more) = upload.next().await? else { return Ok(buffer.finish()) };
+        admitted = buffer.push(&more);
     }
     upload.discard();
     admitted.map(|()| Bytes::new())
 }
 
-/// For a request that is refused unread.
+/// Reads and drops the body of a request that is refused unread.
 pub fn discard(service: &Service, body: Body) {
     Upload::new(service, body).discard();
 }
 
 struct Upload {
     body: Body,
-    pace: Pace,
+    timer: StallTimer,
 }
 
 impl Upload {
     fn new(service: &Service, body: Body) -> Self {
-        Self { body, pace: Pace::new(service.limits.stall) }
+        Self { body, timer: StallTimer::new(service.limits.stall) }
     }
 
     async fn next(&mut self) -> Result<Option<Bytes>, ApiError> {
         let frame = future::poll_fn(|cx| {
             let step = Pin::new(&mut self.body).poll_frame(cx);
-            self.pace.watch(cx, step)
+            self.timer.watch(cx, step)
         });
         let frame = frame.await.map_err(|TooSlow| ApiError::too_slow())?.transpose();
         let frame = frame.map_err(|error| ApiError::invalid_request(format!("the body could not be read: {error}")))?;
-        Ok(frame.map(|frame| frame.into_data().unwrap_or_default()).inspect(|data| self.pace.moved(data.len())))
+        Ok(frame
+            .map(|frame| frame.into_data().unwrap_or_default())
+            .inspect(|data| self.timer.record_progress(data.len())))
     }
 
     /// Most clients read nothing until they have sent everything. If we hung up, they would see a

@@ -18,9 +18,9 @@ use crate::server::registry::{Entry, LoadedModel};
 
 pub type Handler = for<'a> fn(&Call, &'a [u8]) -> Result<Task<'a>, ApiError>;
 
-/// The work of one request. It borrows from the body, and it blocks.
+/// The work of one request. A task borrows from the body, and running it blocks.
 pub struct Task<'a> {
-    /// Whether it is too much for a thread that serves sockets, however small its body.
+    /// Whether the work is too much for a thread that serves sockets, however small its body.
     pub is_heavy: bool,
     pub run: Box<Run<'a>>,
 }
@@ -45,9 +45,9 @@ pub struct Call<'s> {
     pub service: &'s Service,
     pub trace: &'s Trace,
     pub threads: Threads<'s>,
-    /// `None` if the request goes around the cache.
+    /// `None` if the request bypasses the cache.
     pub cached_for: Option<Caller>,
-    /// Dead once the client has left.
+    /// Has no strong reference left once the client has gone.
     pub client: &'s Weak<()>,
     pub answer: &'s Claim,
 }

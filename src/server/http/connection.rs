@@ -15,7 +15,7 @@ use tokio::io::{AsyncRead, AsyncWrite, ReadBuf};
 use tokio::net::TcpStream;
 use tokio::task::JoinHandle;
 
-use super::pace::{Pace, TooSlow};
+use super::stall_timer::{StallTimer, TooSlow};
 use crate::config::Limits;
 
 /// Bounds a request's head, and what an idle connection holds.
@@ -25,7 +25,7 @@ const BUFFER_BYTES: usize = 64 << 10;
 #[cfg(target_os = "linux")]
 const UNSENT_BYTES: u32 = 128 << 10;
 
-/// Dropping it closes the connection.
+/// A connection being served. Dropping this closes it.
 pub struct Connection {
     task: JoinHandle<()>,
     phase: SharedPhase,
@@ -33,7 +33,7 @@ pub struct Connection {
 
 #[derive(Clone, Copy)]
 enum Phase {
-    /// For a request's head, since then.
+    /// Waiting since this instant for a request's head.
     Waiting(Instant),
     Handling,
     Sending,
@@ -54,12 +54,12 @@ impl SharedPhase {
 
 impl Connection {
     pub fn serve(stream: TcpStream, router: Router, limits: &Limits) -> Self {
-        // These fail only for a connection that is already gone.
+        // Setting these options fails only for a connection that is already gone.
         let _ = stream.set_nodelay(true);
         #[cfg(target_os = "linux")]
         let _ = socket2::SockRef::from(&stream).set_tcp_notsent_lowat(UNSENT_BYTES);
         let phase = SharedPhase(Arc::new(Mutex::new(Phase::Waiting(Instant::now()))));
-        let socket = Socket { stream, pace: Pace::new(limits.stall), phase: phase.clone() };
+        let socket = Socket { stream, stall_timer: StallTimer::new(limits.stall), phase: phase.clone() };
         let mut http = http1::Builder::new();
         http.timer(TokioTimer::new()).header_read_timeout(limits.idle).max_buf_size(BUFFER_BYTES);
 
@@ -77,7 +77,7 @@ impl Connection {
         Self { task, phase }
     }
 
-    /// Returns once its file descriptor is free.
+    /// Closes the connection, and returns once its file descriptor is free.
     pub async fn close(mut self) {
         self.task.abort();
         let _ = (&mut self.task).await;
@@ -87,7 +87,7 @@ impl Connection {
         !self.task.is_finished()
     }
 
-    /// How long it has had no request. Half a head is none.
+    /// How long the connection has been without a request. A partial head does not count as one.
     pub fn idle_for(&self) -> Duration {
         match self.phase.get() {
             Phase::Waiting(since) => since.elapsed(),
@@ -102,10 +102,10 @@ impl Drop for Connection {
     }
 }
 
-/// A stream whose writes time out, and which notes when an answer has left.
+/// A stream whose writes time out, and which records when an answer has left.
 struct Socket {
     stream: TcpStream,
-    pace: Pace,
+    stall_timer: StallTimer,
     phase: SharedPhase,
 }
 
@@ -122,8 +122,8 @@ impl AsyncWrite for Socket {
 
     fn poll_write_vectored(mut self: Pin<&mut Self>, cx: &mut Context, parts: &[IoSlice]) -> Poll<io::Result<usize>> {
         let step = Pin::new(&mut self.stream).poll_write_vectored(cx, parts);
-        let written = ready!(self.pace.watch(cx, step)).map_err(|TooSlow| io::ErrorKind::TimedOut)??;
-        self.pace.moved(written);
+        let written = ready!(self.stall_timer.watch(cx, step)).map_err(|TooSlow| io::ErrorKind::TimedOut)??;
+        self.stall_timer.record_progress(written);
         Poll::Ready(Ok(written))
     }
 
@@ -133,7 +133,7 @@ impl AsyncWrite for Socket {
 
     /// hyper flushes once it has written all that it holds, and holds each of our answers whole.
     fn poll_flush(mut self: Pin<&mut Self>, _: &mut Context) -> Poll<io::Result<()>> {
-        self.pace.finish();
+        self.stall_timer.finish();
         if let Phase::Sending = self.phase.get() {
             self.phase.set(Phase::Waiting(Instant::now()));
         }

@@ -19,7 +19,7 @@ pub fn one<'a>(call: &Call, body: &'a [u8]) -> Result<Task<'a>, ApiError> {
             let output = call.driver(loaded).decode(
                 &reader.plan,
                 &[list],
-                |list, room| reader.read(&loaded.model, list, room),
+                |list, buf| reader.read(&loaded.model, list, buf),
                 &sink,
             )?;
             Ok(Answer { json: sink.single(output.chunks).into(), counts: output.counts })
@@ -40,7 +40,7 @@ pub fn many<'a>(call: &Call, body: &'a [u8]) -> Result<Task<'a>, ApiError> {
     let (reader, lists) = ListReader::new::<Items>(call, wire::parse_body(body)?)?;
     let lists = lists.within(call.limits().batch_items)?;
     Ok(Task::new(false, move |call, loaded| {
-        answer(call, loaded, &reader.plan, &lists, |list, room| reader.read(&loaded.model, list, room))
+        answer(call, loaded, &reader.plan, &lists, |list, buf| reader.read(&loaded.model, list, buf))
     }))
 }
 
@@ -63,7 +63,7 @@ const TOKENS: &str = "tokens";
 #[derive(Clone, Copy)]
 pub struct ListReader {
     pub plan: DecodePlan,
-    /// The key that they came under.
+    /// The JSON key that the lists came under.
     key: &'static str,
 }
 
@@ -90,10 +90,10 @@ impl ListReader {
         Ok((Self { plan: DecodePlan::new(model, &options)?, key }, lists))
     }
 
-    pub fn read<'b>(&self, model: &Model, list: &RawValue, room: &'b mut ListBuffers) -> Result<Encoded<'b>, ApiError> {
+    pub fn read<'b>(&self, model: &Model, list: &RawValue, buf: &'b mut ListBuffers) -> Result<Encoded<'b>, ApiError> {
         let parsed = match self.key {
-            IDS => wire::parse_into(list, &mut room.ids).map(|()| Encoded::Ids(&room.ids)),
-            _ => wire::parse_into(list, &mut room.tokens).map(|()| Encoded::Tokens(&room.tokens)),
+            IDS => wire::parse_into(list, &mut buf.ids).map(|()| Encoded::Ids(&buf.ids)),
+            _ => wire::parse_into(list, &mut buf.tokens).map(|()| Encoded::Tokens(&buf.tokens)),
         };
         parsed.map_err(|error| {
             // An integer that no id can be, such as the -100 of training labels, is out of range like any other.

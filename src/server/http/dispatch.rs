@@ -13,12 +13,12 @@ use self_cell::self_cell;
 use tokend_core::engine::{Counts, Threads};
 use tokend_core::output::json::Budget;
 
-use super::body::{self, Gathered};
+use super::body::{self, BodyBuffer};
 use super::call::{Call, Handler, Task, Trace};
-use super::coding::{Coding, SHORTEST_TO_COMPRESS};
+use super::compression::{Coding, MIN_BYTES_TO_COMPRESS};
 use super::error::ApiError;
-use super::front::ServedBy;
 use super::headers;
+use super::middleware::ServedBy;
 use crate::server::budget::Claim;
 use crate::server::cache::Caller;
 use crate::server::metrics::Route;
@@ -26,13 +26,13 @@ use crate::server::{SMALL_BODY_BYTES, Service};
 
 pub async fn answer(service: Arc<Service>, route: Route, handler: Handler, request: Request) -> Response {
     let (head, body) = request.into_parts();
-    // This future is dropped when its client leaves, and takes these two with it.
+    // This future is dropped when its client leaves, and drops `client` and `guard` with it.
     let client = Arc::new(());
-    let mut counted = Counted { job: Job::new(service, handler, &head.headers, &client), route, outcome: None };
-    let job = &counted.job;
+    let mut guard = MetricsGuard { job: Job::new(service, handler, &head.headers, &client), route, outcome: None };
+    let job = &guard.job;
     let outcome = async { job.run(body::read(&job.service, body).await?, Coding::of_body(&head.headers)?).await }.await;
-    counted.outcome = Some(outcome.as_ref().map(|reply| reply.counts).map_err(|error| error.status.as_u16()));
-    respond(route, &counted.job.trace, outcome)
+    guard.outcome = Some(outcome.as_ref().map(|reply| reply.counts).map_err(|error| error.status.as_u16()));
+    respond(route, &guard.job.trace, outcome)
 }
 
 struct Job {
@@ -79,7 +79,7 @@ impl Job {
         let (job, bytes) = (self.clone(), body.len());
         if bytes > SMALL_BODY_BYTES || coding.is_some() {
             let on_pool = self.service.pool.run(bytes, move || {
-                let plain = coding.map(|coding| coding.decompress(&body, Gathered::new(&job.service))).transpose()?;
+                let plain = coding.map(|coding| coding.decompress(&body, BodyBuffer::new(&job.service))).transpose()?;
                 job.finish(&job.plan(plain.unwrap_or(body))?, job.service.pool.threads())
             });
             return on_pool.await;
@@ -103,7 +103,7 @@ impl Job {
         let loaded = self.trace.entry.get().and_then(|entry| entry.ready()).ok_or_else(ApiError::bug)?;
         let answer = without_panic(|| planned.with_dependent(|_, task| (task.run)(&call, loaded)))?;
         call.admit_answer(answer.json.len())?;
-        let coding = self.accepted.filter(|_| answer.json.len() >= SHORTEST_TO_COMPRESS);
+        let coding = self.accepted.filter(|_| answer.json.len() >= MIN_BYTES_TO_COMPRESS);
         let packed = coding.map(|coding| coding.compress(&answer.json));
         Ok(Reply { bytes: claim.attach(packed.unwrap_or(answer.json)), coding, counts: answer.counts })
     }
@@ -119,14 +119,14 @@ fn without_panic<T>(work: impl FnOnce() -> Result<T, ApiError>) -> Result<T, Api
     panic::catch_unwind(AssertUnwindSafe(work)).unwrap_or_else(|_| Err(ApiError::bug()))
 }
 
-/// Counts a request when it is dropped, so that one whose client left is counted too.
-struct Counted {
+/// Records a request in the metrics on drop, so that a request whose client left is counted too.
+struct MetricsGuard {
     job: Arc<Job>,
     route: Route,
     outcome: Option<Result<Counts, u16>>,
 }
 
-impl Drop for Counted {
+impl Drop for MetricsGuard {
     fn drop(&mut self) {
         let Job { service, trace, started, .. } = &*self.job;
         let (entry, took) = (trace.entry.get(), started.elapsed());
@@ -172,12 +172,13 @@ mod tests {
     use std::sync::mpsc;
     use std::thread;
 
+    use tokend_core::files::NoHub;
+    use tokend_core::model::Scratch;
+
     use super::*;
     use crate::config::{Config, Settings, Source};
     use crate::server::http::encode::{self, INLINE_PADDING_BYTES};
     use crate::testing;
-    use tokend_core::files::NoHub;
-    use tokend_core::model::Scratch;
 
     fn one_thread() -> Arc<Service> {
         let mut definitions = Config::read(Some(&testing::data())).definitions;

@@ -1,7 +1,7 @@
 //! `POST /v1/documents/encode` and `POST /v1/documents/decode`.
 //!
-//! Both run on the pool whatever their size, since a prefix or a small `max_length` makes
-//! much work of a small body.
+//! Both routes run on the pool whatever their size, since a prefix or a small `max_length` makes much
+//! work of a small body.
 
 use serde_json::value::RawValue;
 use tokend_core::document::{Document, Hypotheses, Layout, Plan, Protection, Source};

@@ -3,18 +3,18 @@
 use axum::http::{HeaderValue, StatusCode, header};
 use axum::response::{IntoResponse, Response};
 use serde::Serialize;
-use utoipa::ToSchema;
-
-use super::{error_codes, headers};
-use crate::server::budget::Busy;
 use tokend_core::document;
 use tokend_core::files::LoadError;
 use tokend_core::model::TokenizeError;
 use tokend_core::output::json::push_error;
 use tokend_core::text::nearest;
+use utoipa::ToSchema;
+
+use super::{error_codes, headers};
+use crate::server::budget::Busy;
 
 /// A message may quote the request, which may be huge.
-const LONGEST_MESSAGE: usize = 1000;
+const MAX_MESSAGE_BYTES: usize = 1000;
 
 /// An extension of a response, for the log line. The message may quote the request, so it is not logged.
 #[derive(Clone)]
@@ -35,8 +35,8 @@ impl ApiError {
     fn new(status: StatusCode, code: &'static str, message: impl Into<String>) -> Self {
         debug_assert!(error_codes::is_listed(status.as_u16(), code), "add `{code}` to error_codes.rs");
         let mut message = message.into();
-        if message.len() > LONGEST_MESSAGE {
-            message.replace_range(message.floor_char_boundary(LONGEST_MESSAGE).., "…");
+        if message.len() > MAX_MESSAGE_BYTES {
+            message.replace_range(message.floor_char_boundary(MAX_MESSAGE_BYTES).., "…");
         }
         Self { status, code, message }
     }
@@ -89,7 +89,7 @@ impl ApiError {
         Self::new(StatusCode::UNSUPPORTED_MEDIA_TYPE, "unknown_encoding", message)
     }
 
-    /// Nobody reads this one. It is counted under the status that proxies use for it.
+    /// No client reads this error. It is counted under 499, the status that proxies use for a client that left.
     pub fn client_left() -> Self {
         let status = StatusCode::from_u16(499).expect("it has three digits");
         Self { status, code: "client_left", message: String::new() }
@@ -154,7 +154,7 @@ impl ApiError {
         Self::new(StatusCode::INTERNAL_SERVER_ERROR, "internal", "this request met a bug in tokend; please report it")
     }
 
-    /// Names the part of the request that it is about.
+    /// Prefixes the message with the part of the request that it is about.
     pub fn about(self, part: impl std::fmt::Display) -> Self {
         Self::new(self.status, self.code, format!("{part}: {}", self.message))
     }

@@ -16,7 +16,7 @@ use crate::config::Limits;
 
 /// A connection that has been quiet for less than this may have a request on the wire.
 const SAFELY_IDLE: Duration = Duration::from_millis(250);
-const LOOK_AGAIN_AFTER: Duration = Duration::from_millis(5);
+const POLL_INTERVAL: Duration = Duration::from_millis(5);
 const BACKLOG: i32 = 4096;
 
 pub async fn bind(address: &str) -> io::Result<TcpListener> {
@@ -43,11 +43,11 @@ pub async fn serve(listener: TcpListener, router: Router, limits: Limits, stop: 
     for stream in waiting {
         clients.take(stream.set_nonblocking(true).and_then(|()| TcpStream::from_std(stream))).await;
     }
-    clients.see_off().await;
+    clients.drain().await;
 }
 
 struct Clients {
-    /// Closed ones linger here until the room is needed.
+    /// Closed connections linger here until the room is needed.
     open: Vec<Connection>,
     router: Router,
     limits: Limits,
@@ -66,7 +66,7 @@ impl Clients {
                 self.make_room().await;
             }
             // That client has left already, or the system is short of memory.
-            Err(_) => time::sleep(LOOK_AGAIN_AFTER).await,
+            Err(_) => time::sleep(POLL_INTERVAL).await,
         }
     }
 
@@ -80,14 +80,14 @@ impl Clients {
         let idlest = self.open.iter().map(Connection::idle_for).zip(0..).max();
         match idlest.filter(|&(idle, _)| idle >= SAFELY_IDLE) {
             Some((_, index)) => self.open.swap_remove(index).close().await,
-            None => time::sleep(LOOK_AGAIN_AFTER).await,
+            None => time::sleep(POLL_INTERVAL).await,
         }
     }
 
-    /// A busy connection closes itself, since every answer now says `Connection: close`.
-    async fn see_off(mut self) {
+    /// Waits for the busy connections, which close themselves since every answer now says `Connection: close`.
+    async fn drain(mut self) {
         while !self.open.is_empty() {
-            time::sleep(LOOK_AGAIN_AFTER).await;
+            time::sleep(POLL_INTERVAL).await;
             self.open.retain(|connection| connection.is_open() && connection.idle_for() < SAFELY_IDLE);
         }
     }

@@ -1,9 +1,9 @@
-//! The HTTP API.
+//! The HTTP API: its routes, and the layers around them. Every error is an [`ApiError`], written as JSON.
 
 mod admin;
 mod body;
 mod call;
-mod coding;
+mod compression;
 mod connection;
 mod decode;
 mod dispatch;
@@ -11,25 +11,26 @@ mod documents;
 mod encode;
 mod error;
 mod error_codes;
-mod front;
 mod headers;
 mod listener;
+mod middleware;
 mod models;
 mod openapi;
-mod pace;
 mod pages;
 mod probes;
 mod schemas;
+mod stall_timer;
 mod wire;
 
 use std::sync::Arc;
 use std::time::Duration;
 
+use axum::Router;
 use axum::extract::{Request, State};
 use axum::http::{HeaderValue, Method, header};
+use axum::middleware::from_fn_with_state;
 use axum::response::IntoResponse;
 use axum::routing::{get, post};
-use axum::{Router, middleware};
 use tower_http::catch_panic::CatchPanicLayer;
 use tower_http::cors::{AllowHeaders, AllowOrigin, CorsLayer};
 
@@ -76,7 +77,7 @@ pub fn router(service: Arc<Service>, origins: &[Origin]) -> Router {
         .fallback(refuse(ApiError::unknown_route))
         .method_not_allowed_fallback(refuse(ApiError::wrong_method))
         .layer((
-            middleware::from_fn_with_state(service.clone(), front::receive),
+            from_fn_with_state(service.clone(), middleware::receive),
             CatchPanicLayer::custom(|_| ApiError::bug().into_response()),
         ))
         .with_state(service);

@@ -8,14 +8,14 @@ use axum::extract::rejection::PathRejection;
 use axum::extract::{Path, State};
 use axum::response::{IntoResponse, Response};
 use serde::Serialize;
+use tokend_core::algorithms::Vocabulary;
+use tokend_core::model::{Field, Model, Role, TokenizeError};
 use utoipa::ToSchema;
 
 use super::error::ApiError;
 use super::{headers, schemas};
 use crate::server::Service;
 use crate::server::registry::{Entry, LoadedModel};
-use tokend_core::algorithms::Vocabulary;
-use tokend_core::model::{Field, Model, Role, TokenizeError};
 
 type Name = Result<Path<String>, PathRejection>;
 

@@ -69,7 +69,7 @@ impl Schemas {
         json!(T::schema())
     }
 
-    /// Returns a reference to it.
+    /// Adds a named schema, and returns a reference to it.
     fn add(&mut self, name: &str, schema: Value) -> Value {
         self.0.insert(name.into(), schema);
         json!({"$ref": format!("#/components/schemas/{name}")})

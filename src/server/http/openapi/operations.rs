@@ -27,7 +27,7 @@ pub struct Operation {
 }
 
 enum Content {
-    /// Its schema, and an example.
+    /// A schema, and an example.
     Json(fn(&mut Schemas) -> Value, &'static str),
     Text(&'static str),
 }

@@ -2,11 +2,11 @@
 
 use serde::Deserialize;
 use serde_json::value::RawValue;
+use tokend_core::model::Side;
 use utoipa::ToSchema;
 
 use super::Text;
 use crate::server::http::schemas::{self, Layout};
-use tokend_core::model::Side;
 
 /// The body of every route that decodes. `L` holds one raw list, or many.
 #[derive(Deserialize, ToSchema)]

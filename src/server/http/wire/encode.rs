@@ -5,17 +5,17 @@ use std::fmt;
 use serde::Deserialize;
 use serde::de::{Deserializer, Error, IgnoredAny, MapAccess, Visitor};
 use serde_json::value::RawValue;
+use tokend_core::document::Class;
+use tokend_core::engine::{Padding, SampleOptions};
+use tokend_core::model::{Field, Side};
+use tokend_core::text::OffsetUnit;
+use tokend_core::text::integer::Integer;
 use utoipa::ToSchema;
 
 use super::key_groups::{KeyGroup, key_group};
 use super::{Items, Text, parse};
 use crate::server::http::error::ApiError;
 use crate::server::http::schemas::{self, Span};
-use tokend_core::document::Class;
-use tokend_core::engine::{Padding, SampleOptions};
-use tokend_core::model::{Field, Side};
-use tokend_core::text::OffsetUnit;
-use tokend_core::text::integer::Integer;
 
 /// The keys of both parts stand in one object.
 #[derive(Default)]
@@ -163,11 +163,11 @@ impl<'a, I: KeyGroup<'a>> Visitor<'a> for EncodeRequest<'a, I> {
 
     fn visit_map<M: MapAccess<'a>>(mut self, mut map: M) -> Result<Self, M::Error> {
         let names = || I::NAMES.iter().chain(Options::NAMES).copied();
-        let bit = |key: &str| names().position(|name| name == key).map(|place| 1u32 << place);
+        let bit = |key: &str| names().position(|name| name == key).map(|index| 1u32 << index);
         let mut seen = 0;
         while let Some(key) = map.next_key::<Text>()? {
             match bit(&key) {
-                None => stray(&key, names(), &mut map)?,
+                None => reject_key(&key, names(), &mut map)?,
                 Some(bit) if seen & bit != 0 => return Err(Error::custom(format_args!("duplicate field `{}`", &*key))),
                 Some(bit) => {
                     seen |= bit;
@@ -185,19 +185,19 @@ impl<'a, I: KeyGroup<'a>> Visitor<'a> for EncodeRequest<'a, I> {
 
 /// Refuses a key that this route does not take. Another route's may be null, which counts as left out.
 #[cold]
-fn stray<'a, M: MapAccess<'a>>(
+fn reject_key<'a, M: MapAccess<'a>>(
     key: &str,
     known: impl Iterator<Item = &'static str>,
     map: &mut M,
 ) -> Result<(), M::Error> {
-    let homes = [
+    let routes = [
         (Item::NAMES, "/v1/encode, or into an item of `texts`"),
         (BatchInput::NAMES, "/v1/batch/encode"),
         (DocumentInput::NAMES, "/v1/documents/encode"),
     ];
-    let message = match homes.into_iter().find(|(names, _)| names.contains(&key)) {
+    let message = match routes.into_iter().find(|(names, _)| names.contains(&key)) {
         Some(_) if map.next_value::<Option<IgnoredAny>>()?.is_none() => return Ok(()),
-        Some((_, home)) => format!("`{key}` goes to {home}"),
+        Some((_, route)) => format!("`{key}` goes to {route}"),
         None => format!("unknown field `{key}`, expected one of `{}`", known.collect::<Vec<_>>().join("`, `")),
     };
     Err(Error::custom(message))

@@ -2,15 +2,15 @@
 
 use serde::Deserialize;
 use serde_json::value::RawValue;
+use tokend_core::engine::{Input, Size};
+use tokend_core::model::entities::Mentions;
+use tokend_core::text::Strings;
+use tokend_core::text::integer::Integer;
 
 use super::Text;
 use super::encode::Item;
 use super::lists::parse_into;
 use crate::server::http::error::ApiError;
-use tokend_core::engine::{Input, Size};
-use tokend_core::model::entities::Mentions;
-use tokend_core::text::Strings;
-use tokend_core::text::integer::Integer;
 
 impl Size for Item<'_> {
     fn size(&self) -> usize {
@@ -59,14 +59,14 @@ impl<'a> Item<'a> {
 }
 
 fn parse(spans: Option<&RawValue>, names: Option<&RawValue>, suffix: &str) -> Result<Mentions, ApiError> {
-    let refused = |key, error| ApiError::invalid_request(format!("{key}{suffix}: {error}"));
+    let invalid = |key, error| ApiError::invalid_request(format!("{key}{suffix}: {error}"));
     let read_names = |raw| {
         let mut names = Strings::default();
         parse_into(raw, &mut names).map(|()| names)
     };
-    let spans = spans.map_or(Ok(Vec::new()), Vec::deserialize).map_err(|error| refused("entity_spans", error))?;
+    let spans = spans.map_or(Ok(Vec::new()), Vec::deserialize).map_err(|error| invalid("entity_spans", error))?;
     Ok(Mentions {
         spans: spans.into_iter().map(|[Integer(start), Integer(end)]: [_; 2]| [start, end]).collect(),
-        names: names.map(read_names).transpose().map_err(|error| refused("entities", error))?,
+        names: names.map(read_names).transpose().map_err(|error| invalid("entities", error))?,
     })
 }

@@ -5,16 +5,16 @@ use std::fmt;
 use serde::Deserialize;
 use serde::de::{DeserializeSeed, Deserializer, SeqAccess, Visitor};
 use serde_json::value::RawValue;
+use tokend_core::text::Strings;
+use tokend_core::text::integer::Integer;
 
 use crate::config::MAX_BATCH_ITEMS;
 use crate::server::http::error::ApiError;
-use tokend_core::text::Strings;
-use tokend_core::text::integer::Integer;
 
 /// The items of a batch. They stay raw until a worker reaches them, which spreads the parsing over
 /// the cores and lets a bad item fail alone.
 ///
-/// One of two bytes takes sixteen here, so past any limit they are only counted.
+/// An item of two bytes takes sixteen here, so items past [`MAX_BATCH_ITEMS`] are only counted.
 #[derive(Default)]
 pub struct Items<'a> {
     pub kept: Vec<&'a RawValue>,
@@ -22,7 +22,7 @@ pub struct Items<'a> {
 }
 
 impl<'a> Items<'a> {
-    /// All of them, unless they are more than `limit`.
+    /// All the items, or an error if there are more than `limit`.
     pub fn within(self, limit: usize) -> Result<Vec<&'a RawValue>, ApiError> {
         if self.count > limit { Err(ApiError::batch_too_large(self.count, limit)) } else { Ok(self.kept) }
     }

@@ -18,7 +18,7 @@ pub use ids::IdLists;
 pub use lists::{Items, parse_into};
 pub use parse::{parse, parse_body};
 
-/// serde borrows a `Cow` only as a field of its own, not inside an `Option`.
+/// A possibly borrowed string. serde borrows a `Cow` only as a field of its own, not inside an `Option`.
 #[derive(Clone, Default, Deserialize)]
 #[serde(transparent)]
 pub struct Text<'a>(#[serde(borrow)] pub Cow<'a, str>);

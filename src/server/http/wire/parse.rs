@@ -1,9 +1,9 @@
 //! Parses JSON, and says what is wrong with it.
 
 use serde::Deserialize;
+use tokend_core::text::nearest;
 
 use crate::server::http::error::ApiError;
-use tokend_core::text::nearest;
 
 /// Reads a request's body, whatever its content type says.
 pub fn parse_body<'a, T: Deserialize<'a>>(body: &'a [u8]) -> Result<T, ApiError> {

@@ -8,12 +8,12 @@ use bytes::Bytes;
 use flate2::Compression;
 use flate2::bufread::{GzEncoder, MultiGzDecoder};
 
-use super::body::Gathered;
+use super::body::BodyBuffer;
 use super::error::ApiError;
 use super::headers;
 
 /// A shorter answer fits in one packet as it is.
-pub const SHORTEST_TO_COMPRESS: usize = 1024;
+pub const MIN_BYTES_TO_COMPRESS: usize = 1024;
 
 #[derive(Clone, Copy)]
 pub enum Coding {
@@ -55,8 +55,8 @@ impl Coding {
         Self::ALL.into_iter().find(|&coding| offers().any(|offer| accepts(coding, offer)))
     }
 
-    /// Stops as soon as `plain` is past a limit, however far the body would unfold.
-    pub fn decompress(self, body: &[u8], mut plain: Gathered) -> Result<Bytes, ApiError> {
+    /// Stops as soon as `plain` is past a limit, however far the body would expand.
+    pub fn decompress(self, body: &[u8], mut plain: BodyBuffer) -> Result<Bytes, ApiError> {
         let broken = |error: io::Error| ApiError::invalid_request(format!("the body is not {}: {error}", self.name()));
         let decoder: Box<dyn Read> = match self {
             Self::Zstd => Box::new(zstd::Decoder::with_buffer(body).map_err(broken)?),

@@ -6,22 +6,21 @@ use std::time::Duration;
 
 use tokio::time::{self, Instant, Sleep};
 
-/// Any real link is faster.
-const SLOWEST_BYTES_A_SECOND: f64 = 16_384.0;
+/// The slowest transfer that is kept open. Any real link is faster.
+const MIN_BYTES_PER_SECOND: f64 = 16_384.0;
 
-/// The time left to a transfer. It starts with `patience`, each byte moved buys a little more, and
-/// it never has more than `patience` in hand.
-pub struct Pace {
-    patience: Duration,
+/// The time left to a transfer. It starts at `max_stall`, and each byte moved adds a little, up to `max_stall` again.
+pub struct StallTimer {
+    max_stall: Duration,
     /// Most transfers never wait, and need no timer.
     deadline: Option<Pin<Box<Sleep>>>,
 }
 
 pub struct TooSlow;
 
-impl Pace {
-    pub fn new(patience: Duration) -> Self {
-        Self { patience, deadline: None }
+impl StallTimer {
+    pub fn new(max_stall: Duration) -> Self {
+        Self { max_stall, deadline: None }
     }
 
     /// Passes on one step of the transfer, unless that must wait and the time is up.
@@ -29,14 +28,14 @@ impl Pace {
         if step.is_ready() {
             return step.map(Ok);
         }
-        let deadline = self.deadline.get_or_insert_with(|| Box::pin(time::sleep(self.patience)));
+        let deadline = self.deadline.get_or_insert_with(|| Box::pin(time::sleep(self.max_stall)));
         deadline.as_mut().poll(cx).map(|()| Err(TooSlow))
     }
 
-    pub fn moved(&mut self, bytes: usize) {
+    pub fn record_progress(&mut self, bytes: usize) {
         if let Some(deadline) = &mut self.deadline {
-            let bought = deadline.deadline() + Duration::from_secs_f64(bytes as f64 / SLOWEST_BYTES_A_SECOND);
-            deadline.as_mut().reset(bought.min(Instant::now() + self.patience));
+            let extended = deadline.deadline() + Duration::from_secs_f64(bytes as f64 / MIN_BYTES_PER_SECOND);
+            deadline.as_mut().reset(extended.min(Instant::now() + self.max_stall));
         }
     }
 

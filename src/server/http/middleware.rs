@@ -1,4 +1,4 @@
-//! What every request passes: it gets an id, shows its key, and is logged.
+//! The layer that every request passes: it assigns an id, checks the key, and logs the outcome.
 
 use std::hash::{BuildHasher, RandomState};
 use std::sync::atomic::{AtomicU64, Ordering};
@@ -16,7 +16,7 @@ use crate::server::Service;
 use crate::server::keys::BearerKeys;
 use crate::server::registry::Entry;
 
-const LONGEST_ID: usize = 128;
+const MAX_ID_BYTES: usize = 128;
 
 /// An extension of a response, for the log line.
 #[derive(Clone)]
@@ -24,7 +24,7 @@ pub struct ServedBy(pub Arc<Entry>);
 
 pub async fn receive(State(service): State<Arc<Service>>, request: Request, next: Next) -> Response {
     let (started, id) = (Instant::now(), request_id(request.headers()));
-    // The route as we spell it. The path is the client's text.
+    // The route's pattern is logged, never the path, which is the client's text.
     let route = request.extensions().get::<MatchedPath>().cloned();
     let route = route.as_ref().map_or("", MatchedPath::as_str);
     let mut response = match authorize(&service, route, request.headers()) {
@@ -67,7 +67,7 @@ fn request_id(headers: &HeaderMap) -> HeaderValue {
     static NEXT: LazyLock<AtomicU64> = LazyLock::new(|| RandomState::new().hash_one(0).into());
     let is_id = |id: &&HeaderValue| {
         let is_plain = |byte: &u8| byte.is_ascii_alphanumeric() || b"-_.:/+=".contains(byte);
-        (1..=LONGEST_ID).contains(&id.len()) && id.as_bytes().iter().all(is_plain)
+        (1..=MAX_ID_BYTES).contains(&id.len()) && id.as_bytes().iter().all(is_plain)
     };
     headers.get(headers::REQUEST_ID).filter(is_id).cloned().unwrap_or_else(|| {
         HeaderValue::try_from(format!("{:016x}", NEXT.fetch_add(1, Ordering::Relaxed))).expect("it is hexadecimal")
