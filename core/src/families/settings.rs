@@ -31,7 +31,7 @@ pub trait KindSettings: Send + Sync {
 }
 
 pub struct Kind {
-    /// As a model's TOML gives it.
+    /// The value of `kind` in a model's TOML.
     pub name: &'static str,
     pub ids: Ids,
     pub parse: fn(TomlTable) -> Result<Box<dyn KindSettings>, LoadError>,
@@ -40,7 +40,7 @@ pub struct Kind {
 #[derive(PartialEq)]
 pub enum Ids {
     Own,
-    /// It has none unless its TOML names a `vocab`.
+    /// The kind has no ids unless the model's TOML names a `vocab`.
     FromVocabFile,
 }
 

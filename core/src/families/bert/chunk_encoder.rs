@@ -1,4 +1,4 @@
-//! Encodes the chunks of one text, and places the tokens of those that are cached.
+//! Encodes the chunks of one text, and finds the offsets of the tokens of those that are cached.
 
 use std::ops::Range;
 
@@ -8,8 +8,8 @@ use crate::algorithms::wordpiece::Shape;
 use crate::model::Positions;
 use crate::text::Span;
 
-/// The cache's payload for a chunk whose tokens follow each other in their usual shapes, so that the ids alone
-/// place them. Most do; one with an accent stripped or an unknown word does not.
+/// The cache's payload for a chunk whose tokens follow each other in their usual shapes, so that the
+/// ids alone give their offsets. Most do; one with an accent stripped or an unknown word does not.
 pub const REGULAR: u16 = 1;
 
 #[derive(Default)]
@@ -32,7 +32,7 @@ impl<'a> ChunkEncoder<'a> {
     }
 
     /// Where the first token of a regular chunk starts.
-    fn first_place(&self, chunk: Range<usize>) -> u32 {
+    fn first_offset(&self, chunk: Range<usize>) -> u32 {
         (chunk.end - self.text[chunk].trim_start_matches(' ').len()) as u32
     }
 }
@@ -44,7 +44,7 @@ impl WordEncoder for ChunkEncoder<'_> {
 
     fn encode_new(&mut self, chunk: Range<usize>, ids: &mut Vec<u32>) -> Option<u16> {
         let Bert { splitter, wordpiece, .. } = self.model;
-        let (mut regular, mut at) = (true, self.first_place(chunk.clone()));
+        let (mut regular, mut at) = (true, self.first_offset(chunk.clone()));
         for word in splitter.split(&self.text[chunk.clone()], chunk.start, &mut self.work.words) {
             wordpiece.cut(word, &mut self.work.pieces);
             for (index, &(id, span)) in self.work.pieces.iter().enumerate() {
@@ -65,7 +65,7 @@ impl WordEncoder for ChunkEncoder<'_> {
             return true;
         }
         if payload == REGULAR {
-            let mut start = self.first_place(chunk);
+            let mut start = self.first_offset(chunk);
             for shape in ids.iter().map(|&id| self.model.wordpiece.shape(id)) {
                 self.words += u32::from(shape.starts_word);
                 let end = start + u32::from(shape.bytes);

@@ -1,4 +1,4 @@
-//! What BERT's reference takes each character for.
+//! The character classes of BERT's reference.
 //!
 //! The reference mixes Unicode versions, so these classes are probed from it, not taken from the
 //! standard. Unicode never changes an assigned character's decomposition, combining class or case
@@ -23,8 +23,7 @@ pub const ACCENT: Class = 1 << 6;
 pub const UPPER: Class = 1 << 7;
 
 pub static CLASSES: LazyLock<CharMap<Class>> = LazyLock::new(|| {
-    let mut classes = CharMap::new(0);
-    for (flag, ranges) in [
+    CharMap::from_flags(&[
         (REMOVED, tables::REMOVED),
         (SPACE, tables::SPACE),
         (PUNCTUATION, tables::PUNCTUATION),
@@ -33,8 +32,5 @@ pub static CLASSES: LazyLock<CharMap<Class>> = LazyLock::new(|| {
         (COMBINES, tables::COMBINES),
         (ACCENT, tables::ACCENT),
         (UPPER, tables::UPPER),
-    ] {
-        classes.update(ranges, |class| *class |= flag);
-    }
-    classes
+    ])
 });

@@ -1,9 +1,9 @@
-//! Joins WordPiece tokens into text, tidying each one as the reference does.
+//! Joins WordPiece tokens into text, cleaning up each one as the reference does.
 
 use crate::algorithms::wordpiece::CONTINUATION;
 
 /// Applied in this order to each token with its leading space, never across tokens.
-const TIDYING: [(&str, &str); 11] = [
+const CLEANUP: [(&str, &str); 11] = [
     (" .", "."),
     (" ?", "?"),
     (" !", "!"),
@@ -25,11 +25,11 @@ pub fn join<'t>(tokens: impl Iterator<Item = &'t str>, text: &mut String) {
             None => (" ", token),
         };
         if token.contains(' ') {
-            text.push_str(&TIDYING.iter().fold(format!("{space}{token}"), |token, (from, to)| token.replace(from, to)));
+            text.push_str(&CLEANUP.iter().fold(format!("{space}{token}"), |token, (from, to)| token.replace(from, to)));
         } else {
             // Without a space inside, a rule can only drop the leading one.
-            let clings = TIDYING.iter().any(|(from, _)| token.starts_with(&from[1..]));
-            text.extend([if clings { "" } else { space }, token]);
+            let drops_space = CLEANUP.iter().any(|(from, _)| token.starts_with(&from[1..]));
+            text.extend([if drops_space { "" } else { space }, token]);
         }
     }
 }

@@ -60,7 +60,7 @@ impl Settings {
             (Role::Mask, "mask_token", &self.mask_token, "[MASK]"),
         ] {
             let token = loader.option(key, named.as_deref(), default);
-            match vocabulary.id(token).filter(|_| !token.is_empty()) {
+            match vocabulary.find(token) {
                 Some(id) => roles.push((role, id)),
                 None if named.is_none() && matches!(role, Role::Pad | Role::Mask) => {}
                 None => return Err(format!("no line is `{token}`; give a file with one token a line, or set `{key}`")),

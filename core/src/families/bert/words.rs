@@ -22,7 +22,7 @@ pub struct Letter {
     pub c: char,
     pub span: Span,
     class: Class,
-    /// Whether it is the first letter that its character decomposed into.
+    /// Whether this is the first letter that its character decomposed into.
     leads: bool,
 }
 
@@ -99,7 +99,7 @@ impl Workspace {
         for (at, mut c) in chunk.char_indices() {
             let mut class = classes.get(c) & active;
             if class & UPPER != 0 && c.is_ascii() {
-                // That spares most words a pass of their own.
+                // Lowercasing ASCII here spares most words the lowercasing pass.
                 (c, class) = (c.to_ascii_lowercase(), class & !UPPER);
             }
             let span = Span::new(start + at, start + at + c.len_utf8());
@@ -137,7 +137,7 @@ impl Workspace {
         }
     }
 
-    /// A character at a time, so a final sigma gets no form of its own.
+    /// Lowercases a character at a time, so a final sigma gets no form of its own.
     fn lowercase(&mut self) {
         self.spare.clear();
         for &letter in &self.letters {

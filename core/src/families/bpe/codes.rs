@@ -4,7 +4,7 @@
 use super::BLANKS;
 use crate::files::{File, LoadError};
 
-/// How codes spell the end of a word.
+/// The symbol for the end of a word.
 pub const END_OF_WORD: &str = "</w>";
 const VERSION_HEADER: &str = "#version:";
 
@@ -25,14 +25,14 @@ pub struct Codes<'f> {
 
 /// What the first line of Lua OpenNMT's codes says: `v3;prefix;suffix;case_insensitive;<w>;</w>`.
 pub struct LuaHeader<'f> {
-    /// The symbols before and after a word. One that is not used is empty.
+    /// The symbols before and after a word. A symbol that is not used is empty.
     pub begin: &'f str,
     pub end: &'f str,
     pub case_insensitive: bool,
 }
 
 impl<'f> LuaHeader<'f> {
-    /// What holds for codes without one.
+    /// The values for codes without a header.
     const IMPLIED: Self = Self { begin: "", end: END_OF_WORD, case_insensitive: false };
 
     fn parse(line: &'f str) -> Option<Self> {

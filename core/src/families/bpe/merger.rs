@@ -7,8 +7,8 @@ use crate::algorithms::merges::{self, Merge, Merges, Order};
 use crate::algorithms::sampler::Sampler;
 use crate::text::CharMap;
 
-/// In a table of letters, one that the codes never mention. Its symbol is its length in bytes,
-/// and the symbols of the codes are numbered after those.
+/// In a table of letters, marks a letter that the codes never mention. Its symbol is its length in
+/// bytes, and the symbols of the codes are numbered after those.
 const UNKNOWN: u32 = 0;
 
 pub struct Merger {
@@ -48,7 +48,7 @@ impl Merger {
 
     /// Appends the length in bytes of each piece of `word`. None is zero, and they add up to it.
     pub fn cut(&self, word: &str, work: &mut Workspace, sampler: Option<&mut Sampler>, lengths: &mut Vec<u32>) {
-        self.spell(word, &mut work.symbols);
+        self.initial_symbols(word, &mut work.symbols);
         self.merges.apply_resampling(&mut work.symbols, &mut work.merges, sampler);
         let mut left = word.len() as u32;
         lengths.extend(work.symbols.iter().map_while(|&symbol| {
@@ -60,7 +60,7 @@ impl Merger {
     }
 
     /// The symbols of `word` before any merge.
-    fn spell(&self, word: &str, symbols: &mut Vec<u32>) {
+    fn initial_symbols(&self, word: &str, symbols: &mut Vec<u32>) {
         let mut letters = word.chars();
         let last = match &self.end {
             End::Symbol(end) => Some(*end),

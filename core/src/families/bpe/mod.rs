@@ -1,7 +1,7 @@
 //! Byte-pair encoding of words between spaces, with the tokens of subword-nmt 0.3.8.
 //!
-//! Other kinds build on two levels of it. [`Subwords`] is all that subword-nmt does to a word, and
-//! loads from the same [`Settings`]. Below it, a [`merger`] only applies the merges of [`codes`].
+//! Other kinds build on this one at two levels. [`Subwords`] is all that subword-nmt does to a word,
+//! and loads from the same [`Settings`]. Below it, a [`merger`] only applies the merges of [`codes`].
 
 pub mod codes;
 mod glossary;

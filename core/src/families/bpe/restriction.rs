@@ -10,7 +10,7 @@ type Splits = HashMap<Box<str>, u32>;
 
 pub struct Restriction {
     inner: Splits,
-    /// For the last piece of a word. Under version 0.1 its right part may be empty.
+    /// The splits for the last piece of a word. Under version 0.1 the right part may be empty.
     last: Splits,
 }
 

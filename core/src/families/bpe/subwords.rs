@@ -15,8 +15,7 @@ use crate::algorithms::merges::Order;
 use crate::algorithms::sampler::Sampler;
 use crate::algorithms::word_cache::{CacheId, WordEncoder};
 use crate::files::{LoadError, Loader};
-use crate::model::Context;
-use crate::model::{TokenizeError, Tokens};
+use crate::model::{Context, TokenizeError, Tokens};
 use crate::text::{Padded, Span};
 
 const ALL_MERGES: i64 = -1;
@@ -78,13 +77,13 @@ impl Subwords {
         })
     }
 
-    /// Appends the pieces of these `words` of `text`. `place` gives the offsets of a part of it.
+    /// Appends the pieces of these `words` of `text`. `locate` maps a span of `text` to the offsets to report.
     #[inline]
     pub fn encode(
         &self,
         text: &str,
         words: &[Span],
-        place: impl Fn(Span) -> Span,
+        locate: impl Fn(Span) -> Span,
         (context, work): (&mut Context, &mut Workspace),
         tokens: &mut Tokens,
     ) -> Result<(), TokenizeError> {
@@ -101,12 +100,12 @@ impl Subwords {
         if lengths.contains(&GAVE_UP) {
             return Err(TokenizeError::PatternTooSlow("glossaries"));
         }
-        self.emit(text, words, lengths, place, tokens);
+        self.emit(text, words, lengths, locate, tokens);
         Ok(())
     }
 
     #[inline]
-    fn emit(&self, text: &str, words: &[Span], lengths: &[u32], place: impl Fn(Span) -> Span, tokens: &mut Tokens) {
+    fn emit(&self, text: &str, words: &[Span], lengths: &[u32], locate: impl Fn(Span) -> Span, tokens: &mut Tokens) {
         let (stored, mut entries) = (tokens.store(text), lengths.iter());
         for (word_id, word) in (0..).zip(words) {
             let mut start = word.start;
@@ -115,8 +114,8 @@ impl Subwords {
                 let piece = Span { start, end: start + length };
                 start = piece.end;
                 match entry & (JUMP | LAST) {
-                    LAST => tokens.push_stored(place(piece), word_id, stored, piece.range()),
-                    0 => tokens.push_text(place(piece), word_id, |token| {
+                    LAST => tokens.push_stored(locate(piece), word_id, stored, piece.range()),
+                    0 => tokens.push_text(locate(piece), word_id, |token| {
                         token.push_str(&text[piece.range()]);
                         token.push_str(&self.separator);
                     }),

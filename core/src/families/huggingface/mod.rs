@@ -53,7 +53,7 @@ pub fn pipeline(file: &File<String>, pad_token: Option<&str>) -> Result<Pipeline
 
 struct HuggingFace {
     library: tokenizers::Tokenizer,
-    /// The library's added tokens, but set to leave a special token's spelling as text.
+    /// The library's added tokens, but set to leave a special token that is written in a text as ordinary text.
     ordinary_added: AddedVocabulary,
     vocabulary: Vocabulary,
     unknown: Option<u32>,
@@ -90,7 +90,7 @@ impl HuggingFace {
     fn encode(&self, added: &AddedVocabulary, text: &str, tokens: &mut Tokens) -> tokenizers::Result<()> {
         let split = self.split(added, text)?;
         if tokens.positions.are_wanted() {
-            return self.push_placed(split, text, tokens);
+            return self.push_located(split, text, tokens);
         }
         let parts = split.get_splits(OffsetReferential::Normalized, OffsetType::None);
         for token in parts.into_iter().flat_map(|(.., tokens)| tokens).flatten() {
@@ -109,7 +109,7 @@ impl HuggingFace {
         Ok(split)
     }
 
-    fn push_placed(&self, split: PreTokenizedString, text: &str, tokens: &mut Tokens) -> tokenizers::Result<()> {
+    fn push_located(&self, split: PreTokenizedString, text: &str, tokens: &mut Tokens) -> tokenizers::Result<()> {
         // The library trims a span by a count of characters, which would leave bytes inside one.
         let unit = if text.is_ascii() { OffsetType::Byte } else { OffsetType::Char };
         let encoding = self.library.post_process(split.into_encoding(None, 0, unit)?, None, false)?;
@@ -122,11 +122,11 @@ impl HuggingFace {
         Ok(())
     }
 
-    /// An unknown piece keeps its spelling, and an added token the spaces that it took in.
-    fn push(&self, id: u32, spelling: &str, span: Span, word: u32, tokens: &mut Tokens) {
+    /// An unknown piece keeps its text, and an added token the spaces that it took in.
+    fn push(&self, id: u32, token_text: &str, span: Span, word: u32, tokens: &mut Tokens) {
         tokens.push(id, span, word);
-        if spelling != self.vocabulary.token(id) {
-            tokens.set_last_text(|text| text.push_str(spelling));
+        if token_text != self.vocabulary.token(id) {
+            tokens.set_last_text(|text| text.push_str(token_text));
         }
     }
 }

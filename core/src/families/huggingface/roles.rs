@@ -47,7 +47,7 @@ pub fn of(
     Ok(roles.collect())
 }
 
-/// The library reads it, but does not tell it.
+/// The library reads a unigram model's `unk_id`, but does not expose it.
 fn unigram_unk_id(json: &str) -> Option<usize> {
     #[derive(Deserialize)]
     struct File {

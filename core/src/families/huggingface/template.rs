@@ -1,4 +1,4 @@
-//! Learns a file's template by watching its post-processor add the special tokens.
+//! Derives a file's template by watching its post-processor add the special tokens.
 
 use tokenizers::{Encoding, Token, Tokenizer};
 

@@ -1,4 +1,4 @@
-//! Words as ICU 77.1 divides them, with the spelling of Mozilla's translation pipeline.
+//! Words as ICU 77.1 divides them, with spaces marked as in Mozilla's translation pipeline.
 //!
 //! [`word_breaks`] finds the boundaries. This module makes a token of what lies between two of them.
 

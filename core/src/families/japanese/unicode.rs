@@ -9,15 +9,15 @@ use std::sync::LazyLock;
 
 use icu_normalizer::{ComposingNormalizerBorrowed as Composing, DecomposingNormalizerBorrowed as Decomposing};
 
-use super::tables;
-use crate::text::CharMap;
 pub use crate::text::python::is_space;
-use crate::text::{AlignedStr, AlignedString, match_range};
+
+use super::tables;
+use crate::text::{AlignedStr, AlignedString, CharMap, match_range};
 
 /// A set of the flags below.
 pub type Class = u16;
 
-/// Also what is private or unassigned. No normal form touches these.
+/// Includes what is private or unassigned. No normal form touches these.
 pub const CONTROL: Class = 1 << 0;
 pub const PUNCTUATION: Class = 1 << 1;
 pub const ACCENT: Class = 1 << 2;
@@ -33,8 +33,7 @@ const FOLDS: Class = 1 << 8;
 const JOINS: Class = 1 << 9;
 
 static CLASSES: LazyLock<CharMap<Class>> = LazyLock::new(|| {
-    let mut classes = CharMap::new(0);
-    for (flag, ranges) in [
+    CharMap::from_flags(&[
         (CONTROL, tables::CONTROL),
         (PUNCTUATION, tables::PUNCTUATION),
         (ACCENT, tables::ACCENT),
@@ -45,12 +44,7 @@ static CLASSES: LazyLock<CharMap<Class>> = LazyLock::new(|| {
         (DECOMPOSES, tables::DECOMPOSES),
         (FOLDS, tables::FOLDS),
         (JOINS, tables::JOINS),
-    ] {
-        for c in ranges.iter().flat_map(|&(first, last)| first..=last).filter_map(char::from_u32) {
-            *classes.get_mut(c) |= flag;
-        }
-    }
-    classes
+    ])
 });
 
 #[inline]

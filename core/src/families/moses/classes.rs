@@ -1,13 +1,14 @@
-//! What each dialect's reference takes a character for.
+//! The character classes of each dialect's reference.
 //!
 //! sacremoses has lists of its own, from an old Perl, which leave out most of the East Asian
 //! scripts. opus-fast-mosestokenizer has the general categories of Unicode 16.
 
 use std::sync::LazyLock;
 
+pub use crate::text::python::is_space;
+
 use super::tables;
 use crate::text::CharMap;
-pub use crate::text::python::is_space;
 
 /// A set of the flags below.
 pub type Class = u16;
@@ -22,14 +23,13 @@ pub const INDIC_SIGN: Class = 1 << 5;
 pub const HAN: Class = 1 << 6;
 pub const KANA: Class = 1 << 7;
 pub const HANGUL: Class = 1 << 8;
-/// Of a block whose words are detokenized without spaces.
+/// A character of a block whose words are detokenized without spaces.
 pub const CJK: Class = 1 << 9;
 /// Python's `\d`.
 pub const DECIMAL: Class = 1 << 10;
 
 pub static CLASSES: LazyLock<CharMap<Class>> = LazyLock::new(|| {
-    let mut classes = CharMap::new(0);
-    for (flag, ranges) in [
+    CharMap::from_flags(&[
         (ALPHA, tables::ALPHA),
         (ALNUM, tables::ALNUM),
         (NUMBER, tables::NUMBER),
@@ -41,10 +41,7 @@ pub static CLASSES: LazyLock<CharMap<Class>> = LazyLock::new(|| {
         (HANGUL, tables::HANGUL),
         (CJK, tables::CJK),
         (DECIMAL, tables::DECIMAL),
-    ] {
-        classes.update(ranges, |class| *class |= flag);
-    }
-    classes
+    ])
 });
 
 /// Whether `c` has any of `flags`.
@@ -67,13 +64,13 @@ pub enum Category {
     /// Neither a dash, a connector, a bracket nor a typographic quote.
     Punctuation,
     Format,
-    /// Also a character for private use.
+    /// A mark, or a character for private use.
     Mark,
     EnclosingMark,
     Space,
     /// An ASCII control below the space, or the line separator.
     Break,
-    /// Also the paragraph separator.
+    /// An unassigned character, or the paragraph separator.
     Unassigned,
     /// Anything else.
     Symbol,

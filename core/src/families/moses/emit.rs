@@ -5,15 +5,14 @@ use std::ops::Range;
 use super::words::{SPLIT_DASH, Word};
 use super::{Moses, escape};
 use crate::families::bpe;
-use crate::model::Context;
-use crate::model::{TokenizeError, Tokens};
+use crate::model::{Context, TokenizeError, Tokens};
 use crate::text::{AlignedString, Span};
 
 #[derive(Default)]
 pub struct Workspace {
     /// The text, and after it the words that are not written as they stand.
-    spelled: AlignedString,
-    /// Each word's part of `spelled`.
+    escaped: AlignedString,
+    /// Each word's part of `escaped`.
     parts: Vec<Span>,
     subwords: bpe::Workspace,
 }
@@ -29,41 +28,41 @@ impl Moses {
         out: &mut Tokens,
     ) -> Result<(), TokenizeError> {
         let (text, wants_offsets) = (edited.as_str(), out.positions.wants_offsets());
-        work.spelled.reset(wants_offsets);
-        self.spell(text, words, work);
-        let Workspace { spelled, parts, subwords } = work;
-        let place = |part| if wants_offsets { edited.source(origin(text, spelled, part)) } else { Span::default() };
+        work.escaped.reset(wants_offsets);
+        self.escape_words(text, words, work);
+        let Workspace { escaped, parts, subwords } = work;
+        let locate = |part| if wants_offsets { edited.source(origin(text, escaped, part)) } else { Span::default() };
         if let Some(bpe) = &self.bpe {
-            return bpe.encode(spelled.as_str(), parts, place, (context, subwords), out);
+            return bpe.encode(escaped.as_str(), parts, locate, (context, subwords), out);
         }
-        let stored = out.store(spelled.as_str());
-        (0..).zip(&*parts).for_each(|(word_id, &part)| out.push_stored(place(part), word_id, stored, part.range()));
+        let stored = out.store(escaped.as_str());
+        (0..).zip(&*parts).for_each(|(word_id, &part)| out.push_stored(locate(part), word_id, stored, part.range()));
         Ok(())
     }
 
-    fn spell(&self, text: &str, words: &[Word], Workspace { spelled, parts, .. }: &mut Workspace) {
-        spelled.copy(text, 0);
+    fn escape_words(&self, text: &str, words: &[Word], Workspace { escaped, parts, .. }: &mut Workspace) {
+        escaped.copy(text, 0);
         let mut plain_end = if self.escapes { escape::plain_len(text) } else { text.len() };
         parts.clear();
         parts.extend(words.iter().map(|word| {
-            let (range, start) = (word.span.range(), spelled.as_str().len());
+            let (range, start) = (word.span.range(), escaped.as_str().len());
             if word.is_split_dash {
-                SPLIT_DASH.chars().for_each(|c| spelled.put(c, range.start));
+                SPLIT_DASH.chars().for_each(|c| escaped.put(c, range.start));
             } else if range.end > plain_end {
                 plain_end = range.end + escape::plain_len(&text[range.end..]);
-                escape::escape(&text[range.clone()], range.start, spelled);
+                escape::escape(&text[range.clone()], range.start, escaped);
             } else {
                 return word.span;
             }
-            Span::new(start, spelled.as_str().len())
+            Span::new(start, escaped.as_str().len())
         }));
     }
 }
 
-/// The characters of `text` that a `part` of its spelling stands for, be it only in part. A
-/// vocabulary can leave a word's last piece empty.
-fn origin(text: &str, spelled: &AlignedString, part: Span) -> Span {
+/// The characters of `text` that a `part` of `escaped` stands for, be it only in part. A vocabulary can
+/// leave a word's last piece empty.
+fn origin(text: &str, escaped: &AlignedString, part: Span) -> Span {
     let Range { start, end } = part.range();
-    let after = text.ceil_char_boundary(spelled.origin(end - 1) as usize + 1);
-    Span::new(if start == end { after } else { spelled.origin(start) as usize }, after)
+    let after = text.ceil_char_boundary(escaped.origin(end - 1) as usize + 1);
+    Span::new(if start == end { after } else { escaped.origin(start) as usize }, after)
 }

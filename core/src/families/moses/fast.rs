@@ -27,7 +27,7 @@ const EDGE: Char = Char { c: ' ', category: Break };
 
 /// A character at `at`, with its neighbours.
 #[derive(Clone, Copy)]
-struct Place {
+struct Window {
     at: usize,
     left: Char,
     here: Char,
@@ -36,13 +36,13 @@ struct Place {
 
 pub fn split(text: &str, rules: &Rules, splits_dashes: bool, escapes: bool, words: &mut Vec<Word>) {
     let words = Cutter::new(words);
-    let mut splitter = Splitter { text, rules, splits_dashes, escapes, words, word: Open::default(), latin_words: 0 };
+    let mut splitter = Splitter { text, rules, splits_dashes, escapes, words, word: State::default(), latin_words: 0 };
     let mut chars = text.chars().map(Char::new);
-    let mut place = Place { at: 0, left: EDGE, here: EDGE, right: chars.next().unwrap_or(EDGE) };
-    while place.at < text.len() {
-        (place.left, place.here, place.right) = (place.here, place.right, chars.next().unwrap_or(EDGE));
-        splitter.step(place);
-        place.at += place.here.c.len_utf8();
+    let mut window = Window { at: 0, left: EDGE, here: EDGE, right: chars.next().unwrap_or(EDGE) };
+    while window.at < text.len() {
+        (window.left, window.here, window.right) = (window.here, window.right, chars.next().unwrap_or(EDGE));
+        splitter.step(window);
+        window.at += window.here.c.len_utf8();
     }
     splitter.words.cut(text.len());
 }
@@ -53,37 +53,37 @@ struct Splitter<'a> {
     splits_dashes: bool,
     escapes: bool,
     words: Cutter<'a>,
-    word: Open,
+    word: State,
     /// How many words so far began with an ASCII letter after a space.
     latin_words: usize,
 }
 
 /// What is known of the open word.
 #[derive(Default)]
-struct Open {
+struct State {
     chars: usize,
     has_dot: bool,
     is_number: bool,
     is_link: bool,
-    /// Whether it was cut after its last character.
+    /// Whether the word was cut after its last character.
     is_complete: bool,
 }
 
 impl Splitter<'_> {
-    fn step(&mut self, place: Place) {
-        let Place { at, left, here, .. } = place;
+    fn step(&mut self, window: Window) {
+        let Window { at, left, here, .. } = window;
         let end = at + here.c.len_utf8();
-        self.watch_for_link(place);
+        self.watch_for_link(window);
         if self.word.is_complete {
-            self.word = Open::default();
+            self.word = State::default();
         }
         if here.is_blank() {
             self.words.cut(at);
-            (self.words.start, self.word) = (end, Open::default());
+            (self.words.start, self.word) = (end, State::default());
             return;
         }
-        let is_split_dash = self.is_split_dash(place);
-        let cuts = if is_split_dash { Cuts::AROUND } else { self.cuts(place) };
+        let is_split_dash = self.is_split_dash(window);
+        let cuts = if is_split_dash { Cuts::AROUND } else { self.cuts(window) };
         if cuts.before || (left.category == Unassigned) != (here.category == Unassigned) {
             self.words.cut(at);
             (self.word.chars, self.word.has_dot) = (0, false);
@@ -105,7 +105,7 @@ impl Splitter<'_> {
 
     /// The reference means to find `http:`, but counts words where it should count letters. Only
     /// in Finnish and Swedish does a word outlive its colon, so only there does it show.
-    fn watch_for_link(&mut self, Place { here, right, .. }: Place) {
+    fn watch_for_link(&mut self, Window { here, right, .. }: Window) {
         if self.word.chars == 0 {
             self.latin_words += usize::from(here.c.is_ascii_alphabetic());
         } else if here.c == ':' && self.word.chars == self.latin_words && right.category != Space {
@@ -113,23 +113,23 @@ impl Splitter<'_> {
         }
     }
 
-    fn is_split_dash(&self, Place { left, here, right, .. }: Place) -> bool {
+    fn is_split_dash(&self, Window { left, here, right, .. }: Window) -> bool {
         let is_inside = !left.is_blank() && right.c != ' ' && left.c != here.c && right.c != here.c;
         self.splits_dashes && here.category == Dash && is_inside && !self.word.is_link
     }
 
-    fn cuts(&mut self, place: Place) -> Cuts {
-        let Open { is_number, is_link, .. } = self.word;
-        match place.here.category {
+    fn cuts(&mut self, window: Window) -> Cuts {
+        let State { is_number, is_link, .. } = self.word;
+        match window.here.category {
             Upper | Lower => Cuts::NONE,
             Letter => Cuts { before: mem::take(&mut self.word.is_number) || is_link, after: false },
             Digit | Numeral => {
                 self.word.is_number = true;
-                let joins = matches!(place.left.category, Upper | Lower | Digit | Dash | Punctuation | Format);
+                let joins = matches!(window.left.category, Upper | Lower | Digit | Dash | Punctuation | Format);
                 Cuts { before: !(joins || is_number || is_link), after: false }
             }
-            Dash => self.dash(place),
-            Punctuation | Symbol => self.mark(place),
+            Dash => self.dash(window),
+            Punctuation | Symbol => self.mark(window),
             EnclosingMark => {
                 self.word.is_link = false;
                 Cuts::NONE
@@ -141,11 +141,11 @@ impl Splitter<'_> {
         }
     }
 
-    fn mark(&mut self, place: Place) -> Cuts {
-        let Open { is_number, is_link, .. } = self.word;
-        let right = place.right;
-        match place.here.c {
-            '.' => self.dot(place),
+    fn mark(&mut self, window: Window) -> Cuts {
+        let State { is_number, is_link, .. } = self.word;
+        let right = window.right;
+        match window.here.c {
+            '.' => self.dot(window),
             ',' => Cuts { before: !is_number || right.category != Digit, after: !is_number && right.category != Digit },
             ':' if matches!(self.rules.code, "fi" | "sv") && right.category == Lower => Cuts::NONE,
             ':' | '/' | '!' | '#' | ';' | '?' | '@' | '&' => Cuts::around(!is_link || right.category != Space),
@@ -155,16 +155,16 @@ impl Splitter<'_> {
                 Cuts::around(!is_link)
             }
             '\'' | '`' if is_link => Cuts::NONE,
-            '\'' | '`' => self.apostrophe(place),
+            '\'' | '`' => self.apostrophe(window),
             STRAY_APOSTROPHE if right.is_cased() => {
                 self.leave_number_and_link();
-                self.apostrophe(place)
+                self.apostrophe(window)
             }
             _ => Cuts::AROUND,
         }
     }
 
-    fn apostrophe(&self, Place { left, right, .. }: Place) -> Cuts {
+    fn apostrophe(&self, Window { left, right, .. }: Window) -> Cuts {
         match self.rules.code {
             "fr" | "it" => Cuts { before: !left.is_cased(), after: true },
             "fi" | "sv" => Cuts::AROUND,
@@ -172,8 +172,8 @@ impl Splitter<'_> {
         }
     }
 
-    fn dash(&mut self, Place { left, here, right, .. }: Place) -> Cuts {
-        let Open { chars, is_number, is_link, .. } = self.word;
+    fn dash(&mut self, Window { left, here, right, .. }: Window) -> Cuts {
+        let State { chars, is_number, is_link, .. } = self.word;
         let is_hyphen = matches!(here.c, '-' | '\u{2010}' | '\u{2011}' | '\u{30a0}' | '\u{fe63}'..);
         let opens_word = is_number || chars == 0;
         match (left.category, right.category) {
@@ -190,16 +190,16 @@ impl Splitter<'_> {
         }
     }
 
-    fn dot(&self, place @ Place { left, right, .. }: Place) -> Cuts {
+    fn dot(&self, window @ Window { left, right, .. }: Window) -> Cuts {
         if left.c == '.' {
             return Cuts { before: false, after: right.c != '.' };
         }
         let is_inside = right.is_cased() || right.category == Digit;
-        let stays = is_inside || !self.word.is_number && left.is_cased() && self.keeps_dot(place);
+        let stays = is_inside || !self.word.is_number && left.is_cased() && self.keeps_dot(window);
         Cuts { before: !stays, after: false }
     }
 
-    fn keeps_dot(&self, Place { at, right, .. }: Place) -> bool {
+    fn keeps_dot(&self, Window { at, right, .. }: Window) -> bool {
         let stem = &self.text[self.words.start..at];
         let mut rest = self.text[at + 1..].chars().map(Char::new);
         let next = rest.find(|next| next.category != Space && !matches!(next.c, '\u{2028}' | PARAGRAPH_SEPARATOR));
@@ -234,7 +234,7 @@ impl Char {
         matches!(self.category, Upper | Lower)
     }
 
-    /// Whether a hyphen holds on to it.
+    /// Whether a hyphen stays joined to this character.
     fn is_wordlike(self) -> bool {
         matches!(self.category, Upper | Lower | Letter | Digit | Numeral | Punctuation)
     }

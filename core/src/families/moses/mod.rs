@@ -1,8 +1,8 @@
 //! Moses's tokenizer, with the tokens of sacremoses 0.2.0 or of opus-fast-mosestokenizer, and with
 //! subword-nmt's BPE on top if it is asked for.
 //!
-//! A text is first edited: its [`punctuation`] normalized, its spaces cleaned. From then on a word
-//! is a span of the edited text. A dialect finds the spans, and [`emit`] spells them.
+//! A text is first edited: its [`punctuation`] normalized, its spaces cleaned. From then on a word is a
+//! span of the edited text. A dialect finds the spans, and [`emit`] makes tokens of them.
 
 pub mod abbreviations;
 mod classes;
@@ -60,7 +60,7 @@ enum Dialect {
 impl KindSettings for Settings {
     fn revision(&self) -> u32 {
         let own = if self.protected_patterns.is_empty() { 1 } else { 2 };
-        // A correction of the subwords is one of this kind too.
+        // A correction of BPE changes this kind's tokens too.
         own + self.bpe.as_ref().map_or(0, KindSettings::revision)
     }
 
@@ -78,7 +78,7 @@ impl KindSettings for Settings {
         loader.option("protected_patterns", Some(sources), Vec::new());
         loader.option("lang", loader.info.lang.as_deref().map(language::code_of_rules), language::DEFAULT);
         loader.option("target_lang", Some(loader.info.target_lang.as_deref()), None);
-        // It changes no token, so the fingerprint has it as it is written.
+        // This option changes no token, so the fingerprint has it as it is written.
         loader.option("typographic_quotes", self.typographic_quotes, false);
         let segmenter = Moses {
             dialect,

@@ -18,7 +18,7 @@ use crate::text::pattern::compile;
 
 /// sacremoses also protects each match's text wherever else it occurs, and refuses more matches than
 /// this. Past it a match is protected only where it stands, which keeps the time linear.
-const MOST_SEARCHED_FOR: usize = 1000;
+const MAX_MATCHES_SEARCHED: usize = 1000;
 
 #[derive(Clone, Deserialize)]
 #[serde(try_from = "String")]
@@ -31,7 +31,7 @@ impl TryFrom<String> for Pattern {
     type Error = String;
 
     fn try_from(source: String) -> Result<Self, String> {
-        // Alone first, so that a message quotes what the user wrote.
+        // Compiled without the flag first, so that a message quotes what the user wrote.
         compile(&source)?;
         Ok(Self { regex: compile(&format!("(?i){source}"))?, source })
     }
@@ -46,7 +46,7 @@ pub struct Protector {
 
 struct Match {
     /// The longest goes first, and the first found among equals.
-    turn: (Reverse<usize>, usize),
+    priority: (Reverse<usize>, usize),
     range: Range<usize>,
 }
 
@@ -57,7 +57,7 @@ impl Protector {
         self.masked.clear();
         self.masked.extend_from_slice(text.as_bytes());
         for Match { range, .. } in &self.matches {
-            let scope = if self.matches.len() <= MOST_SEARCHED_FOR { 0..text.len() } else { range.clone() };
+            let scope = if self.matches.len() <= MAX_MATCHES_SEARCHED { 0..text.len() } else { range.clone() };
             let (finder, mut rest) = (Finder::new(&text[range.clone()]), &mut self.masked[scope]);
             while let Some(at) = finder.find(rest) {
                 let (found, after) = rest[at..].split_at_mut(range.len());
@@ -72,10 +72,10 @@ impl Protector {
         self.matches.clear();
         for found in patterns.iter().flat_map(|pattern| pattern.regex.find_iter(text)) {
             let found = found.map_err(|_| TokenizeError::PatternTooSlow("protected_patterns"))?;
-            let turn = (Reverse(found.as_str().chars().count()), self.matches.len());
-            self.matches.extend((!found.as_str().is_empty()).then_some(Match { turn, range: found.range() }));
+            let priority = (Reverse(found.as_str().chars().count()), self.matches.len());
+            self.matches.extend((!found.as_str().is_empty()).then_some(Match { priority, range: found.range() }));
         }
-        self.matches.sort_unstable_by_key(|found| found.turn);
+        self.matches.sort_unstable_by_key(|found| found.priority);
         Ok(())
     }
 

@@ -1,8 +1,8 @@
 //! Moses's punctuation normalizer, with the output of sacremoses's `MosesPunctNormalizer` at its
 //! defaults.
 //!
-//! Each rule is a pass over what the rules before it left. A text is first surveyed for the bytes
-//! that it has, which rules out nearly all of them.
+//! Each rule is a pass over what the rules before it left. A text is first scanned for the bytes that
+//! it has, which rules out nearly all of them.
 
 use std::collections::BTreeSet;
 
@@ -15,7 +15,7 @@ const NO_BREAK_SPACE: &str = "\u{a0}";
 #[derive(Clone, Copy)]
 enum Rule {
     Replace(&'static str, &'static str),
-    /// Is shown a text and each place of this string in it.
+    /// Calls the function with the text and each offset of this string in it.
     Near(&'static str, fn(&str, usize) -> Option<Edit>),
 }
 
@@ -81,7 +81,7 @@ type Marks = u64;
 const TWO_SPACES: Marks = 1;
 
 pub struct Normalizer {
-    /// Each with the marks that it needs.
+    /// The rules, each with the marks that it needs.
     rules: Vec<(Rule, Marks)>,
     mark_of: [Marks; 256],
 }
@@ -110,14 +110,14 @@ impl Normalizer {
             last = last.rotate_left(1);
             mark_of[usize::from(byte)] = last;
         }
-        Self { rules: rules.into_iter().map(|rule| (rule, survey(&mark_of, rule.needle()))).collect(), mark_of }
+        Self { rules: rules.into_iter().map(|rule| (rule, marks_in(&mark_of, rule.needle()))).collect(), mark_of }
     }
 
     pub fn normalize(&self, edited: &mut AlignedString) {
-        let mut present = survey(&self.mark_of, edited.as_str());
+        let mut present = marks_in(&self.mark_of, edited.as_str());
         for (rule, needed) in &self.rules {
             if needed & !present == 0 && rule.apply(edited) {
-                present = survey(&self.mark_of, edited.as_str());
+                present = marks_in(&self.mark_of, edited.as_str());
             }
         }
         edited.trim(is_space);
@@ -130,7 +130,7 @@ impl Rule {
         needle
     }
 
-    /// Returns whether it changed anything.
+    /// Returns whether the rule changed anything.
     fn apply(self, edited: &mut AlignedString) -> bool {
         match self {
             Replace(old, new) => edited.replace(old, new),
@@ -142,7 +142,7 @@ impl Rule {
     }
 }
 
-fn survey(mark_of: &[Marks; 256], text: &str) -> Marks {
+fn marks_in(mark_of: &[Marks; 256], text: &str) -> Marks {
     let two_spaces = if text.contains("  ") { TWO_SPACES } else { 0 };
     text.bytes().fold(two_spaces, |marks, byte| marks | mark_of[usize::from(byte)])
 }
@@ -194,7 +194,7 @@ mod tests {
         #![proptest_config(testing::seeded(2048))]
 
         #[test]
-        fn the_survey_passes_over_no_rule_that_applies(
+        fn the_prefilter_skips_no_rule_that_applies(
             text in "([\r ().,:;%?`'\"„”—´’…«»\u{a0}5<]|nº|cm){0,16}",
             lang in "en|de|cs",
         ) {

@@ -4,7 +4,7 @@ use std::mem;
 
 use foldhash::HashSet;
 
-use super::spacing::{Lean, Place};
+use super::spacing::{Attachment, Window};
 
 /// What follows the apostrophe in English contractions, and in `rock’n’roll`.
 const CLITICS: [&str; 8] = ["s", "t", "d", "m", "n", "ll", "re", "ve"];
@@ -22,7 +22,7 @@ impl<'t> Quotes<'t> {
         Self { lang, open: HashSet::default() }
     }
 
-    pub fn lean(&mut self, Place { left, word, .. }: Place<'t>) -> Option<Lean> {
+    pub fn attachment(&mut self, Window { left, word, .. }: Window<'t>) -> Option<Attachment> {
         if !word.chars().all(|c| "'\"„“`".contains(c)) {
             return None;
         }
@@ -53,15 +53,15 @@ impl<'t> TypographicQuotes<'t> {
         Self { lang, double: "", single: "", guillemet: "" }
     }
 
-    pub fn lean(&mut self, place @ Place { word, .. }: Place<'t>) -> Option<Lean> {
+    pub fn attachment(&mut self, window @ Window { word, .. }: Window<'t>) -> Option<Attachment> {
         let open = match word {
-            "’" if self.starts_word(place) => return Some(Lean::Right),
-            "’" if self.is_inside_word(place) => return Some(Lean::Both),
+            "’" if self.starts_word(window) => return Some(Attachment::Right),
+            "’" if self.is_inside_word(window) => return Some(Attachment::Both),
             "„" | "“" | "”" => &mut self.double,
             "‚" | "‘" | "’" => &mut self.single,
-            // French has spaces inside them, and English has them only in what it quotes.
+            // French has spaces inside guillemets, and English has them only in what it quotes.
             "«" | "»" if !matches!(self.lang, "en" | "fr") => &mut self.guillemet,
-            _ => return self.lean_of_part(place),
+            _ => return self.attachment_of_part(window),
         };
         let opens = match (mem::take(open), word) {
             ("„", "“") | ("‚", "‘") | ("»", "«") => false,
@@ -77,18 +77,18 @@ impl<'t> TypographicQuotes<'t> {
     }
 
     /// For a token that has its apostrophe on it, as other tokenizers leave `’s` and `l’`.
-    fn lean_of_part(&self, Place { left, word, right }: Place) -> Option<Lean> {
+    fn attachment_of_part(&self, Window { left, word, right }: Window) -> Option<Attachment> {
         // In Dutch, `’s` and `’t` are words.
         if word.strip_prefix('’').is_some_and(|rest| is_one_of(&CLITICS, rest)) && self.lang != "nl" {
-            return left.ends_with(|c: char| c.is_alphanumeric() || c == '.').then_some(Lean::Left);
+            return left.ends_with(|c: char| c.is_alphanumeric() || c == '.').then_some(Attachment::Left);
         }
         let is_elided = word.strip_suffix('’').is_some_and(|rest| rest.ends_with(char::is_alphabetic));
         let elides = matches!(self.lang, "ca" | "fr" | "ga" | "it");
-        (is_elided && elides && right.starts_with(char::is_alphabetic)).then_some(Lean::Right)
+        (is_elided && elides && right.starts_with(char::is_alphabetic)).then_some(Attachment::Right)
     }
 
     /// Whether `’` is the apostrophe of `’tis` or `’90s`.
-    fn starts_word(&self, Place { left, right, .. }: Place) -> bool {
+    fn starts_word(&self, Window { left, right, .. }: Window) -> bool {
         let is_decade = matches!(right.as_bytes(), [b'0'..=b'9', b'0', b's']);
         self.lang == "en"
             && self.single.is_empty()
@@ -97,7 +97,7 @@ impl<'t> TypographicQuotes<'t> {
     }
 
     /// Whether `’` is the apostrophe of `it’s` or `l’eau`. Tokens do not say, so this is a guess.
-    fn is_inside_word(&self, Place { left, right, .. }: Place) -> bool {
+    fn is_inside_word(&self, Window { left, right, .. }: Window) -> bool {
         let may_end_word = || left.ends_with(['s', 'S']) || left.ends_with("in");
         let is_likely = match self.lang {
             "en" => is_one_of(&CLITICS, right) || self.single.is_empty() && !may_end_word(),
@@ -111,6 +111,6 @@ fn is_one_of(words: &[&str], word: &str) -> bool {
     words.iter().any(|known| known.eq_ignore_ascii_case(word))
 }
 
-fn side(opens: bool) -> Lean {
-    if opens { Lean::Right } else { Lean::Left }
+fn side(opens: bool) -> Attachment {
+    if opens { Attachment::Right } else { Attachment::Left }
 }

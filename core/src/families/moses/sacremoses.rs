@@ -1,9 +1,9 @@
 //! Cuts a text where sacremoses's `MosesTokenizer` does.
 //!
 //! The reference rewrites a text with a chain of regular expressions, which only put in spaces. What
-//! they do to a mark follows from its two neighbours, so here one pass skips the letters and digits
-//! and decides each mark where it stands. One thing has to be remembered: a match uses up the
-//! neighbours, which hides a mark close by from the same expression.
+//! they do to a mark follows from its two neighbours, so here one pass skips the letters and digits and
+//! decides each mark where it stands. One thing carries over: a match uses up the neighbours, which
+//! hides a mark close by from the same expression.
 
 use super::abbreviations::Usage;
 use super::classes::{ALNUM, ALPHA, CLASSES, Class, LOWER, NUMBER, is_space};
@@ -70,13 +70,13 @@ impl Splitter<'_> {
                     at += 1;
                     self.words.start = at;
                 }
-                Some(c) => at = self.place(c, at),
+                Some(c) => at = self.cut_around(c, at),
             }
         }
     }
 
     /// Cuts around the character at `at` as far as the rules say, and returns where to go on.
-    fn place(&mut self, c: char, at: usize) -> usize {
+    fn cut_around(&mut self, c: char, at: usize) -> usize {
         let mut end = at + c.len_utf8();
         let cuts = match c {
             '.' => {
@@ -117,7 +117,7 @@ impl Splitter<'_> {
             _ => return Cuts::AROUND,
         };
         let (Some(left), Some(right)) = (self.left(at), self.right(at + 1)) else {
-            // At either end of the text it stays in its word, unless a dot is before it.
+            // At either end of the text an apostrophe stays in its word, unless a dot is before it.
             if self.text[self.words.start..at].ends_with('.') {
                 self.words.cut(at - 1);
                 self.words.cut(at);

@@ -8,7 +8,7 @@ pub const SPLIT_DASH: &str = "@-@";
 #[derive(Clone, Copy)]
 pub struct Word {
     pub span: Span,
-    /// Whether it is a dash that `aggressive_dash_splits` took out of a word.
+    /// Whether the word is a dash that `aggressive_dash_splits` took out of a word.
     pub is_split_dash: bool,
 }
 

@@ -11,7 +11,7 @@ use crate::text::Span;
 pub struct Builder<'a> {
     pub input: &'a str,
     pub texts: &'a mut Texts,
-    /// While it is empty, its flags wait for the next token.
+    /// The token being built. While it is empty, its flags wait for the next token.
     pub current: Token,
     tokens: &'a mut Vec<Token>,
     substitutes: bool,
@@ -45,14 +45,14 @@ impl<'a> Builder<'a> {
 
     /// Makes a token of these bytes of the input. The current one is empty.
     #[inline]
-    pub fn whole(&mut self, range: Range<usize>) {
+    pub fn push_token(&mut self, range: Range<usize>) {
         let span = Span::new(range.start, range.end);
         self.tokens.push(Token { text: span, source: span, ..mem::take(&mut self.current) });
     }
 
-    /// The same for a symbol that is joined to the token before it.
+    /// Makes a token of these bytes of the input, joined to the token before it.
     #[inline]
-    pub fn joined(&mut self, range: Range<usize>) {
+    pub fn push_joined(&mut self, range: Range<usize>) {
         let span = Span::new(range.start, range.end);
         self.tokens.push(Token { text: span, source: span, join_left: true, ..Token::default() });
     }

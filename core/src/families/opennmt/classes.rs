@@ -1,4 +1,4 @@
-//! What pyonmttok takes each character for: its kind, its script and its other case.
+//! pyonmttok's character classes: each character's kind, its script and its other case.
 
 use std::iter;
 use std::ops::Range;
@@ -37,7 +37,7 @@ pub type Script = u8;
 struct Class {
     kind: Kind,
     script: Script,
-    /// Whether it is in [`tables::SHARED`].
+    /// Whether the character is in [`tables::SHARED`].
     shared: bool,
     has_other_case: bool,
 }
@@ -75,7 +75,7 @@ pub fn has_other_case(c: char) -> bool {
     CLASSES.get(c).has_other_case
 }
 
-/// Whether it has no script: it is newer than the library's Unicode, or for private use.
+/// Whether `c` has no script: it is newer than the library's Unicode, or for private use.
 pub fn is_unknown(c: char) -> bool {
     CLASSES.get(c).script == tables::UNKNOWN
 }
@@ -96,7 +96,7 @@ pub fn script_named(name: &str) -> Option<Script> {
     tables::SCRIPT_NAMES.iter().find(|(known, _)| *known == name).map(|&(_, script)| script)
 }
 
-/// A character at its place in a text.
+/// A character with its offset in a text.
 #[derive(Clone, Copy)]
 pub struct Char {
     pub value: char,
@@ -111,7 +111,7 @@ impl Char {
     }
 }
 
-/// Reads the characters of a text. One that has no script of its own goes on with the one before it.
+/// Reads the characters of a text. A character with no script of its own takes that of the character before it.
 pub struct Cursor<'t> {
     text: &'t str,
     classes: &'static CharMap<Class>,

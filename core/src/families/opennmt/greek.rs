@@ -13,7 +13,7 @@ pub const VOWEL: u8 = 1;
 pub const ACCENT: u8 = 2;
 pub const DIALYTIKA: u8 = 4;
 pub const SUBSCRIPT: u8 = 8;
-/// Unlike one that is part of its letter, this stays a mark.
+/// Unlike a dialytika that is part of its letter, this stays a combining mark.
 const COMBINING_DIALYTIKA: u8 = 16;
 
 const ROOT: &LanguageIdentifier = &LanguageIdentifier::UNKNOWN;

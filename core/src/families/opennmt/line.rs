@@ -5,13 +5,12 @@ use super::rules::Notation;
 use super::token::{Texts, Token};
 use super::writer::Sink;
 use crate::families::sentencepiece::embedded::{self, Embedded};
-use crate::model::Context;
-use crate::model::{Encoded, Tokens};
+use crate::model::{Context, Encoded, Tokens};
 use crate::text::{AlignedString, Span, Strings};
 
 pub struct Hook {
     pub model: Embedded,
-    /// With the joiner as it comes back from the model, whose normalizer turns `￭` into `■`.
+    /// The notation with the joiner as it comes back from the model, whose normalizer turns `￭` into `■`.
     returned: Notation,
 }
 
@@ -41,15 +40,16 @@ impl Hook {
         work: &mut Workspace,
         tokens: &mut Tokens,
     ) {
-        let placed = texts.are_placed();
-        work.line.reset(placed);
+        let with_offsets = texts.has_offsets();
+        work.line.reset(with_offsets);
         let mut line = Line { texts, text: &mut work.line, end: 0 };
         write(&mut line);
         line.text.finish(line.end);
 
-        let origin = |at: u32| if placed { work.line.origin(at as usize) } else { 0 };
+        let origin = |at: u32| if with_offsets { work.line.origin(at as usize) } else { 0 };
         let mut word = 0;
-        for (index, piece) in self.model.encode(work.line.as_str(), placed, context, &mut work.model).enumerate() {
+        let pieces = self.model.encode(work.line.as_str(), with_offsets, context, &mut work.model);
+        for (index, piece) in pieces.enumerate() {
             word += u32::from(index > 0 && piece.text.starts_with(SPACER));
             let span = Span { start: origin(piece.span.start), end: origin(piece.span.end) };
             tokens.push_text(span, word, |text| text.push_str(piece.text));

@@ -25,7 +25,7 @@ pub fn substitute(c: char) -> Option<char> {
 
 /// `％0020` for a space. Only separators are escaped, and four digits hold them all.
 pub fn escape(c: char) -> impl Iterator<Item = char> {
-    let digits = (0..ESCAPE_DIGITS).rev().filter_map(move |place| char::from_digit(c as u32 >> (4 * place) & 15, 16));
+    let digits = (0..ESCAPE_DIGITS).rev().filter_map(move |digit| char::from_digit(c as u32 >> (4 * digit) & 15, 16));
     [ESCAPE].into_iter().chain(digits)
 }
 

@@ -77,7 +77,7 @@ impl<'a> Regions<'a> {
         }
     }
 
-    /// A single capital counts.
+    /// Whether the token at `index` is all capitals. A single capital counts.
     fn is_capitals(&self, index: usize) -> bool {
         self.tokens.get(index).is_some_and(|token| match token.casing {
             Casing::Capital => self.texts.of(token).parse::<char>().is_ok(),

@@ -1,7 +1,7 @@
 //! OpenNMT's tokenizer, with the tokens of pyonmttok 1.38.1.
 //!
-//! The [`scanner`] or the [`splitter`] cuts a text into words, which may then be lowercased and cut
-//! into [`subwords`]. All that time a [`token`] is a span and some flags; the [`writer`] spells it.
+//! The [`scanner`] or the [`splitter`] cuts a text into words, which may then be lowercased and cut into
+//! [`subwords`]. All that time a [`token`] is a span and some flags; the [`writer`] makes its text.
 
 mod builder;
 mod casing;
@@ -58,8 +58,8 @@ struct Workspace {
 }
 
 impl Workspace {
-    fn cut_words(&mut self, text: &str, rules: &Rules, placed: bool) {
-        self.texts.reset(text, placed);
+    fn cut_words(&mut self, text: &str, rules: &Rules, with_offsets: bool) {
+        self.texts.reset(text, with_offsets);
         let builder = Builder::new(text, rules.substitutes, &mut self.texts, &mut self.tokens);
         match rules.mode {
             Mode::Space | Mode::None => Splitter::new(rules, builder).split(),
@@ -160,7 +160,7 @@ impl OpenNmt {
     }
 }
 
-/// These count as a space. The library stops at a NUL, and joins the words around the others.
+/// Whether `c` counts as a space. The library stops at a NUL, and joins the words around the others.
 fn is_word_break(c: char) -> bool {
     matches!(c, '\0' | '\t'..='\r' | '\u{85}')
 }

@@ -48,7 +48,7 @@ impl Rules {
 #[derive(Clone)]
 pub struct Notation {
     pub spacing: Spacing,
-    /// Decoding resolves it under any spacing but [`Spacing::Spacers`].
+    /// Decoding resolves the joiner under any spacing but [`Spacing::Spacers`].
     pub joiner: String,
     /// Whether every joiner or spacer is a token of its own.
     pub apart: bool,

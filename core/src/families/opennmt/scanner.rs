@@ -72,15 +72,15 @@ impl<'a> Scanner<'a> {
             let end = at + 1 + scan::lowercase_ascii_len(rest);
             match bytes[end..] {
                 [b' ', 0..0x80, ..] => {
-                    self.out.whole(at..end);
+                    self.out.push_token(at..end);
                     at = end + 1;
                     self.chars.jump(at, COMMON);
                 }
                 [b',' | b'.' | b';' | b':' | b'!' | b'?', ref after @ ..]
                     if matches!(after, [] | [b' ', 0..0x80, ..]) =>
                 {
-                    self.out.whole(at..end);
-                    self.out.joined(end..end + 1);
+                    self.out.push_token(at..end);
+                    self.out.push_joined(end..end + 1);
                     at = bytes.len().min(end + 2);
                     self.chars.jump(at, COMMON);
                 }

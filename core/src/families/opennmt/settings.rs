@@ -55,11 +55,11 @@ pub struct Settings {
     vocabulary: Option<Vec<String>>,
     vocabulary_path: Option<Location>,
     vocabulary_threshold: Option<i64>,
-    /// The older names of the last two, with another default.
+    /// The older names of `vocabulary_path` and `vocabulary_threshold`, with another default.
     bpe_vocab_path: Option<Location>,
     bpe_vocab_threshold: Option<i64>,
 
-    // The library draws on these only when it is training.
+    // The library uses these three only when it is training.
     #[serde(rename = "bpe_dropout")]
     _bpe_dropout: f64,
     #[serde(rename = "sp_nbest_size")]

@@ -8,21 +8,21 @@ use crate::text::{AlignedString, Span};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub struct Token {
-    /// Its text, in [`Texts`]. Vocabulary restriction can leave it empty.
+    /// The token's text, in [`Texts`]. Vocabulary restriction can leave it empty.
     pub text: Span,
-    /// What it stands for in the input.
+    /// The token's span in the input.
     pub source: Span,
-    /// The `￨features` that mode `space` found after it, in [`Texts::features`].
+    /// The `￨features` that mode `space` found after the token, in [`Texts::features`].
     pub features: Span,
     pub casing: Casing,
     pub join_left: bool,
     pub join_right: bool,
-    /// Its joiners or its spacer are tokens of their own.
+    /// Whether the token's joiners or its spacer are tokens of their own.
     pub preserve: bool,
-    /// SentencePiece put a `▁` before it.
+    /// Whether SentencePiece put a `▁` before the token.
     pub spacer: bool,
     pub placeholder: bool,
-    /// It is a subword, and not the first of its word.
+    /// Whether the token is a subword, and not the first of its word.
     pub trailing: bool,
 }
 
@@ -32,20 +32,20 @@ pub struct Token {
 pub struct Texts {
     pub rewritten: AlignedString,
     pub features: String,
-    placed: bool,
+    with_offsets: bool,
 }
 
 impl Texts {
-    /// Places inside tokens are known only if they are `placed`.
-    pub fn reset(&mut self, input: &str, placed: bool) {
-        self.rewritten.reset(placed);
+    /// Offsets inside tokens are recorded only `with_offsets`.
+    pub fn reset(&mut self, input: &str, with_offsets: bool) {
+        self.rewritten.reset(with_offsets);
         self.rewritten.copy(input, 0);
         self.features.clear();
-        self.placed = placed;
+        self.with_offsets = with_offsets;
     }
 
-    pub fn are_placed(&self) -> bool {
-        self.placed
+    pub fn has_offsets(&self) -> bool {
+        self.with_offsets
     }
 
     pub fn len(&self) -> usize {
@@ -61,7 +61,7 @@ impl Texts {
     #[inline]
     pub fn origin(&self, token: &Token, at: usize) -> usize {
         let at = token.text.start as usize + at;
-        (if self.placed && at < token.text.end as usize { self.rewritten.origin(at) } else { token.source.end })
+        (if self.with_offsets && at < token.text.end as usize { self.rewritten.origin(at) } else { token.source.end })
             as usize
     }
 
@@ -81,7 +81,7 @@ impl Texts {
     /// Gives `token` its text in another case. That adds and drops only marks, so the other
     /// characters correspond one to one.
     pub fn recase(&mut self, token: &mut Token, recased: &str) {
-        if !self.placed {
+        if !self.with_offsets {
             token.text = self.add(recased);
             return;
         }

@@ -12,7 +12,7 @@ pub trait Sink {
     /// Takes `token` with these markers on it. `word` counts from zero.
     fn push(&mut self, before: &str, token: &Token, after: &str, word: u32);
 
-    /// Takes a token that has no marker and no feature, as most have not.
+    /// Takes a token that has no marker and no feature, which is true of most.
     #[inline]
     fn push_bare(&mut self, token: &Token, word: u32) {
         self.push("", token, "", word);

@@ -7,8 +7,7 @@ use super::unigram::{self, Ties, Unigram};
 use crate::algorithms::Trie;
 use crate::algorithms::sampler::{Sampler, SamplingMethod};
 use crate::algorithms::word_cache::{CacheId, Lookahead, WordEncoder};
-use crate::model::Context;
-use crate::model::Sampling;
+use crate::model::{Context, Sampling};
 use crate::text::{Cut, Words};
 
 pub struct Algorithm {
@@ -113,7 +112,7 @@ impl Algorithm {
         }
     }
 
-    /// Prepares for the words of `texts`. One that normalizing will change is cached in vain.
+    /// Prepares for the words of `texts`. A word that normalizing will change is cached in vain.
     pub fn prefetch(&self, texts: &mut dyn Iterator<Item = &str>, context: &mut Context, work: &mut Workspace) {
         if let (Method::Unigram(model), Some(cut)) = (&self.method, self.cut) {
             model.cache_words(work.lookahead.scan(texts, cut, self.cache_id, &mut context.cache), &mut work.unigram);

@@ -20,7 +20,7 @@ const NEIGHBOUR_BITS: u32 = 19;
 pub struct Bpe {
     piece_count: u32,
     symbol_of: CharMap<u32>,
-    /// These are found first, and never merge.
+    /// User-defined symbols are found first, and never merge.
     user_defined: Option<Trie<u32>>,
     merges: Merges,
     /// A bit for each pair of characters that stand side by side in some piece. Merging never
@@ -64,7 +64,7 @@ impl Bpe {
 
     fn add_merges(&mut self, pieces: &[(u32, &str)], scores: &[f32]) {
         let ids: HashMap<&str, u32> = pieces.iter().map(|&(id, key)| (key, id)).collect();
-        let symbol = |part: &str| only_char(part).map(|c| self.symbol_of.get(c)).or_else(|| ids.get(part).copied());
+        let symbol = |part: &str| part.parse().ok().map(|c| self.symbol_of.get(c)).or_else(|| ids.get(part).copied());
         for &(id, key) in pieces {
             for (before, (at, after)) in key.chars().zip(key.char_indices().skip(1)) {
                 let (word, bit) = neighbour_bit(before, after);
@@ -124,7 +124,6 @@ impl Bpe {
     }
 }
 
-/// One text being segmented.
 pub struct TextEncoder<'a> {
     model: &'a Bpe,
     text: &'a str,
@@ -171,11 +170,7 @@ fn number_chars(pieces: &[(u32, &str)], piece_count: u32) -> CharMap<u32> {
     symbols
 }
 
-fn only_char(text: &str) -> Option<char> {
-    text.chars().next().filter(|c| c.len_utf8() == text.len())
-}
-
-/// Falls as the score rises. The library compares the scores' bits, so -0 is below 0.
+/// A merge's rank, which falls as its score rises. The library compares the scores' bits, so -0 is below 0.
 fn rank(score: f32) -> u32 {
     let bits = score.to_bits();
     if score.is_sign_negative() { bits.min(u32::MAX - 1) } else { !bits & (u32::MAX >> 1) }

@@ -3,7 +3,7 @@
 
 const DAMAGED: &str = "the model's normalization map is damaged";
 
-/// A place in the trie: the index around which its children lie.
+/// A node of the trie: the index around which its children lie.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub struct State(usize);
 

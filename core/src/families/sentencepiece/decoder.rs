@@ -134,8 +134,8 @@ impl Writer<'_> {
     fn known(&mut self, mut ids: &[u32]) {
         while let Some((&first, rest)) = ids.split_first() {
             self.one(first);
-            let may_hurry = self.text.len() > self.start && self.bytes.is_empty();
-            let ordinary = rest.iter().take_while(|&&id| may_hurry && self.is_ordinary(id)).count();
+            let is_past_start = self.text.len() > self.start && self.bytes.is_empty();
+            let ordinary = rest.iter().take_while(|&&id| is_past_start && self.is_ordinary(id)).count();
             if ordinary > 0 {
                 self.surfaces(&rest[..ordinary], 0);
             }

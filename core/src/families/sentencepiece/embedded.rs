@@ -7,16 +7,15 @@ use foldhash::HashSet;
 use super::{SentencePiece, Ties};
 use crate::algorithms::Vocabulary;
 use crate::files::{File, LoadError};
-use crate::model::Context;
-use crate::model::{Encoded, Field, Fields, Pipeline, Sampling, Tokens};
+use crate::model::{Context, Encoded, Field, Fields, Pipeline, Sampling, Tokens};
 use crate::text::Span;
 
 pub struct Embedded(SentencePiece);
 
 pub struct Workspace {
     stages: super::Workspace,
-    placed: Tokens,
-    unplaced: Tokens,
+    with_offsets: Tokens,
+    without_offsets: Tokens,
 }
 
 impl Default for Workspace {
@@ -24,8 +23,8 @@ impl Default for Workspace {
         let fields = Fields::from_iter([Field::Tokens]);
         Self {
             stages: Default::default(),
-            placed: Tokens::new(fields.with(Field::Offsets)),
-            unplaced: Tokens::new(fields),
+            with_offsets: Tokens::new(fields.with(Field::Offsets)),
+            without_offsets: Tokens::new(fields),
         }
     }
 }
@@ -33,7 +32,7 @@ impl Default for Workspace {
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Piece<'a> {
     pub id: u32,
-    /// As the library writes it: an unknown piece keeps its spelling.
+    /// As the library writes it: an unknown piece keeps its text.
     pub text: &'a str,
     /// Bytes of the text that was encoded. Empty unless offsets were asked for.
     pub span: Span,
@@ -44,7 +43,7 @@ impl Embedded {
         Self::restricted(file, ties, None)
     }
 
-    /// Of the ordinary pieces, it uses only single characters and those in `allowed`, if that is given.
+    /// Of the ordinary pieces, the model uses only single characters and those in `allowed`, if that is given.
     pub fn restricted(file: &File<Vec<u8>>, ties: Ties, allowed: Option<&HashSet<String>>) -> Result<Self, LoadError> {
         let model = SentencePiece::new(&file.contents, ties, allowed);
         model.map(Self).map_err(|cause| file.error(cause))
@@ -76,15 +75,15 @@ impl Embedded {
         context: &mut Context,
         work: &'a mut Workspace,
     ) -> impl Iterator<Item = Piece<'a>> + use<'a> {
-        let tokens = if with_offsets { &mut work.placed } else { &mut work.unplaced };
+        let tokens = if with_offsets { &mut work.with_offsets } else { &mut work.without_offsets };
         tokens.clear();
         self.0.encode_in(text, context, &mut work.stages, tokens);
 
         let tokens = &*tokens;
-        let mut spelled = tokens.texts(0..tokens.len()).peekable();
+        let mut own_texts = tokens.texts(0..tokens.len()).peekable();
         tokens.ids.iter().enumerate().map(move |(row, &id)| Piece {
             id,
-            text: spelled.next_if(|&(at, _)| at == row).map_or_else(|| self.vocabulary().token(id), |(_, text)| text),
+            text: own_texts.next_if(|&(at, _)| at == row).map_or_else(|| self.vocabulary().token(id), |(_, text)| text),
             span: tokens.positions.offsets.as_ref().map_or(Span::default(), |offsets| offsets[row]),
         })
     }

@@ -1,4 +1,4 @@
-//! Turns a segmentation into tokens: places them in the text, and deals with the unknown ones.
+//! Turns a segmentation into tokens: finds their offsets, and deals with the unknown ones.
 
 use std::ops::Range;
 
@@ -20,23 +20,23 @@ impl SentencePiece {
             let start = at;
             if id != UNKNOWN {
                 at += usize::from(self.pieces.lens[id as usize]);
-                let (span, word) = locator.place(start..at);
+                let (span, word) = locator.locate(start..at);
                 tokens.push(id, span, word);
                 continue;
             }
             at += self.algorithm.first_unit(&text[at..]).len();
             match &self.pieces.fallback {
                 Fallback::Unknown(id) => {
-                    // A run of unknown text is one token, which keeps its spelling.
+                    // A run of unknown text is one token, which keeps its text.
                     while segments.next_if_eq(&UNKNOWN).is_some() {
                         at += self.algorithm.first_unit(&text[at..]).len();
                     }
-                    let (span, word) = locator.place(start..at);
+                    let (span, word) = locator.locate(start..at);
                     tokens.push(*id, span, word);
-                    tokens.set_last_text(|spelling| spelling.extend(self.marked(&text[start..at])));
+                    tokens.set_last_text(|token| token.extend(self.marked(&text[start..at])));
                 }
                 Fallback::Bytes(ids) => {
-                    let (span, word) = locator.place(start..at);
+                    let (span, word) = locator.locate(start..at);
                     for c in self.marked(&text[start..at]) {
                         for byte in c.encode_utf8(&mut [0; 4]).bytes() {
                             tokens.push(ids[usize::from(byte)], Span { end: span.start, ..span }, word);
@@ -73,7 +73,7 @@ impl<'a> Locator<'a> {
     }
 
     #[inline]
-    fn place(&mut self, Range { start, end }: Range<usize>) -> (Span, u32) {
+    fn locate(&mut self, Range { start, end }: Range<usize>) -> (Span, u32) {
         if self.wants_words && start > 0 {
             let edge = start - usize::from(self.space_ends_word);
             self.word += u32::from(self.normalized.as_str().as_bytes()[edge] == b' ');

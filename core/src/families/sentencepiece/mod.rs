@@ -1,7 +1,7 @@
 //! SentencePiece, read from its own `.model` files, with the tokens of sentencepiece 0.2.3.
 //!
-//! A text is normalized, segmented into ids, and only then, if need be, walked once more to place
-//! the tokens and give the unknown ones their text. So offsets cannot change the ids.
+//! A text is normalized, segmented into ids, and only then, if need be, walked once more to find the
+//! tokens' offsets and give the unknown ones their text. So offsets cannot change the ids.
 //!
 //! The library writes a space as the three bytes of `▁`. Between those stages it stays one plain
 //! space here, in the text and in the pieces alike, which is what makes words cheap to find.
@@ -22,13 +22,14 @@ mod unigram;
 use foldhash::HashSet;
 use serde::Deserialize;
 
+pub use unigram::Ties;
+
 use crate::algorithms::Vocabulary;
 use crate::families::KindSettings;
 use crate::files::{LoadError, Loader, Location, required};
-use crate::model::Context;
 use crate::model::{
-    Encoded, JoinOptions, Pipeline, Role, Sampling, Scratch, SegmentOptions, Segmenter, SpecialTokens, Template,
-    TokenizeError, Tokens,
+    Context, Encoded, JoinOptions, Pipeline, Role, Sampling, Scratch, SegmentOptions, Segmenter, SpecialTokens,
+    Template, TokenizeError, Tokens,
 };
 use crate::text::AlignedString;
 use algorithm::Algorithm;
@@ -36,7 +37,6 @@ use decoder::Decoder;
 use normalizer::Normalizer;
 use pieces::Pieces;
 use proto::{ModelProto, PieceType};
-pub use unigram::Ties;
 
 pub const KIND: &str = "sentencepiece";
 pub const REVISION: u32 = 1;
@@ -99,7 +99,7 @@ struct Workspace {
 }
 
 impl SentencePiece {
-    /// Of the ordinary pieces, it uses only single characters and those in `allowed`, if that is given.
+    /// Of the ordinary pieces, the model uses only single characters and those in `allowed`, if that is given.
     fn new(file: &[u8], ties: Ties, allowed: Option<&HashSet<String>>) -> Result<Self, String> {
         let ModelProto { pieces, trainer_spec, normalizer_spec, denormalizer_spec } = ModelProto::parse(file)?;
         let (trainer, normalizer) = (trainer_spec.unwrap_or_default(), normalizer_spec.unwrap_or_default());

@@ -12,7 +12,7 @@ use crate::algorithms::Trie;
 use crate::text::{AlignedString, CharMap, scan};
 
 /// The character is rewritten by itself, or starts a user-defined symbol.
-const ACTS: u8 = 1;
+const TRIGGERS: u8 = 1;
 /// The character is the second of some rule.
 const FOLLOWS: u8 = 2;
 /// Real maps have under 100,000 beginnings of two characters; one with a cycle may have billions.
@@ -27,12 +27,12 @@ enum DummySpace {
 
 pub struct Normalizer {
     rules: CharsMap,
-    /// These are kept from the rules.
+    /// User-defined symbols, which the rules leave alone.
     user_defined: Trie<()>,
     dummy_space: DummySpace,
     collapses_spaces: bool,
     escapes_spaces: bool,
-    /// [`ACTS`] and [`FOLLOWS`] for each character.
+    /// [`TRIGGERS`] and [`FOLLOWS`] for each character.
     flags: CharMap<u8>,
     ascii_is_inert: bool,
 }
@@ -40,9 +40,9 @@ pub struct Normalizer {
 impl Normalizer {
     pub fn new(spec: &NormalizerSpec, space_as_suffix: bool, user_defined: Vec<&str>) -> Result<Self, String> {
         let rules = CharsMap::parse(&spec.precompiled_charsmap)?;
-        let mut flags = survey(&rules)?;
+        let mut flags = flag_chars(&rules)?;
         for c in user_defined.iter().filter_map(|symbol| symbol.chars().next()).chain([MARKER]) {
-            *flags.get_mut(c) |= ACTS;
+            *flags.get_mut(c) |= TRIGGERS;
         }
         Ok(Self {
             rules,
@@ -71,7 +71,7 @@ impl Normalizer {
 
     #[inline]
     fn normalize_with(&self, text: &str, out: &mut AlignedString, inert_len: impl Fn(&str, bool) -> usize) {
-        // Only ever true where spaces collapse.
+        // `after_space` is only ever true where spaces collapse.
         let mut after_space = self.collapses_spaces;
         let mut inert = &text[..inert_len(text, after_space)];
         let mut at = if inert.is_empty() { self.leading_spaces(text) } else { 0 };
@@ -158,11 +158,11 @@ impl Normalizer {
 }
 
 /// Flags the characters at which a rule can first be seen to apply.
-fn survey(rules: &CharsMap) -> Result<CharMap<u8>, &'static str> {
+fn flag_chars(rules: &CharsMap) -> Result<CharMap<u8>, &'static str> {
     let mut flags = CharMap::new(0);
     let mut after_first = HashSet::default();
     rules.for_each_char(rules.root(), &mut |c, state, ends_rule| {
-        *flags.get_mut(c) |= if ends_rule { ACTS } else { 0 };
+        *flags.get_mut(c) |= if ends_rule { TRIGGERS } else { 0 };
         after_first.insert(state);
     });
     let mut beginnings = 0;

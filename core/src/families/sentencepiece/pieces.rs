@@ -40,11 +40,11 @@ pub struct Matchable {
     keys: Strings,
     scores: Vec<f32>,
     /// The worst and the best score of a normal piece, before any restriction.
-    pub extremes: (f32, f32),
+    pub score_range: (f32, f32),
 }
 
 impl Matchable {
-    /// Each one's id and text.
+    /// Each piece's id and text.
     pub fn iter(&self) -> impl Iterator<Item = (u32, &str)> + Clone {
         (0..).zip(self.keys.iter()).filter(|(_, key)| !key.is_empty())
     }
@@ -84,8 +84,8 @@ impl Pieces {
         let scores = list.iter().map(|piece| piece.score).collect();
         let normal =
             || list.iter().zip(&types).filter(|(_, known)| **known == PieceType::Normal).map(|(piece, _)| piece.score);
-        let extremes = (normal().fold(f32::MAX, f32::min), normal().fold(f32::MIN_POSITIVE, f32::max));
-        Ok((Self { vocabulary, types, lens, fallback, unknown, marker }, Matchable { keys, scores, extremes }))
+        let score_range = (normal().fold(f32::MAX, f32::min), normal().fold(f32::MIN_POSITIVE, f32::max));
+        Ok((Self { vocabulary, types, lens, fallback, unknown, marker }, Matchable { keys, scores, score_range }))
     }
 
     /// Leaves in use only the ordinary pieces that are `allowed` or are one character.

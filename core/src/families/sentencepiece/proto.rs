@@ -16,13 +16,13 @@ pub struct ModelProto {
 
 impl ModelProto {
     pub fn parse(file: &[u8]) -> Result<Self, String> {
-        let fault =
+        let invalid =
             |cause: &dyn std::fmt::Display| format!("this is not a SentencePiece model, or not all of one ({cause})");
-        let model = Self::decode(file).map_err(|error| fault(&error))?;
+        let model = Self::decode(file).map_err(|error| invalid(&error))?;
         // A file cut between two fields still parses, and the normalizer comes last.
         match &model {
-            Self { pieces, .. } if pieces.is_empty() => Err(fault(&"it has no pieces")),
-            Self { normalizer_spec: None, .. } => Err(fault(&"it has no normalizer")),
+            Self { pieces, .. } if pieces.is_empty() => Err(invalid(&"it has no pieces")),
+            Self { normalizer_spec: None, .. } => Err(invalid(&"it has no normalizer")),
             _ => Ok(model),
         }
     }

@@ -6,10 +6,8 @@ use super::unicode::{self, Form};
 use crate::algorithms::Vocabulary;
 use crate::algorithms::wordpiece::{self, CONTINUATION, WordPiece};
 use crate::families::sentencepiece::embedded::Embedded;
-use crate::model::Context;
-use crate::model::Tokens;
-use crate::text::{AlignedStr, AlignedString};
-use crate::text::{Span, Strings};
+use crate::model::{Context, Tokens};
+use crate::text::{AlignedStr, AlignedString, Span, Strings};
 
 pub struct Subwords {
     pub vocabulary: Vocabulary,
@@ -70,7 +68,7 @@ impl Subwords {
     #[inline]
     pub fn cut(&self, word: AlignedStr, context: &mut Context, work: &mut Workspace, output: &mut Output) {
         match &self.method {
-            _ if !self.cuts => self.spell(word.text, word.span(), true, output),
+            _ if !self.cuts => self.push_keeping_text(word.text, word.span(), true, output),
             Method::WordPiece(wordpiece) => {
                 for part in unicode::split(word) {
                     work.letters.clear();
@@ -89,7 +87,8 @@ impl Subwords {
             Method::SentencePiece(model) => {
                 let mut is_first = true;
                 sentencepiece::cut(model, word, context, &mut work.sentencepiece, |piece, span| {
-                    self.spell(piece, span, std::mem::take(&mut is_first) || piece.starts_with('▁'), output);
+                    let starts_word = std::mem::take(&mut is_first) || piece.starts_with('▁');
+                    self.push_keeping_text(piece, span, starts_word, output);
                 });
             }
         }
@@ -97,11 +96,11 @@ impl Subwords {
 
     /// Adds a token that keeps its text even if the vocabulary lacks it.
     #[inline]
-    fn spell(&self, token: &str, span: Span, starts_word: bool, output: &mut Output) {
+    fn push_keeping_text(&self, token: &str, span: Span, starts_word: bool, output: &mut Output) {
         let id = self.id(token);
         output.push(id.unwrap_or(self.unknown), span, starts_word);
         if id.is_none() {
-            output.tokens.set_last_text(|spelling| spelling.push_str(token));
+            output.tokens.set_last_text(|text| text.push_str(token));
         }
     }
 

@@ -1,13 +1,9 @@
 //! SentencePiece within a word, with the rules that Transformers puts around it for ALBERT.
 
-use std::ops::Range;
-
 use crate::families::japanese::unicode::{self, DIGIT};
-use crate::families::sentencepiece::embedded::{self, Embedded, Piece};
-use crate::model::Context;
-use crate::model::Encoded;
-use crate::text::{AlignedStr, AlignedString, match_range};
-use crate::text::{Span, Strings};
+use crate::families::sentencepiece::embedded::{self, Embedded};
+use crate::model::{Context, Encoded};
+use crate::text::{AlignedStr, AlignedString, Span, Strings, match_range};
 
 const MARKER: char = '▁';
 
@@ -33,9 +29,9 @@ pub fn cut(
     work: &mut Workspace,
     mut emit: impl FnMut(&str, Span),
 ) {
-    let word = tidy(word, &mut work.buffers);
+    let word = preprocess(word, &mut work.buffers);
     for piece in model.encode(word.text, word.has_spans(), context, &mut work.word) {
-        let source = word.slice(range(piece));
+        let source = word.slice(piece.span.range());
         match piece.text.strip_suffix(',').filter(|rest| rest.ends_with(|c| unicode::is(c, DIGIT))) {
             Some(number) => work.number.cut(model, number, source, context, &mut emit),
             None => emit(piece.text, source.span()),
@@ -48,7 +44,7 @@ pub fn join(model: &Embedded, tokens: &Strings, skip_special_tokens: bool, work:
 }
 
 /// Leaves single spaces only, and makes quotation marks of doubled ticks.
-fn tidy<'a>(word: AlignedStr<'a>, [spaced, opened, closed]: &'a mut [AlignedString; 3]) -> AlignedStr<'a> {
+fn preprocess<'a>(word: AlignedStr<'a>, [spaced, opened, closed]: &'a mut [AlignedString; 3]) -> AlignedStr<'a> {
     let word = unicode::strip(word);
     let mut end = 0;
     let gaps = std::iter::from_fn(|| {
@@ -79,13 +75,9 @@ impl Number {
             let continues_word = index == 0 && !number.starts_with(MARKER);
             let text = piece.text.strip_prefix(MARKER).filter(|_| continues_word).unwrap_or(piece.text);
             if !text.is_empty() {
-                emit(text, digits.slice(range(piece)).span());
+                emit(text, digits.slice(piece.span.range()).span());
             }
         }
         emit(",", comma.span());
     }
-}
-
-fn range(piece: Piece) -> Range<usize> {
-    piece.span.start as usize..piece.span.end as usize
 }

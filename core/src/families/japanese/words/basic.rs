@@ -1,6 +1,6 @@
 //! Transformers' `BasicTokenizer`, which splits at spaces and around punctuation.
 //!
-//! It is not the `bert` kind's splitter: it composes the text, knows a final sigma, drops unassigned
+//! This is not the `bert` kind's splitter: it composes the text, knows a final sigma, drops unassigned
 //! characters, and has Python's classes.
 
 use super::Case;

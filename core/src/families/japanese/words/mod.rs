@@ -53,8 +53,8 @@ pub struct Workspace {
     lowered_text: AlignedString,
     normalized: AlignedString,
     lowered_word: AlignedString,
-    /// A word that an analyzer spells differently from the text.
-    respelled: AlignedString,
+    /// A word that an analyzer writes differently from the text.
+    rewritten: AlignedString,
     line: AlignedString,
     basic: basic::Workspace,
     mecab: mecab::Workspace,
@@ -88,8 +88,8 @@ impl Splitter {
                 };
                 match analyzer {
                     Analyzer::Mecab(mecab) => mecab.split(text, &mut work.mecab, finish),
-                    Analyzer::Sudachi(sudachi) => sudachi.split(text, &mut work.respelled, finish)?,
-                    Analyzer::Jumanpp(jumanpp) => jumanpp.split(text, &mut work.line, &mut work.respelled, finish)?,
+                    Analyzer::Sudachi(sudachi) => sudachi.split(text, &mut work.rewritten, finish)?,
+                    Analyzer::Jumanpp(jumanpp) => jumanpp.split(text, &mut work.line, &mut work.rewritten, finish)?,
                 }
             }
         }
@@ -99,14 +99,14 @@ impl Splitter {
 
 /// How much of `text` to give an analyzer that takes `limit` bytes: all, or else up to the last end
 /// of a sentence, or else of a clause or a word, or else of a character.
-fn portion(text: &str, limit: usize) -> usize {
+fn chunk_len(text: &str, limit: usize) -> usize {
     if text.len() <= limit {
         return text.len();
     }
-    let most = &text[..text.floor_char_boundary(limit)];
-    let after_last = |marks: &[char]| most.rfind(marks).map(|at| most.ceil_char_boundary(at + 1));
+    let head = &text[..text.floor_char_boundary(limit)];
+    let after_last = |marks: &[char]| head.rfind(marks).map(|at| head.ceil_char_boundary(at + 1));
     let sentences = after_last(&['。', '｡', '．', '！', '？', '!', '?', '\n']);
-    sentences.or_else(|| after_last(&['、', '，', ' ', '　', '\t'])).unwrap_or(most.len())
+    sentences.or_else(|| after_last(&['、', '，', ' ', '　', '\t'])).unwrap_or(head.len())
 }
 
 #[cfg(test)]
@@ -114,9 +114,9 @@ mod tests {
     use super::*;
 
     #[test]
-    fn a_long_text_is_cut_at_the_best_place_within_the_limit() {
+    fn a_long_text_is_cut_at_the_best_boundary_within_the_limit() {
         let text = "雨だ。川、山へ行く。";
-        assert_eq!([30, 29, 8].map(|limit| &text[..portion(text, limit)]), [text, "雨だ。", "雨だ"]);
-        assert_eq!(portion("川、山へ行く。", 20), "川、".len());
+        assert_eq!([30, 29, 8].map(|limit| &text[..chunk_len(text, limit)]), [text, "雨だ。", "雨だ"]);
+        assert_eq!(chunk_len("川、山へ行く。", 20), "川、".len());
     }
 }

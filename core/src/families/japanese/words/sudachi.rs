@@ -10,12 +10,12 @@ use sudachi::dic::dictionary::JapaneseDictionary;
 use sudachi::dic::storage::{Storage, SudachiDicData};
 use sudachi::prelude::{Mode, Morpheme, MorphemeList, SudachiError};
 
-use super::{Analyzer, Method, portion};
+use super::{Analyzer, Method, chunk_len};
 use crate::files::{File, LoadError, Loader, Location};
 use crate::text::{AlignedStr, AlignedString};
 
 const KEY: &str = "sudachi.dictionary";
-const LONGEST_INPUT: usize = 49_149;
+const MAX_INPUT_BYTES: usize = 49_149;
 
 #[derive(Default, Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -56,7 +56,7 @@ impl Settings {
     }
 }
 
-/// It owns its bytes: a mapped file would crash the server when it is overwritten.
+/// The dictionary owns its bytes: a mapped file would crash the server when it is overwritten.
 fn dictionary(File { path, contents }: File<Vec<u8>>) -> Result<JapaneseDictionary, LoadError> {
     let config = Config::new_embedded().expect("the library's own settings are valid");
     JapaneseDictionary::from_cfg_storage(&config, SudachiDicData::new(Storage::Owned(contents))).map_err(|error| {
@@ -83,16 +83,16 @@ impl Sudachi {
         buffer: &mut AlignedString,
         mut emit: impl FnMut(AlignedStr),
     ) -> Result<(), String> {
-        // Not kept in the scratch, where they would hold on to the dictionary of an unloaded model.
+        // Not kept in the scratch, where these two would hold on to the dictionary of an unloaded model.
         let mut tokenizer = StatefulTokenizer::new(&*self.dictionary, self.mode);
         let mut morphemes = MorphemeList::empty(&*self.dictionary);
-        let mut limit = LONGEST_INPUT;
+        let mut limit = MAX_INPUT_BYTES;
         while !rest.text.is_empty() {
-            let (text, after) = rest.split_at(portion(rest.text, limit));
+            let (text, after) = rest.split_at(chunk_len(rest.text, limit));
             tokenizer.reset().push_str(text.text);
             match tokenizer.do_tokenize().and_then(|()| morphemes.collect_results(&mut tokenizer)) {
                 Ok(()) => rest = after,
-                // Sudachi's own normalizing made it grow past another limit.
+                // Sudachi's own normalizing made the text grow past another limit.
                 Err(SudachiError::InputTooLong(..)) => {
                     limit /= 2;
                     continue;

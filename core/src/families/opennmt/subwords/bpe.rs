@@ -118,7 +118,7 @@ impl Bpe {
         if units(word).nth(1).is_none() {
             return lengths.push(word.len() as u32);
         }
-        self.spell(word, stages);
+        self.initial_symbols(word, stages);
         self.merges.apply_resampling(&mut stages.symbols, &mut stages.merges, sampler);
 
         let (mut rest, mut begin) = (word.chars(), self.edges[0].len());
@@ -138,7 +138,7 @@ impl Bpe {
     }
 
     /// The symbols of `word` before any merge.
-    fn spell(&self, word: &str, Stages { unit: text, symbols, .. }: &mut Stages) {
+    fn initial_symbols(&self, word: &str, Stages { unit: text, symbols, .. }: &mut Stages) {
         let [begin, end] = &self.edges;
         symbols.clear();
         symbols.extend((!begin.is_empty()).then(|| self.symbol(begin)));
@@ -202,7 +202,7 @@ fn units(mut word: &str) -> impl Iterator<Item = &str> {
     })
 }
 
-/// Numbers the results of `codes` by rank, and lets each be made of any two symbols that spell it.
+/// Numbers the results of `codes` by rank, and lets each be made of any two symbols that concatenate to it.
 fn number(codes: &Codes, is_initial: impl Fn(&str) -> bool) -> (Vocabulary, Merges) {
     let results: Vec<String> = codes.pairs.iter().map(|&(left, right)| [left, right].concat()).collect();
     let (mut numbers, mut symbols) = (HashMap::<&str, u32>::default(), Strings::default());

@@ -50,7 +50,7 @@ impl Subwords {
 #[inline]
 fn inherit(word: &Token, subwords: &mut [Token], texts: &Texts) {
     if subwords == [*word] {
-        return; // It was passed over, and keeps even a mixed case.
+        return; // The word was not cut, and keeps even a mixed case.
     }
     for (index, subword) in subwords.iter_mut().enumerate() {
         subword.trailing = index > 0;

@@ -16,7 +16,7 @@ pub fn cut(
 ) {
     let first = tokens.len();
     let mut after_lone_spacer = false;
-    let mut pieces = model.encode(texts.of(word), texts.are_placed(), context, work).peekable();
+    let mut pieces = model.encode(texts.of(word), texts.has_offsets(), context, work).peekable();
     if pieces.peek().is_none() {
         return tokens.push(*word);
     }

@@ -21,7 +21,7 @@ pub struct Lattice {
     codes: Vec<Code>,
     paths: Vec<Path>,
     sweep: Sweep<Edge>,
-    /// Which of `codes` each word of the last survey is.
+    /// Which of `codes` each word of the last sweep is.
     words: Vec<Range<usize>>,
 }
 
@@ -46,9 +46,9 @@ impl Lattice {
         self.paths[chars].total
     }
 
-    /// Finds the pieces in as many of `words` as one sweep takes, and returns how many that is.
-    /// Each is shorter than a sweep.
-    pub fn survey<'w>(&mut self, model: &Unigram, words: impl Iterator<Item = &'w str>) -> usize {
+    /// Finds the pieces in as many of `words` as one sweep takes, and returns how many that is. Each
+    /// word is shorter than a sweep.
+    pub fn sweep_words<'w>(&mut self, model: &Unigram, words: impl Iterator<Item = &'w str>) -> usize {
         self.codes.clear();
         self.words.clear();
         for word in words {
@@ -63,8 +63,8 @@ impl Lattice {
         self.words.len()
     }
 
-    /// Appends the best ids for a word of the last survey, as if nothing came before it.
-    pub fn search_surveyed(&mut self, model: &Unigram, index: usize, ids: &mut Vec<u32>) -> Certainty {
+    /// Appends the best ids for a word of the last sweep, as if nothing came before it.
+    pub fn search_swept(&mut self, model: &Unigram, index: usize, ids: &mut Vec<u32>) -> Certainty {
         let word = self.words[index].clone();
         self.start(word.clone(), 0.0);
         let margin = self.relax::<true>(model, 0, word.clone());

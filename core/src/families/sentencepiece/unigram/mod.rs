@@ -1,9 +1,8 @@
 //! The unigram model: of all ways to cut a text into pieces, the one with the highest total score.
 //!
-//! The library adds scores as `f32` along the whole text. Where two cuts come within rounding error
-//! of each other, as in `sooooo`, the winner depends on the total so far. So a word's ids are
-//! remembered with a *limit*, the size of total up to which rounding cannot change them, and past
-//! its limit a word is searched again from the exact total.
+//! The library adds scores as `f32` along the whole text. Where two cuts come within rounding error of each other,
+//! as in `sooooo`, the winner depends on the total so far. So a word's ids are cached with a *limit*, the size of
+//! total up to which rounding cannot change them, and past its limit a word is searched again from the exact total.
 
 mod lattice;
 mod sample;
@@ -68,7 +67,7 @@ impl Unigram {
         if let Some(id) = matchable.scores().iter().position(|score| !score.is_finite()) {
             return Err(format!("piece {id} has a score that is not a finite number"));
         }
-        let (worst, best) = matchable.extremes;
+        let (worst, best) = matchable.score_range;
         let mut scores: Vec<f64> = matchable.scores().iter().map(|&score| score.into()).collect();
         for id in pieces.of_type(PieceType::UserDefined) {
             let bytes = pieces.vocabulary.token(id).len();
@@ -81,7 +80,7 @@ impl Unigram {
         let edges = usable.map(|(id, key)| (key, Edge { id, score: scores[id as usize] as f32 }));
         let unknown_score = worst - UNKNOWN_PENALTY;
         Ok(Self {
-            stride: edges.clone().fold(unknown_score.abs(), |most, (_, edge)| most.max(edge.score.abs())) * 1.01 + 1.0,
+            stride: edges.clone().fold(unknown_score.abs(), |max, (_, edge)| max.max(edge.score.abs())) * 1.01 + 1.0,
             longest_piece: edges.clone().map(|(key, _)| key.chars().count()).max().unwrap_or(1),
             trie: Trie::new(edges),
             scores,
@@ -99,13 +98,13 @@ impl Unigram {
     pub fn cache_words(&self, mut new_words: NewWords, Workspace { lattice, ids }: &mut Workspace) {
         let mut first = 0;
         while first < new_words.len() {
-            let surveyed = lattice.survey(self, (first..new_words.len()).map(|index| new_words.word(index)));
-            for index in 0..surveyed {
+            let swept = lattice.sweep_words(self, (first..new_words.len()).map(|index| new_words.word(index)));
+            for index in 0..swept {
                 ids.clear();
-                let limit = self.limit(lattice.search_surveyed(self, index, ids));
+                let limit = self.limit(lattice.search_swept(self, index, ids));
                 new_words.insert(first + index, ids, limit);
             }
-            first += surveyed;
+            first += swept;
         }
     }
 
@@ -132,8 +131,8 @@ impl Unigram {
 
 /// One text being segmented, word by word.
 ///
-/// Remembered words do not pay for their scores. They only raise a bound on the total's size, and
-/// the exact total is brought up to date when a search needs it.
+/// Cached words do not pay for their scores. They only raise a bound on the total's size, and the exact
+/// total is brought up to date when a search needs it.
 pub struct TextEncoder<'a> {
     model: &'a Unigram,
     text: &'a str,
@@ -164,8 +163,8 @@ impl WordEncoder for TextEncoder<'_> {
 
     fn encode_new(&mut self, word: Range<usize>, ids: &mut Vec<u32>) -> Option<u16> {
         let first = ids.len();
-        self.lattice.survey(self.model, iter::once(&self.text[word.clone()]));
-        let limit = self.model.limit(self.lattice.search_surveyed(self.model, 0, ids));
+        self.lattice.sweep_words(self.model, iter::once(&self.text[word.clone()]));
+        let limit = self.model.limit(self.lattice.search_swept(self.model, 0, ids));
         if self.admit(ids.len() - first, limit) {
             return Some(limit);
         }

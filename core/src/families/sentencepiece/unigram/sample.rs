@@ -1,11 +1,11 @@
-//! Draws a cut at random, as likely as its probability to the power `alpha`.
+//! Samples a segmentation, as likely as its probability to the power `alpha`.
 
 use super::{Edge, Unigram};
 use crate::algorithms::sampler::Sampler;
 use crate::algorithms::sweep::{Match, STARTS, Sweep};
 
 /// The best cuts are listed for at most this much text at a time, which bounds their memory.
-const LONGEST_LISTED: usize = 2048;
+const MAX_NBEST_BYTES: usize = 2048;
 
 /// A cut of the text up to some character: its score, its last piece, and which of the cuts before
 /// that piece it goes on from.
@@ -22,7 +22,7 @@ impl Unigram {
     pub fn sample(&self, mut text: &str, alpha: f64, best: Option<usize>, sampler: &mut Sampler, ids: &mut Vec<u32>) {
         let Some(best) = best else { return self.sample_any(text, alpha, sampler, ids) };
         while !text.is_empty() {
-            let end = text.floor_char_boundary(LONGEST_LISTED);
+            let end = text.floor_char_boundary(MAX_NBEST_BYTES);
             let space = text[..end].rfind(' ').filter(|&space| space > 0 && end < text.len());
             let part;
             (part, text) = text.split_at(space.unwrap_or(end));

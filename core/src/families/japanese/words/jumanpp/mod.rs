@@ -1,6 +1,6 @@
 //! Juman++'s words, from the user's own program, spoken to as rhoknp does.
 //!
-//! It is sent a line, and answers with a line for each word and then `EOS`.
+//! The program is sent a line, and answers with a line for each word and then `EOS`.
 
 mod pool;
 
@@ -9,13 +9,13 @@ use std::time::Duration;
 
 use serde::Deserialize;
 
-use super::{Analyzer, Method, portion};
+use super::{Analyzer, Method, chunk_len};
 use crate::families::japanese::unicode;
 use crate::files::{LoadError, Loader};
 use crate::text::{AlignedStr, AlignedString};
-use pool::{Launch, Pool};
+use pool::{CommandSpec, Pool};
 
-const LONGEST_LINE: usize = 4096;
+const MAX_LINE_BYTES: usize = 4096;
 /// A line that starts so gets no answer.
 const COMMENT: &str = "# ";
 const ESCAPES: [(&str, &str); 2] = [("\\␣", " "), ("\\t", "\t")];
@@ -81,10 +81,10 @@ impl TryFrom<f64> for Seconds {
 impl Settings {
     pub fn load(&self, loader: &mut Loader) -> Result<Method, LoadError> {
         let CommandLine { program, arguments } = &self.command;
-        let fault = |cause: String| LoadError::new(program, cause);
-        let launch = Launch::new(program, arguments, loader.folder).map_err(|error| fault(error.to_string()))?;
-        let pool = Pool::new(launch, self.processes, self.timeout_seconds.0);
-        pool.ask("").map_err(fault)?;
+        let failed = |cause: String| LoadError::new(program, cause);
+        let spec = CommandSpec::new(program, arguments, loader.folder).map_err(|error| failed(error.to_string()))?;
+        let pool = Pool::new(spec, self.processes, self.timeout_seconds.0);
+        pool.ask("").map_err(failed)?;
         Ok(Method::Analyzer {
             analyzer: Analyzer::Jumanpp(Jumanpp(pool)),
             normalizes: loader.option("jumanpp.normalize_text", self.normalize_text, true),
@@ -100,14 +100,14 @@ impl Jumanpp {
         &self,
         text: AlignedStr,
         joined: &mut AlignedString,
-        respelled: &mut AlignedString,
+        rewritten: &mut AlignedString,
         mut emit: impl FnMut(AlignedStr),
     ) -> Result<(), String> {
         let mut rest = joined.without(unicode::strip(text), |c| matches!(c, '\r' | '\n'));
         while !rest.text.is_empty() {
-            let len = if rest.text.starts_with(COMMENT) { 1 } else { portion(rest.text, LONGEST_LINE) };
+            let len = if rest.text.starts_with(COMMENT) { 1 } else { chunk_len(rest.text, MAX_LINE_BYTES) };
             let (line, after) = rest.split_at(len);
-            self.split_line(line, respelled, &mut emit)?;
+            self.split_line(line, rewritten, &mut emit)?;
             rest = after;
         }
         Ok(())
@@ -116,14 +116,14 @@ impl Jumanpp {
     fn split_line(
         &self,
         line: AlignedStr,
-        respelled: &mut AlignedString,
+        rewritten: &mut AlignedString,
         mut emit: impl FnMut(AlignedStr),
     ) -> Result<(), String> {
         let mut start = 0;
-        for word in self.0.ask(line.text)?.split('\n').filter_map(|line| spelling(line).transpose()) {
+        for word in self.0.ask(line.text)?.split('\n').filter_map(|line| parse_surface(line).transpose()) {
             let word = word?;
             let end = start + line.text[start..].chars().take(word.chars().count()).map(char::len_utf8).sum::<usize>();
-            emit(respelled.rewrite_all(line.slice(start..end), word));
+            emit(rewritten.rewrite_all(line.slice(start..end), word));
             start = end;
         }
         if start == 0 { Err("Juman++ answered with no word".into()) } else { Ok(()) }
@@ -134,7 +134,7 @@ impl Jumanpp {
 ///
 /// A word's line has its surface, reading and lemma, and then four names, each with a number. A
 /// homograph's has `@` before all that. A surface that holds spaces is also its reading and lemma.
-fn spelling(line: &str) -> Result<Option<&str>, String> {
+fn parse_surface(line: &str) -> Result<Option<&str>, String> {
     let is_number = |field: &str| !field.is_empty() && field.bytes().all(|byte| byte.is_ascii_digit());
     let names_follow = |&fields: &usize| {
         line.split(' ').skip(fields + 1).step_by(2).take(4).filter(|field| is_number(field)).count() == 4
@@ -173,9 +173,9 @@ mod tests {
             ("＜ ＜ ＜", "NIL", Some("＜")),
             ("(^ ^) (^ ^) (^ ^)", "NIL", Some("(^ ^)")),
         ] {
-            assert_eq!(spelling(&format!("{start} 名詞 6 普通名詞 1 * 0 * 0 {features}")), Ok(word), "{start}");
+            assert_eq!(parse_surface(&format!("{start} 名詞 6 普通名詞 1 * 0 * 0 {features}")), Ok(word), "{start}");
         }
-        assert_eq!(spelling("# S-ID:1 JUMAN++:2.0.0"), Ok(None));
-        assert!(spelling("川 かわ").is_err());
+        assert_eq!(parse_surface("# S-ID:1 JUMAN++:2.0.0"), Ok(None));
+        assert!(parse_surface("川 かわ").is_err());
     }
 }

@@ -1,7 +1,7 @@
 //! A bounded pool of child processes that each answer one line at a time.
 //!
-//! A process starts when it is first needed. One that is late or gone is ended, and the next line
-//! that takes its place starts another. No message here quotes a text or an answer.
+//! A process starts when it is first needed. A process that is late or gone is ended, and a later line
+//! starts another. No message here quotes a text or an answer.
 
 use std::io::{self, BufRead, BufReader, Read, Write};
 use std::num::NonZeroUsize;
@@ -14,16 +14,16 @@ use std::time::Duration;
 
 const END: &str = "EOS\n";
 /// Far more than any line's analysis, and a bound on a process that never stops writing.
-const LONGEST_ANSWER: u64 = 16 << 20;
+const MAX_ANSWER_BYTES: u64 = 16 << 20;
 
 /// How to start a process. No shell is involved.
-pub struct Launch {
+pub struct CommandSpec {
     program: PathBuf,
     arguments: Vec<String>,
     folder: PathBuf,
 }
 
-impl Launch {
+impl CommandSpec {
     /// A bare name is looked for on the `PATH`. Relative paths, arguments too, start from `folder`.
     pub fn new(program: &str, arguments: &[String], folder: &Path) -> io::Result<Self> {
         let folder = path::absolute(Path::new(".").join(folder))?;
@@ -33,7 +33,7 @@ impl Launch {
 }
 
 pub struct Pool {
-    launch: Launch,
+    spec: CommandSpec,
     timeout: Duration,
     state: Mutex<State>,
     freed: Condvar,
@@ -46,15 +46,15 @@ struct State {
 }
 
 impl Pool {
-    pub fn new(launch: Launch, processes: NonZeroUsize, timeout: Duration) -> Self {
+    pub fn new(spec: CommandSpec, processes: NonZeroUsize, timeout: Duration) -> Self {
         let state = Mutex::new(State { idle: Vec::new(), room: processes.get() });
-        Self { launch, timeout, state, freed: Condvar::new() }
+        Self { spec, timeout, state, freed: Condvar::new() }
     }
 
     /// The answer to `line`, up to its `EOS`.
     pub fn ask(&self, line: &str) -> Result<String, String> {
         let idle = self.enter().and_then(|mut process| process.is_running().then_some(process));
-        let outcome = idle.map_or_else(|| Process::start(&self.launch), Ok).and_then(|process| {
+        let outcome = idle.map_or_else(|| Process::start(&self.spec), Ok).and_then(|process| {
             let answer = process.ask(line, self.timeout)?;
             Ok((process, answer))
         });
@@ -89,15 +89,15 @@ struct Process {
 }
 
 impl Process {
-    fn start(launch: &Launch) -> Result<Self, String> {
+    fn start(spec: &CommandSpec) -> Result<Self, String> {
         // A package's own files can ask for Juman++.
         if cfg!(fuzzing) {
             return Err("no program is started while fuzzing".into());
         }
         let failed = |error| format!("cannot start Juman++: {error}; install it, or set `command` under `[jumanpp]`");
-        let mut command = Command::new(&launch.program);
-        command.args(&launch.arguments).current_dir(&launch.folder);
-        // What it writes to its standard error may quote a text, and so must stay out of our log.
+        let mut command = Command::new(&spec.program);
+        command.args(&spec.arguments).current_dir(&spec.folder);
+        // What the process writes to its standard error may quote a text, and so must stay out of our log.
         let mut child =
             command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::null()).spawn().map_err(failed)?;
         let (mut input, output) = child.stdin.take().zip(child.stdout.take()).expect("both are piped");
@@ -127,7 +127,7 @@ impl Process {
 
 impl Drop for Process {
     fn drop(&mut self) {
-        // Either fails only for a process that is gone already.
+        // Killing and waiting fail only for a process that is gone already.
         let _ = self.child.kill();
         let _ = self.child.wait();
     }
@@ -135,7 +135,7 @@ impl Drop for Process {
 
 fn exchange(line: &str, input: &mut impl Write, output: &mut impl BufRead) -> io::Result<String> {
     input.write_all(line.as_bytes())?;
-    let (mut output, mut answer) = (output.take(LONGEST_ANSWER), String::new());
+    let (mut output, mut answer) = (output.take(MAX_ANSWER_BYTES), String::new());
     loop {
         let start = answer.len();
         if output.read_line(&mut answer)? == 0 {

@@ -1,28 +1,22 @@
-//! What MeCab knows: words, what it costs to put two together, and how to guess at unknown ones.
+//! A MeCab dictionary: its words, the cost of connecting two, and the entries for unknown words.
 
 use std::ops::Range;
 
 use prefetch_index::prefetch_index;
 
+use super::category::Category;
+use super::costs::{Entry, Matrix};
 use super::files::{self, Purpose, Words};
 use crate::algorithms::sweep::{STARTS, Sweep};
 use crate::algorithms::{Code, Trie};
 use crate::files::{File, LoadError};
-
-/// One reading of a word. Its ids say how it connects to either side.
-#[derive(Clone, Copy)]
-pub struct Entry {
-    pub left_id: u16,
-    pub right_id: u16,
-    pub cost: i16,
-}
 
 pub struct Dictionary {
     pub lexicon: Lexicon,
     pub matrix: Matrix,
     categories: Vec<Category>,
     /// The entries that an unknown word has, by [`Category::index`].
-    guesses: Vec<Vec<Entry>>,
+    unknown_entries: Vec<Vec<Entry>>,
 }
 
 type Bytes = File<Vec<u8>>;
@@ -33,11 +27,11 @@ impl Dictionary {
         let lexicon = Lexicon::new(words, Purpose::System, &matrix)?;
         let (names, categories) = files::categories(&characters.contents).map_err(|cause| characters.error(cause))?;
         let by_name = Lexicon::new(unknown, Purpose::Unknown, &matrix)?;
-        let guesses = names.iter().map(|name| match by_name.get(name) {
+        let unknown_entries = names.iter().map(|name| match by_name.get(name) {
             [] => Err(unknown.error(format!("no entry is for the category `{name}` of `char.bin`"))),
             entries => Ok(entries.to_vec()),
         });
-        Ok(Self { guesses: guesses.collect::<Result<_, _>>()?, lexicon, matrix, categories })
+        Ok(Self { unknown_entries: unknown_entries.collect::<Result<_, _>>()?, lexicon, matrix, categories })
     }
 
     pub fn user_lexicon(&self, file: &Bytes) -> Result<Lexicon, LoadError> {
@@ -51,60 +45,60 @@ impl Dictionary {
         self.categories.get(usize::from(code)).copied().unwrap_or(Category(0))
     }
 
-    /// Never empty.
+    /// The entries of an unknown word of this category. There is at least one.
     #[inline]
-    pub fn guesses(&self, category: Category) -> &[Entry] {
-        &self.guesses[category.index()]
+    pub fn unknown_entries(&self, category: Category) -> &[Entry] {
+        &self.unknown_entries[category.index()]
     }
 }
 
 pub struct Lexicon {
-    /// The place of a spelling's first entry, and their number in the lowest byte.
+    /// For each surface form: the index of its first entry, and in the lowest byte the number of its entries.
     trie: Trie<u32>,
     entries: Vec<Entry>,
 }
 
 impl Lexicon {
     fn new(file: &Bytes, purpose: Purpose, matrix: &Matrix) -> Result<Self, LoadError> {
-        let Words { spellings, homographs, entries: all } =
+        let Words { surfaces, homographs, entries: all } =
             files::words(&file.contents, purpose, matrix).map_err(|cause| file.error(cause))?;
         let mut entries = Vec::new();
-        let places = homographs.into_iter().map(|range| {
+        let packed_ranges = homographs.into_iter().map(|range| {
             let first = entries.len();
-            entries.extend(contenders(&all[range]));
+            entries.extend(undominated(&all[range]));
             (first << 8 | (entries.len() - first)) as u32
         });
-        let trie = Trie::new(spellings.iter().zip(places).filter(|(_, place)| place & 0xFF != 0));
+        let trie = Trie::new(surfaces.iter().zip(packed_ranges).filter(|(_, packed)| packed & 0xFF != 0));
         Ok(Self { trie, entries })
     }
 
-    fn get(&self, spelling: &str) -> &[Entry] {
-        self.trie.get(spelling).map_or(&[], |place| self.at(place))
+    fn get(&self, surface: &str) -> &[Entry] {
+        self.trie.get(surface).map_or(&[], |packed| self.at(packed))
     }
 
     #[inline]
-    fn at(&self, place: u32) -> &[Entry] {
-        &self.entries[place as usize >> 8..][..place as usize & 0xFF]
+    fn at(&self, packed: u32) -> &[Entry] {
+        &self.entries[packed as usize >> 8..][..packed as usize & 0xFF]
     }
 }
 
 /// The words of one lexicon in a text, found for many starts at once.
 #[derive(Default)]
-pub struct Survey {
+pub struct PrefixSearch {
     codes: Vec<Code>,
     sweep: Sweep<u32>,
     /// The starts that the last sweep took.
     swept: Range<usize>,
 }
 
-impl Survey {
+impl PrefixSearch {
     pub fn begin(&mut self, lexicon: &Lexicon, text: &str) {
         self.codes.clear();
         self.codes.extend(text.chars().map(|c| lexicon.trie.code(c)));
         self.swept = 0..0;
     }
 
-    /// Makes the words at `start` known.
+    /// Sweeps from `start`, unless the last sweep covered it.
     #[inline]
     pub fn reach(&mut self, lexicon: &Lexicon, start: usize) {
         if !self.swept.contains(&start) {
@@ -124,78 +118,13 @@ impl Survey {
 }
 
 /// Of the entries that connect alike, only the first of the cheapest can be on a best path.
-fn contenders(entries: &[Entry]) -> impl Iterator<Item = Entry> {
+fn undominated(entries: &[Entry]) -> impl Iterator<Item = Entry> {
     let ranked = entries.iter().zip(0..);
     let is_beaten = move |entry: &Entry, rank: usize| {
         let mut alike = entries.iter().zip(0..).filter(|(other, _)| other.ids() == entry.ids());
         alike.any(|(other, other_rank)| (other.cost, other_rank) < (entry.cost, rank))
     };
     ranked.filter(move |&(entry, rank)| !is_beaten(entry, rank)).map(|(entry, _)| *entry)
-}
-
-impl Entry {
-    fn ids(&self) -> [u16; 2] {
-        [self.left_id, self.right_id]
-    }
-}
-
-/// The cost of putting one word after another.
-pub struct Matrix {
-    costs: Vec<i16>,
-    right_ids: usize,
-}
-
-impl Matrix {
-    pub fn new(costs: Vec<i16>, right_ids: usize) -> Self {
-        Self { costs, right_ids }
-    }
-
-    /// How many right ids it has, and how many left ones.
-    pub fn sides(&self) -> [usize; 2] {
-        [self.right_ids, self.costs.len() / self.right_ids]
-    }
-
-    pub fn connects(&self, entry: &Entry) -> bool {
-        let [rights, lefts] = self.sides();
-        usize::from(entry.right_id) < rights && usize::from(entry.left_id) < lefts
-    }
-
-    /// The costs for a word with `left_id`, by the right id of the word before it.
-    #[inline]
-    pub fn row(&self, left_id: u16) -> &[i16] {
-        &self.costs[usize::from(left_id) * self.right_ids..][..self.right_ids]
-    }
-}
-
-/// A character's line in `char.def`: 18 bits for the categories that it is in, 8 for the first of
-/// them, and then that one's three settings.
-#[derive(Clone, Copy)]
-pub struct Category(pub u32);
-
-impl Category {
-    #[inline]
-    pub fn meets(self, other: Self) -> bool {
-        self.0 & other.0 & 0x3FFFF != 0
-    }
-
-    pub fn index(self) -> usize {
-        (self.0 >> 18 & 0xFF) as usize
-    }
-
-    /// Unknown words of each length up to this are tried.
-    pub fn length(self) -> usize {
-        (self.0 >> 26 & 0xF) as usize
-    }
-
-    /// Whether a whole run is tried as one unknown word.
-    pub fn groups(self) -> bool {
-        self.0 >> 30 & 1 != 0
-    }
-
-    /// Whether unknown words are tried even where a known one starts.
-    pub fn always_guesses(self) -> bool {
-        self.0 >> 31 != 0
-    }
 }
 
 #[cfg(test)]
@@ -209,20 +138,20 @@ mod tests {
         #![proptest_config(testing::seeded(64))]
 
         #[test]
-        fn a_survey_finds_what_a_lookup_of_every_prefix_finds(
-            spellings in prop::collection::vec("[a-c]{1,4}", 1..40),
+        fn a_search_finds_what_a_lookup_of_every_prefix_finds(
+            surfaces in prop::collection::vec("[a-c]{1,4}", 1..40),
             text in "[a-d]{600}",
             starts in prop::collection::vec(0..600usize, 40),
         ) {
             let entries = (0..40).map(|cost| Entry { left_id: 0, right_id: 0, cost }).collect();
-            let places = (0..).map(|first: u32| first << 8 | 1);
-            let lexicon = Lexicon { trie: Trie::new(spellings.iter().map(String::as_str).zip(places)), entries };
+            let packed_ranges = (0..).map(|first: u32| first << 8 | 1);
+            let lexicon = Lexicon { trie: Trie::new(surfaces.iter().map(String::as_str).zip(packed_ranges)), entries };
             let costs = |(len, entries): (usize, &[Entry])| entries.first().map(|entry| (len, entry.cost));
-            let mut survey = Survey::default();
-            survey.begin(&lexicon, &text);
+            let mut search = PrefixSearch::default();
+            search.begin(&lexicon, &text);
             for start in starts {
-                survey.reach(&lexicon, start);
-                let mut fast: Vec<_> = survey.words(&lexicon, start).filter_map(costs).collect();
+                search.reach(&lexicon, start);
+                let mut fast: Vec<_> = search.words(&lexicon, start).filter_map(costs).collect();
                 fast.sort();
                 let plain = (1..=4).filter_map(|len| costs((len, lexicon.get(text.get(start..start + len)?))));
                 prop_assert_eq!(fast, plain.collect::<Vec<_>>());

@@ -2,7 +2,8 @@
 
 use std::ops::Range;
 
-use super::dictionary::{Category, Entry, Matrix};
+use super::category::Category;
+use super::costs::{Entry, Matrix};
 use crate::text::Strings;
 
 const DAMAGED: &str = "this file is cut short, damaged, or not from a compiled MeCab dictionary; install it again";
@@ -11,7 +12,7 @@ const MAGIC: u32 = 0xEF71_8F77;
 const VERSION: u32 = 102;
 const NAME_BYTES: usize = 32;
 /// MeCab looks no further ahead than this.
-const LONGEST_WORD: usize = 65_535;
+const MAX_WORD_BYTES: usize = 65_535;
 
 #[derive(Clone, Copy)]
 pub enum Purpose {
@@ -22,8 +23,8 @@ pub enum Purpose {
 
 /// What a `.dic` file holds.
 pub struct Words {
-    pub spellings: Strings,
-    /// The entries of each spelling.
+    pub surfaces: Strings,
+    /// The entries of each surface form.
     pub homographs: Vec<Range<usize>>,
     pub entries: Vec<Entry>,
 }
@@ -49,11 +50,11 @@ pub fn words(file: &[u8], purpose: Purpose, matrix: &Matrix) -> Result<Words, St
     }
     let (index, rest) = rest.split_at_checked(index_bytes as usize).ok_or(DAMAGED)?;
     let entries: Vec<_> = rest.get(..entry_bytes as usize).ok_or(DAMAGED)?.as_chunks().0.iter().map(entry).collect();
-    let (spellings, homographs) = DoubleArray(index.as_chunks().0).keys().ok_or(DAMAGED)?;
-    let is_sound = entries.len() == count as usize
+    let (surfaces, homographs) = DoubleArray(index.as_chunks().0).keys().ok_or(DAMAGED)?;
+    let is_valid = entries.len() == count as usize
         && entries.iter().all(|entry| matrix.connects(entry))
         && homographs.iter().all(|range| range.end <= entries.len());
-    if is_sound { Ok(Words { spellings, homographs, entries }) } else { Err(DAMAGED.into()) }
+    if is_valid { Ok(Words { surfaces, homographs, entries }) } else { Err(DAMAGED.into()) }
 }
 
 fn entry(record: &[u8; 16]) -> Entry {
@@ -94,10 +95,10 @@ impl DoubleArray<'_> {
             key.clear();
             while let node @ 1.. = (*node_with_base.get(base)?)? as usize {
                 base = self.unit(node).1;
-                key.push(u8::try_from(node.checked_sub(base + 1)?).ok().filter(|_| key.len() < LONGEST_WORD)?);
+                key.push(u8::try_from(node.checked_sub(base + 1)?).ok().filter(|_| key.len() < MAX_WORD_BYTES)?);
             }
             key.reverse();
-            // Some published dictionaries have a few broken spellings, which are no word of any text.
+            // Some published dictionaries have a few broken surface forms, which are no word of any text.
             if let Ok(key) = str::from_utf8(&key) {
                 let (first, count) = (value >> 8, value & 0xFF);
                 keys.push(key);

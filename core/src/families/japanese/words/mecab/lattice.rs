@@ -1,6 +1,6 @@
 //! Finds the cheapest way to cover a text with words.
 //!
-//! Only the candidates that reach past the current place are held. Of the others, just those that
+//! Only the candidates that reach past the current position are held. Of the others, just those that
 //! some path goes through leave a link behind, so a long text takes little memory.
 
 use std::mem;
@@ -9,10 +9,12 @@ use std::ops::Range;
 use prefetch_index::prefetch_index;
 
 use super::Mecab;
-use super::dictionary::{Category, Dictionary, Entry, Survey};
+use super::category::Category;
+use super::costs::Entry;
+use super::dictionary::{Dictionary, PrefixSearch};
 
 /// A run is tried as one unknown word only where at most this much of it remains.
-const LONGEST_GROUP: usize = 25;
+const MAX_GROUPING_SIZE: usize = 25;
 /// The id of the text's start and of its end.
 const EDGE: u16 = 0;
 const NO_LINK: u32 = u32::MAX;
@@ -20,11 +22,10 @@ const NO_LINK: u32 = u32::MAX;
 #[derive(Default)]
 pub struct Lattice {
     letters: Vec<Letter>,
-    /// One for each lexicon.
-    surveys: Vec<Survey>,
-    /// The candidates that end past the current place. A tie goes to the later one.
+    searches: Vec<PrefixSearch>,
+    /// The candidates that end past the current position. A tie goes to the later one.
     open: Vec<Candidate>,
-    /// Those that end at the current place, in the same order, each with its link if it has one.
+    /// The candidates that end at the current position, in the same order, each with its link if it has one.
     ended: Vec<(Candidate, u32)>,
     links: Vec<Link>,
     path: Vec<Range<usize>>,
@@ -33,7 +34,7 @@ pub struct Lattice {
 #[derive(Clone, Copy)]
 struct Letter {
     category: Category,
-    /// Its first byte.
+    /// The offset of the letter's first byte.
     at: u32,
     /// The letters from this one on, as long as each shares a category with the one before.
     run: u32,
@@ -51,7 +52,7 @@ struct Link {
 struct Candidate {
     link: Link,
     right_id: u16,
-    /// Of the cheapest path that ends with it.
+    /// The cost of the cheapest path that ends with this candidate.
     cost: i64,
 }
 
@@ -59,14 +60,14 @@ impl Lattice {
     /// The byte ranges of the words of `text`.
     pub fn best_path(&mut self, mecab: &Mecab, text: &str) -> impl Iterator<Item = Range<usize>> {
         self.read(&mecab.system, text);
-        self.surveys.resize_with(mecab.lexicons().count(), Survey::default);
-        self.surveys.iter_mut().zip(mecab.lexicons()).for_each(|(survey, lexicon)| survey.begin(lexicon, text));
+        self.searches.resize_with(mecab.lexicons().count(), PrefixSearch::default);
+        self.searches.iter_mut().zip(mecab.lexicons()).for_each(|(search, lexicon)| search.begin(lexicon, text));
         self.links.clear();
         self.open.push(Candidate { link: Link { start: 0, end: 0, previous: NO_LINK }, right_id: EDGE, cost: 0 });
         let space = mecab.system.category(' ');
-        while let Some(place) = self.advance() {
-            let skipped = self.letters.get(place).filter(|letter| letter.category.meets(space));
-            let start = place + skipped.map_or(0, |letter| letter.run as usize);
+        while let Some(position) = self.advance() {
+            let skipped = self.letters.get(position).filter(|letter| letter.category.meets(space));
+            let start = position + skipped.map_or(0, |letter| letter.run as usize);
             if start < self.letters.len() {
                 self.propose(mecab, start);
             }
@@ -94,37 +95,37 @@ impl Lattice {
         }
     }
 
-    /// Moves to the next place where a candidate ends.
+    /// Moves to the next position where a candidate ends.
     fn advance(&mut self) -> Option<usize> {
-        let place = self.open.iter().map(|candidate| candidate.link.end).min()?;
+        let position = self.open.iter().map(|candidate| candidate.link.end).min()?;
         self.ended.clear();
-        let ended = self.open.extract_if(.., |candidate| candidate.link.end == place);
+        let ended = self.open.extract_if(.., |candidate| candidate.link.end == position);
         self.ended.extend(ended.map(|candidate| (candidate, NO_LINK)));
-        Some(place as usize)
+        Some(position as usize)
     }
 
     /// Opens every candidate that starts at `start`.
     fn propose(&mut self, mecab: &Mecab, start: usize) {
         let (dictionary, first) = (&*mecab.system, self.open.len());
-        let (letters, mut surveys) = (mem::take(&mut self.letters), mem::take(&mut self.surveys));
+        let (letters, mut searches) = (mem::take(&mut self.letters), mem::take(&mut self.searches));
         let rest = &letters[start..];
-        for (survey, lexicon) in surveys.iter_mut().zip(mecab.lexicons()) {
-            survey.reach(lexicon, start);
-            survey.words(lexicon, start).for_each(|(_, entries)| self.expect(dictionary, entries));
-            survey.words(lexicon, start).for_each(|(len, entries)| self.add(dictionary, start..start + len, entries));
+        for (search, lexicon) in searches.iter_mut().zip(mecab.lexicons()) {
+            search.reach(lexicon, start);
+            search.words(lexicon, start).for_each(|(_, entries)| self.prefetch(dictionary, entries));
+            search.words(lexicon, start).for_each(|(len, entries)| self.add(dictionary, start..start + len, entries));
         }
         let category = rest[0].category;
-        if self.open.len() == first || category.always_guesses() {
+        if self.open.len() == first || category.always_invokes() {
             for len in unknown_lengths(rest) {
-                self.add(dictionary, start..start + len, dictionary.guesses(category));
+                self.add(dictionary, start..start + len, dictionary.unknown_entries(category));
             }
         }
         if self.open.len() == first {
-            self.add(dictionary, start..start + 1, dictionary.guesses(category));
+            self.add(dictionary, start..start + 1, dictionary.unknown_entries(category));
         }
-        // Among candidates of one start, MeCab gives a tie to the one that it thought of first.
+        // Among candidates of one start, MeCab gives a tie to the one that it found first.
         self.open[first..].reverse();
-        (self.letters, self.surveys) = (letters, surveys);
+        (self.letters, self.searches) = (letters, searches);
     }
 
     #[inline]
@@ -138,7 +139,7 @@ impl Lattice {
 
     /// Starts loading what it costs to add `entries`. The matrix is far larger than any cache.
     #[inline]
-    fn expect(&self, dictionary: &Dictionary, entries: &[Entry]) {
+    fn prefetch(&self, dictionary: &Dictionary, entries: &[Entry]) {
         for row in entries.iter().map(|entry| dictionary.matrix.row(entry.left_id)) {
             self.ended.iter().for_each(|(candidate, _)| prefetch_index(row, candidate.right_id.into()));
         }
@@ -147,17 +148,17 @@ impl Lattice {
     /// The cheapest way to a word with this `row` of the matrix: its cost, and the link before.
     #[inline]
     fn connect(&mut self, row: &[i16]) -> (i64, u32) {
-        let (mut least, mut best) = (i64::MAX, 0);
+        let (mut min_cost, mut best) = (i64::MAX, 0);
         for (index, (candidate, _)) in self.ended.iter().enumerate() {
             let cost = candidate.cost + i64::from(row[usize::from(candidate.right_id)]);
-            (least, best) = std::hint::select_unpredictable(cost <= least, (cost, index), (least, best));
+            (min_cost, best) = std::hint::select_unpredictable(cost <= min_cost, (cost, index), (min_cost, best));
         }
         let (candidate, link) = &mut self.ended[best];
         if *link == NO_LINK {
             *link = self.links.len() as u32;
             self.links.push(candidate.link);
         }
-        (least, *link)
+        (min_cost, *link)
     }
 }
 
@@ -168,5 +169,5 @@ fn unknown_lengths(letters: &[Letter]) -> impl Iterator<Item = usize> {
     let alike =
         1 + letters[1..].iter().take(category.length()).take_while(|next| next.category.meets(category)).count();
     let short = (1..=alike.min(category.length())).take_while(move |&len| Some(len) != group);
-    group.filter(|&len| len <= LONGEST_GROUP).into_iter().chain(short)
+    group.filter(|&len| len <= MAX_GROUPING_SIZE).into_iter().chain(short)
 }

@@ -3,6 +3,8 @@
 //! The files are read into structures of our own and never looked at again. Only what decides the
 //! words is kept: no feature string is.
 
+mod category;
+mod costs;
 mod dictionary;
 mod files;
 mod lattice;
@@ -11,11 +13,12 @@ use std::sync::Arc;
 
 use serde::Deserialize;
 
+pub use lattice::Lattice as Workspace;
+
 use super::{Analyzer, Method};
 use crate::files::{Folder, LoadError, Loader, Location};
 use crate::text::AlignedStr;
 use dictionary::{Dictionary, Lexicon};
-pub use lattice::Lattice as Workspace;
 
 const KEY: &str = "mecab.dictionary";
 const FILES: [&str; 4] = ["sys.dic", "unk.dic", "char.bin", "matrix.bin"];
