@@ -4,6 +4,7 @@ import argparse
 import json
 import subprocess
 import sys
+import urllib.error
 import urllib.request
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
@@ -34,8 +35,11 @@ def serve(binary: str, config: Path = DATA) -> Iterator[str]:
 
 
 def post(url: str, route: str, body: Row) -> Row:
-    with urllib.request.urlopen(f"{url}/v1/{route}", json.dumps(body).encode()) as response:
-        answer: Row = json.load(response)
+    try:
+        with urllib.request.urlopen(f"{url}/v1/{route}", json.dumps(body).encode()) as response:
+            answer: Row = json.load(response)
+    except urllib.error.HTTPError as error:
+        sys.exit(f"/v1/{route} answered {error.code}: {error.read().decode()}")
     return answer
 
 
@@ -44,28 +48,28 @@ def batch(url: str, operation: str, body: Row) -> list[Row]:
     return results
 
 
-def differences(url: str, model: str, rows: list[Row]) -> Iterator[tuple[str, str]]:
+def differences(url: str, case: Case, rows: list[Row]) -> Iterator[tuple[str, str]]:
     """Each text for which some answer differs, and how."""
     texts, fields = [row["request"]["text"] for row in rows], list(rows[0]["answer"])
     # Asking for one field may take a faster path than asking for all.
     for asked in (fields, fields[:1]):
-        results = batch(url, "encode", {"model": model, "texts": texts, "fields": asked})
+        results = batch(url, "encode", {"model": case.name, "texts": texts, "fields": asked, **case.options})
         for text, row, result in zip(texts, rows, results, strict=True):
             wrong = (key for key in asked if result.get(key) != row["answer"][key])
             yield from ((text, f"{key}: want {row['answer'][key]}, got {result.get(key, result)}") for key in wrong)
     for key in rows[0]["decoded"]:
-        results = batch(url, "decode", {"model": model, key: [row["answer"][key] for row in rows]})
+        results = batch(url, "decode", {"model": case.name, key: [row["answer"][key] for row in rows]})
         for text, row, result in zip(texts, rows, results, strict=True):
             if result.get("text") != row["decoded"][key]:
                 yield text, f"decoding {row['answer'][key]}: want {row['decoded'][key]!r}, got {result}"
 
 
 def compare(url: str, case: Case, texts: Iterable[str]) -> bool:
-    answered = (case.row({"text": text}) for text in texts)
+    answered = (case.row({"text": text, **case.options}) for text in texts)
     rows = json.loads(json.dumps([row for row in answered if row]))
     wrong: dict[str, str] = {}
     for start in range(0, len(rows), BATCH):
-        wrong.update(differences(url, case.name, rows[start : start + BATCH]))
+        wrong.update(differences(url, case, rows[start : start + BATCH]))
     agrees = bool(rows) and not wrong
     print(f"{'ok  ' if agrees else 'FAIL'} {case.name}: {len(wrong)} of {len(rows)} texts differ", flush=True)
     for text in sorted(wrong, key=len)[:3]:

@@ -31,18 +31,28 @@ def reference(keys: Row) -> Case:
             case = module("japanese").case(NAME, options)
         case "huggingface":
             case = module("huggingface").case(NAME, options["file"])
-        case None if options.keys() - {"lang"} == {"path"}:
+        case None if options.keys() - {"lang", "target_lang", "normalize_punctuation"} == {"path"}:
             case = module("packages").own_case(NAME, **options)
         case _:
-            sys.exit("there is no reference for this model; give a known `kind`, or a `path` with no key but `lang`")
+            sys.exit(
+                "there is no reference for this model; give a known `kind`, or a `path` with no key but "
+                "`lang`, `target_lang` and `normalize_punctuation`"
+            )
     assert isinstance(case, Case)
     case.name = NAME
     return case
 
 
 def main() -> int:
-    args = own_model.arguments(__doc__).parse_args()
-    keys = own_model.keys_of(args.model)
+    parser = own_model.arguments(__doc__)
+    parser.add_argument("--lang", help="the corpus's language, in place of the TOML's")
+    parser.add_argument("--target-lang", help="the language to translate into, in place of the TOML's")
+    args = parser.parse_args()
+    languages = {key: code for key in ("lang", "target_lang") if (code := getattr(args, key))}
+    keys = own_model.keys_of(args.model) | languages
+    if keys.get("kind") == "moses" and keys.get("typographic_quotes", True):
+        print("note: decoding is compared with `typographic_quotes = false`, since sacremoses has no such rules")
+        keys["typographic_quotes"] = False
     if keys.get("kind") in WITHOUT_IDS:
         keys = {key: value for key, value in keys.items() if key not in NUMBERING}
     with own_model.config_of(keys) as config, serve(args.bin, config) as server:

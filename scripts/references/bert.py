@@ -51,6 +51,7 @@ def case(
     wrapper = BertWordPieceTokenizer(str(vocab), **{KEYS.get(key, key): value for key, value in config.items()})
     tokenizer = wrapper._tokenizer
     tokenizer.model.max_input_chars_per_word = max_chars or 100
+    masks = ("type_ids", "attention_mask", "special_tokens_mask") if requests else ()
 
     def encode(request: Row) -> Row:
         tokenizer.encode_special_tokens = not request.get("parse_special_tokens")
@@ -61,7 +62,6 @@ def case(
         if "padding" in request:
             tokenizer.enable_padding(length=request["max_length"])
         out = tokenizer.encode(request["text"], request.get("pair"), False, request.get("add_special_tokens", True))
-        masks = ("type_ids", "attention_mask", "special_tokens_mask") if requests else ()
         return {key: getattr(out, key) for key in ("ids", "tokens", "offsets", "word_ids", *masks)}
 
     def decode_tokens(tokens: list[str]) -> str:

@@ -30,6 +30,8 @@ class Case:
     """What is recorded: bodies for /v1/encode, or with `ids` or `tokens` for /v1/decode."""
     alphabet: Sequence[str] = ()
     """The strings that the reference's rules mention, of which random texts are made."""
+    options: Row = field(default_factory=dict)
+    """What a request for a random text carries beside it, such as a language that the model needs."""
 
     def row(self, request: Row) -> Row | None:
         """One line of an `expected` file."""

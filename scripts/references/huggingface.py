@@ -1,5 +1,6 @@
 """tokenizers, on a small tokenizer.json for each of its models and frames."""
 
+import json
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
@@ -53,8 +54,18 @@ def train() -> None:
     )
 
 
+def unknown_id(tokenizer: Any) -> int | None:
+    """The one that the file's model names, or else that of a token with the usual name."""
+    model = json.loads(tokenizer.to_str())["model"]
+    by_name = (tokenizer.token_to_id(name) for name in (model.get("unk_token"), "<unk>", "[UNK]") if name)
+    return next((each for each in (model.get("unk_id"), *by_name) if each is not None), None)
+
+
 def case(name: str, file: Path) -> Case:
     tokenizer = Tokenizer.from_file(str(file))
+    # The library would skip the unknown token too.
+    skipped = {each for each, token in tokenizer.get_added_tokens_decoder().items() if token.special}
+    skipped -= {unknown_id(tokenizer)}
 
     def encode(request: Row) -> Row:
         tokenizer.encode_special_tokens = not request.get("parse_special_tokens")
@@ -66,13 +77,16 @@ def case(name: str, file: Path) -> Case:
         out = tokenizer.encode(request["text"], request.get("pair"), False, request.get("add_special_tokens", True))
         return {key: getattr(out, key) for key in (PAIR_FIELDS if "pair" in request else FIELDS)}
 
+    def decode(ids: list[int]) -> str:
+        return str(tokenizer.decode([each for each in ids if each not in skipped], skip_special_tokens=False))
+
     pair = {"text": "the river ran", "pair": "so é"}
     requests: list[Row] = [{"text": text} for text in [*TEXTS[::2], "a <b> <mask></s>"]]
     requests += [pair, pair | {"add_special_tokens": False}]
     requests += [pair | {"max_length": length, "padding": "max_length"} for length in (7, 20)]
     requests += [{"text": "é\u3000 <mask>the</s> a[SEP]", "parse_special_tokens": True}]
     config = {"kind": "huggingface", "file": file}
-    return Case(name, config, encode, {"ids": tokenizer.decode}, requests, ALPHABET)
+    return Case(name, config, encode, {"ids": decode}, requests, ALPHABET)
 
 
 def cases() -> Iterator[Case]:

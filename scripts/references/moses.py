@@ -8,6 +8,7 @@ from collections.abc import Callable, Iterator, Sequence
 from functools import cache
 from typing import Any
 
+import icu
 import mosestokenizer
 from sacremoses import MosesDetokenizer, MosesPunctNormalizer, MosesTokenizer
 from sacremoses.corpus import NonbreakingPrefixes
@@ -16,7 +17,9 @@ from . import bpe
 from .case import FILES, TEXTS, Case, Row
 
 CODES = sorted(set(NonbreakingPrefixes().available_langs.values()))
-LANGUAGES = [*CODES, "ja", "ko", "cjk", "cz", "english", "german", "EN", "pt-BR"]
+LANGUAGES = [*CODES, "ja", "ko", "cjk", "cz", "english", "german", "EN", "pt-BR", "FR", "fr-FR", "fra_Latn"]
+# By default tokend also joins curly quotes to their words, which sacremoses does not.
+PLAIN_DECODING: Row = {"typographic_quotes": False}
 # Each mark that has a rule of its own comes several times.
 MARKS = [*"....,,,''''--`\"&|<>[]()@:;?!%$€¿\\{}/#_=~+"]
 LETTERS = [*"asxAZéЯ159٣²Ⅷⓐª〇日のカ한कि\u094d\u0301😀", "No", "Mr", "pp", "z.B", "Art", "etc", "all", "li", "mail"]
@@ -59,6 +62,14 @@ def visible(text: str) -> list[str]:
     return [c for c in text if unicodedata.category(c)[0] not in "ZC"]
 
 
+def library_code(lang: str) -> str:
+    """The libraries take a code letter for letter, so ICU says which language `FR` or `fra_Latn` is."""
+    if lang.lower() in (*NonbreakingPrefixes().available_langs, "cjk", "cz"):
+        return lang.lower()
+    language = str(icu.Locale.createCanonical(lang).getLanguage())
+    return language if language in (*CODES, "ja", "ko") else lang
+
+
 def usual_dialect(lang: str, **options: Any) -> Callable[[str], list[str] | None]:
     tokenizer = MosesTokenizer(lang)
     return lambda text: tokenizer.tokenize(text, **options)
@@ -82,10 +93,11 @@ def case(name: str, alphabet: Sequence[str], requests: Sequence[Row], **config: 
     options = {key: config[key] for key in ("escape", "aggressive_dash_splits", "protected_patterns") if key in config}
     subwords = bpe.reference(**config["bpe"]) if "bpe" in config else None
     dialect = cache(lambda lang: (fast_dialect if is_fast else usual_dialect)(lang, **options))
-    normalizer, detokenizer = cache(MosesPunctNormalizer), MosesDetokenizer(config.get("target_lang", lang))
+    normalizer, code = cache(MosesPunctNormalizer), cache(library_code)
+    detokenizer = MosesDetokenizer(code(config.get("target_lang", lang)))
 
     def encode(request: Row) -> Row | None:
-        text, its_lang = request["text"], request.get("lang", lang)
+        text, its_lang = request["text"], code(request.get("lang", lang))
         words = dialect(its_lang)(normalizer(its_lang).normalize(text) if config.get("normalize_punctuation") else text)
         if words is None:
             return None
@@ -98,7 +110,7 @@ def case(name: str, alphabet: Sequence[str], requests: Sequence[Row], **config: 
         words = " ".join(tokens).replace("@@ ", "").split(" ") if subwords else tokens
         return str(detokenizer.detokenize(words, unescape=config.get("escape", not is_fast)))
 
-    return Case(name, {"kind": "moses", **config}, encode, {"tokens": decode}, requests, alphabet)
+    return Case(name, {"kind": "moses", **config, **PLAIN_DECODING}, encode, {"tokens": decode}, requests, alphabet)
 
 
 def requests(texts: Sequence[str], languages: Sequence[str] = (), text: str = "") -> list[Row]:
@@ -112,7 +124,7 @@ def requests(texts: Sequence[str], languages: Sequence[str] = (), text: str = ""
 def abbreviation_requests() -> Iterator[Row]:
     """For each language, its last abbreviation among some that tell the lists apart."""
     for lang in LANGUAGES:
-        last = MosesTokenizer(lang).NONBREAKING_PREFIXES[-1].split()[0]
+        last = MosesTokenizer(library_code(lang)).NONBREAKING_PREFIXES[-1].split()[0]
         yield {"text": f"{last}. Mrs. Fil. Art. No. 1 l'a 日の한국", "lang": lang}
 
 

@@ -18,8 +18,10 @@ FEATURE = "￨"
 JOINERS: Row = {"joiner_annotate": True}
 SPACERS: Row = {"spacer_annotate": True}
 PRESERVE: Row = {"preserve_placeholders": True, "preserve_segmented_tokens": True}
+# The library stops at a NUL, and joins the words around the others. tokend takes each as a space.
+AS_SPACES = str.maketrans(dict.fromkeys("\0\t\n\x0b\x0c\r\x85", " "))
 ALPHABET = [
-    *"aeistAIT019.,-_'!@ \t\n\ufeff\u00a0\u3000\u2028\u200d｟｠▁￭￨％＃：■",
+    *"aeistAIT019.,-_'!@ \0\t\n\x0b\x0c\r\x85\ufeff\u00a0\u3000\u2028\u200d｟｠▁￭￨％＃：■",
     *"éÉİıßΣςάǅȺⅧⒶ½\u0301\u0307\u0345\u093f\u0e31кДก日本のカー⼈㆒\u0640ب、😀",
     *["the", "River", "MILL", "ing", "ij", "｟ph｠", "｟a b｠", "％0020", "％00e9", "@@", "<w>", "</w>"],
     *["｟mrk_case_modifier_C｠", "｟mrk_begin_case_region_U｠", "｟mrk_end_case_region_U｠"],
@@ -33,6 +35,8 @@ OWN_TEXTS = [
     "abc日本語カーabก้าว  \u0301x a\u093f",
     "The￨det￨1 rivers￨noun￨2",
     "THE RIVERS running, Millers",
+    "a\tb\nc\x0bd\x0ce\rf\x85g",
+    "a\0b",
 ]
 DECODED = [
     ["￭", "a", "", "￭", "b￭", "￭c￭", "@@@", "d@@", "▁", "▁e", "％0041％004g％ff050041％d800％0000％00", "｟％0041｠"],
@@ -83,11 +87,14 @@ def is_ragged(tokenizer: Any, text: str) -> bool:
 
 def case(name: str, mode: str, **options: Any) -> Case:
     tokenizer = library(mode, **options)
+    has_words = mode != "none" or "bpe_model_path" in options or "sp_model_path" in options
 
     def encode(request: Row) -> Row | None:
-        if is_ragged(tokenizer, request["text"]):
+        text = request["text"].translate(AS_SPACES) if has_words else request["text"]
+        # Where a NUL is no space, tokend keeps what the library loses after it.
+        if "\0" in text or is_ragged(tokenizer, text):
             return None
-        tokens, features = tokenizer.tokenize(request["text"], training=False)
+        tokens, features = tokenizer.tokenize(text, training=False)
         # The library gives no features to a marker that stands alone, and so shifts the rest.
         if any(len(column) != len(tokens) for column in features or ()):
             return None

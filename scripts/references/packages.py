@@ -2,6 +2,7 @@
 
 import io
 import json
+import re
 import shutil
 import tempfile
 import zipfile
@@ -17,10 +18,14 @@ from subword_nmt.apply_bpe import BPE
 from transformers.models.nllb.tokenization_nllb import FAIRSEQ_LANGUAGE_CODES as NLLB_CODES
 
 from .case import CORPUS, FILES, Case, Row
+from .moses import PLAIN_DECODING
 
 PACKAGES = FILES / "packages"
 TEXTS = ["", " ", "The river of my_file, (so) «ran»…", " café ☃☃ 日本語 ", "a </s> <mask> fra_Latn", "x\u0085"]
+TEXTS += ["“So”, it’s 2\u00a0500 – ran", ">> so, x << 2"]
 ALPHABET = [*"aeOst._«»…(\"' \t\u00a0\u0085☃é日本д", "the", "ing", "river", "</s>", "<unk>", ">>fra<<", "__de__", "  "]
+ALPHABET += [*"“”’–,2", ">>", "<<"]
+LANGUAGE_CODE = re.compile(r"[a-z]{2,3}([_-][A-Za-z0-9]+)*")
 
 
 def trained(model_type: str, **options: Any) -> bytes:
@@ -114,34 +119,55 @@ def nllb() -> Any:
         return transformers.NllbTokenizer.from_pretrained(write(folder, {"added_tokens.json": added}))
 
 
+def normalizer(tokenizer: Any, normalize_punctuation: bool | None) -> Callable[[str], str]:
+    """Unless a key says otherwise, NLLB gets Moses's rules, less the one for spaces between digits."""
+    is_default = normalize_punctuation is None and type(tokenizer).__name__.startswith("Nllb")
+    rules = sacremoses.MosesPunctNormalizer("en", norm_numbers=not is_default)
+    return rules.normalize if normalize_punctuation or is_default else str
+
+
+def marian_tags(tokenizer: Any) -> list[str]:
+    return [token for token in tokenizer.get_vocab() if token.startswith(">>") and token.endswith("<<")]
+
+
+def marian_pieces(tokenizer: Any, tags: list[str], text: str, target_lang: str | None) -> list[str] | None:
+    """`None` for a tag that is unknown, missing or not `target_lang`'s, which tokend refuses."""
+    written, _ = tokenizer.remove_language_code(text)
+    wanted = [f">>{target_lang}<<"] if target_lang and tags else []
+    if written and written[0] in tags:
+        return list(tokenizer._tokenize(text)) if wanted in ([], written) else None
+    if tags and written and LANGUAGE_CODE.fullmatch(written[0][2:-2]) or len(tags) > 1 and not wanted:
+        return None
+    # The library would take anything between such brackets for a tag.
+    return [*wanted, *tokenizer.current_spm.encode(text, out_type=str)]
+
+
 def case(
-    name: str,
-    tokenizer: Any,
-    options: Sequence[Row] = (),
-    folder: str = "",
-    prepare: Callable[[str], str] = str,
-    **keys: Any,
+    name: str, tokenizer: Any, options: Sequence[Row] = (), folder: str = "", needs: Row | None = None, **keys: Any
 ) -> Case:
-    """Each of `options` is recorded with one text, unless it has its own."""
+    """Each of `options` is recorded with one text, unless it has its own. The other texts come with `needs`."""
     is_marian = isinstance(tokenizer, transformers.MarianTokenizer)
     lang, target_lang = (
         (None, None) if is_marian else (getattr(tokenizer, key, None) for key in ("src_lang", "tgt_lang"))
     )
+    prepare = normalizer(tokenizer, keys.get("normalize_punctuation"))
+    tags = marian_tags(tokenizer) if is_marian else []
     drops_eos = name == "ct2-marian"
     special = {*tokenizer.all_special_tokens, *getattr(tokenizer, "lang_token_to_id", ())}
 
     def encode(request: Row) -> Row | None:
-        texts, target = [request["text"], request.get("pair")], request.get("target_lang", target_lang)
-        if is_marian and target:
-            texts[0] = f">>{target}<< {texts[0]}"
-        if is_marian and not set(tokenizer.remove_language_code(texts[0])[0]) <= tokenizer.encoder.keys():
-            return None  # An unknown tag is refused.
+        texts = [prepare(request[key]) for key in ("text", "pair") if key in request]
+        target = request.get("target_lang", target_lang)
         if lang:
             tokenizer.src_lang, tokenizer.tgt_lang = request.get("lang", keys.get("lang", lang)), target
         is_target = request.get("side") == "target"
         tokenizer._switch_to_target_mode() if is_target else tokenizer._switch_to_input_mode()
         split = tokenizer.tokenize if request.get("parse_special_tokens") else tokenizer._tokenize
-        parts = [split(prepare(text)) for text in texts if text is not None]
+        parts = [split(text) for text in texts]
+        if is_marian:
+            parts[0] = marian_pieces(tokenizer, [] if is_target else tags, texts[0], target)
+        if parts[0] is None:
+            return None
         # Places stand in for ids, since an unknown piece keeps its spelling.
         places = iter(range(-1, -(10**9), -1))
         cut = {"max_length": request["max_length"], "truncation": True} if "max_length" in request else {}
@@ -164,9 +190,10 @@ def case(
             return str(tokenizer.convert_tokens_to_string(kept))
         return str(tokenizer.sp_model.decode_pieces(kept))
 
-    requests = [{"text": text} for text in TEXTS] + [{"text": "the river"} | each for each in options]
+    needs = needs or {}
+    requests = [{"text": text} | needs for text in TEXTS] + [{"text": "the river"} | each for each in options]
     config = {"path": PACKAGES / (folder or name), **keys}
-    return Case(f"pkg-{name}", config, encode, {"tokens": decode}, requests, ALPHABET)
+    return Case(f"pkg-{name}", config, encode, {"tokens": decode}, requests, ALPHABET, needs)
 
 
 def whole(name: str, tokenizer: Any, **keys: Any) -> Case:
@@ -177,7 +204,13 @@ def whole(name: str, tokenizer: Any, **keys: Any) -> Case:
     return Case(f"pkg-{name}", {"path": PACKAGES / name, **keys}, encode, {}, requests)
 
 
-def own_case(name: str, path: Path | str, lang: str | None = None) -> Case:
+def own_case(
+    name: str,
+    path: Path | str,
+    lang: str | None = None,
+    target_lang: str | None = None,
+    normalize_punctuation: bool | None = None,
+) -> Case:
     """For any folder or repository that Transformers can load."""
     source, _, revision = path.partition("@") if isinstance(path, str) else (str(path), "", "")
     keys = {"revision": revision or None, "split_special_tokens": True} | ({"src_lang": lang} if lang else {})
@@ -186,7 +219,21 @@ def own_case(name: str, path: Path | str, lang: str | None = None) -> Case:
     # tokend follows the Python tokenizer only where that has SentencePiece or a Japanese analyzer.
     if not any(hasattr(tokenizer, part) for part in ("sp_model", "spm_source", "word_tokenizer_type")):
         tokenizer = load_as(use_fast=True)
-    return Case(name, {}, lambda request: {"ids": tokenizer(request["text"], verbose=False)["input_ids"]})
+    prepare = normalizer(tokenizer, normalize_punctuation)
+    is_marian = isinstance(tokenizer, transformers.MarianTokenizer)
+    tags = marian_tags(tokenizer) if is_marian else []
+
+    def encode(request: Row) -> Row | None:
+        text = prepare(request["text"])
+        if not is_marian:
+            return {"ids": tokenizer(text, verbose=False)["input_ids"]}
+        if (tokens := marian_pieces(tokenizer, tags, text, target_lang)) is None:
+            return None
+        return {"ids": tokenizer.build_inputs_with_special_tokens(tokenizer.convert_tokens_to_ids(tokens))}
+
+    if len(tags) > 1 and not target_lang:
+        print("note: this model has several targets, so only lines with a `>>tag<<` count; give --target-lang")
+    return Case(name, {}, encode)
 
 
 def argos_pieces() -> Case:
@@ -215,31 +262,34 @@ def argos_bpe() -> Case:
         return str(detokenizer.detokenize(" ".join(tokens).replace("@@ ", "").split(" ")))
 
     requests = [{"text": text} for text in [*TEXTS, "So: the river?"]]
-    return Case("pkg-argos-bpe", {"path": PACKAGES / "bpe.argosmodel"}, encode, {"tokens": decode}, requests)
+    config = {"path": PACKAGES / "bpe.argosmodel", **PLAIN_DECODING}
+    return Case("pkg-argos-bpe", config, encode, {"tokens": decode}, requests)
 
 
 def cases() -> Iterator[Case]:
     pairs: list[Row] = [{"pair": "so"}, {"pair": ""}, {"pair": "a a a a a a", "text": "i i i i i", "max_length": 9}]
     target: list[Row] = [{"side": "target", "text": "Singing rivers ☃"}]
-    tags: list[Row] = [{"target_lang": "fra"}, {"text": ">>deu<< the ☃☃"}, {"text": ">>fra<<"}, {"text": ">> so"}]
+    french, english = {"target_lang": "fra"}, {"lang": "eng_Latn"}
+    tags: list[Row] = [{"text": ">>deu<< the ☃☃"}, {"text": ">>fra<<"}]
+    tags += [french | {"text": text} for text in (">>fra<< so", ">> so")]
 
     def languages(lang: str, target_lang: str, token: str = "") -> list[Row]:
         both = {"lang": lang, "target_lang": target_lang}
         parsed = {"text": f"a<mask> {token} so</s>", "parse_special_tokens": True}
-        return [{"lang": lang}, both, both | {"side": "target"}, parsed, *pairs]
+        return [both, both | {"side": "target"}, *({"lang": lang} | each for each in [{}, parsed, *pairs])]
 
-    yield case("marian", load("Marian", "marian"), [*tags, *target, *pairs])
-    yield case("marian-separate", load("Marian", "marian-separate"), target)
-    yield case("marian-yml", load("Marian", "marian"), [*tags, *target])
-    yield case("ct2-marian", load("Marian", "marian"), tags)
-    yield case("nllb", nllb(), languages("ace_Arab", "zul_Latn", "fra_Latn"))
-    yield case("ct2-nllb", nllb(), [{"lang": "deu_Latn"}])
-    yield case("nllb-saved", load("Nllb", "nllb-saved"), languages("new_Latn", "fra_Latn", "eng_Latn"))
-    normalize = sacremoses.MosesPunctNormalizer("en").normalize
-    yield case("nllb-overridden", nllb(), [], "nllb", normalize, lang="fra_Latn", normalize_punctuation=True)
-    yield case("m2m100", load("M2M100", "m2m100"), languages("af", "zu"))
+    yield case("marian", load("Marian", "marian"), [*tags, *target, *(french | each for each in pairs)], needs=french)
+    yield case("marian-separate", load("Marian", "marian-separate"), [*target, {"text": ">>fra<< so"}])
+    yield case("marian-yml", load("Marian", "marian"), [*tags, *target], needs=french)
+    yield case("ct2-marian", load("Marian", "marian"), tags, needs=french)
+    yield case("nllb", nllb(), languages("ace_Arab", "zul_Latn", "fra_Latn"), needs=english)
+    yield case("ct2-nllb", nllb(), [{"lang": "deu_Latn", "target_lang": "fra_Latn"}], needs=english)
+    yield case("nllb-saved", load("Nllb", "nllb-saved"), languages("new_Latn", "fra_Latn", "eng_Latn"), needs=english)
+    yield case("nllb-overridden", nllb(), folder="nllb", lang="fra_Latn", normalize_punctuation=True)
+    yield case("nllb-unnormalized", nllb(), folder="nllb", needs=english, normalize_punctuation=False)
+    yield case("m2m100", load("M2M100", "m2m100"), languages("af", "zu"), needs={"lang": "en"})
     yield case("mbart50", load("MBart50", "mbart50"), languages("ar_AR", "sl_SI", "fr_XX"))
-    yield case("mbart", load("MBart", "mbart"), languages("ar_AR", "zh_CN", "fr_XX"))
+    yield case("mbart", load("MBart", "mbart"), languages("ar_AR", "zh_CN", "fr_XX"), needs={"lang": "en_XX"})
     yield case(
         "xlm-roberta", load("XLMRoberta", "xlm-roberta"), [{"text": "a<mask>", "parse_special_tokens": True}, *pairs]
     )
