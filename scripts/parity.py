@@ -3,17 +3,19 @@
 import sys
 
 import own_model
-from differential import compare, serve
+from differential import compare, serve, tally
 from own_model import NAME
+from references import vocab
 from references.case import Case, Row, module
 
-# No reference numbers the tokens of these kinds, so they are compared without their `vocab` file.
+# The libraries of these kinds give only tokens, so their ids are read from the `vocab` file.
 WITHOUT_IDS = ("moses", "bpe", "icu", "opennmt")
-NUMBERING = ("vocab", "unk_token", "bos_token", "eos_token", "pad_token", "add_bos", "add_eos")
+PACKAGE_KEYS = {"lang", "target_lang", "normalize_punctuation"}
 
 
 def reference(keys: Row) -> Case:
     options = {key: value for key, value in keys.items() if key != "kind"}
+    numbering = {key: options.pop(key) for key in vocab.KEYS if key in keys and keys.get("kind") in WITHOUT_IDS}
     match keys.get("kind"):
         case "sentencepiece":
             case = module("spm").own_case(NAME, **options)
@@ -31,8 +33,6 @@ def reference(keys: Row) -> Case:
             case = module("japanese").case(NAME, options)
         case "huggingface":
             case = module("huggingface").case(NAME, options["file"])
-        case None if options.keys() - {"lang", "target_lang", "normalize_punctuation"} == {"path"}:
-            case = module("packages").own_case(NAME, **options)
         case _:
             sys.exit(
                 "there is no reference for this model; give a known `kind`, or a `path` with no key but "
@@ -40,7 +40,7 @@ def reference(keys: Row) -> Case:
             )
     assert isinstance(case, Case)
     case.name = NAME
-    return case
+    return vocab.with_ids(case, **numbering) if numbering else case
 
 
 def main() -> int:
@@ -53,10 +53,15 @@ def main() -> int:
     if keys.get("kind") == "moses" and keys.get("typographic_quotes", True):
         print("note: decoding is compared with `typographic_quotes = false`, since sacremoses has no such rules")
         keys["typographic_quotes"] = False
-    if keys.get("kind") in WITHOUT_IDS:
-        keys = {key: value for key, value in keys.items() if key not in NUMBERING}
+    is_package = keys.keys() - PACKAGE_KEYS == {"path"}
+    case, *others = module("packages").own_cases(NAME, **keys) if is_package else [reference(keys)]
+    lines = own_model.lines(args.corpus)
     with own_model.config_of(keys) as config, serve(args.bin, config) as server:
-        return int(not compare(server, reference(keys), own_model.lines(args.corpus)))
+        agrees = compare(server, case, lines)
+        for other in others:
+            wrong, compared = tally(server, other, lines)
+            print(f"note: {len(wrong)} of {compared} texts differ from {other.library}, which reads tokenizer.json")
+    return int(not agrees)
 
 
 if __name__ == "__main__":

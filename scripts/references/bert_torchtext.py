@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from tokenizers.decoders import WordPiece
 from torchtext.transforms import BERTTokenizer
 
 from .case import FILES, Case
@@ -15,4 +16,6 @@ def cases() -> Iterator[Case]:
     tokenizer = BERTTokenizer(str(vocab), return_tokens=True, never_split=KEPT)
     config = {"kind": "bert", "vocab": vocab, "never_split": KEPT}
     requests = [{"text": text, "add_special_tokens": False} for text in TEXTS]
-    yield Case("bert-never-split", config, lambda request: {"tokens": tokenizer(request["text"])}, {}, requests)
+    # torchtext does not decode.
+    decoders = {"tokens": WordPiece().decode}
+    yield Case("bert-never-split", config, lambda request: {"tokens": tokenizer(request["text"])}, decoders, requests)

@@ -5,7 +5,6 @@ import json
 import re
 from collections import Counter
 from collections.abc import Iterator
-from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -13,6 +12,7 @@ from subword_nmt.apply_bpe import BPE, read_vocabulary
 from subword_nmt.learn_bpe import learn_bpe
 
 from .case import CORPUS, FILES, TEXTS, Case, Row
+from .vocab import with_ids
 
 V01, V02, FAST, TANGLED = (FILES / f"bpe-{name}.codes" for name in ("v01", "v02", "fast", "tangled"))
 VOCABULARY, IDS = FILES / "bpe-vocabulary.txt", FILES / "bpe-ids.json"
@@ -91,28 +91,10 @@ def case(name: str, codes: Path, **config: Any) -> Case:
     return Case(name, {"kind": "bpe", "codes": codes, **config}, encode, {"tokens": decode}, REQUESTS, ALPHABET)
 
 
-def with_ids(plain: Case) -> Case:
-    """Looks each token up and ends the text, as Marian does."""
-    ids: dict[str, int] = json.loads(IDS.read_text(encoding="utf-8"))
-    by_id = list(ids)
-
-    def encode(request: Row) -> Row | None:
-        if (answer := plain.encode(request)) is None:
-            return None
-        tokens = [*answer["tokens"], "</s>"]
-        return {"ids": [ids.get(token, ids["<unk>"]) for token in tokens], "tokens": tokens}
-
-    def decode(tokens: list[str]) -> str:
-        return plain.decoders["tokens"]([token for token in tokens if token != "</s>"])
-
-    decoders = {"tokens": decode, "ids": lambda numbers: decode([by_id[number] for number in numbers])}
-    return replace(plain, config={**plain.config, "vocab": IDS, "add_eos": True}, encode=encode, decoders=decoders)
-
-
 def cases() -> Iterator[Case]:
     yield case("bpe-v02", V02)
     yield case("bpe-v01", V01)
-    yield with_ids(case("bpe-ids", V02))
+    yield with_ids(case("bpe-ids", V02), vocab=IDS, add_eos=True)
     yield case("bpe-fast", FAST, merges=100, separator="￭")
     yield case("bpe-tangled", TANGLED)
     yield case("bpe-vocabulary", V02, vocabulary=VOCABULARY, vocabulary_threshold=3)

@@ -14,6 +14,8 @@ Row = dict[str, Any]
 DATA = Path(__file__).resolve().parents[2] / "tests/data"
 FILES = DATA / "files"
 CORPUS = DATA / "corpus.txt"
+# An answer has these unasked, where a translation must start with a certain token.
+PREFIX_KEYS = ("target_prefix", "target_prefix_ids")
 TEXTS: list[str] = json.loads((DATA / "texts.json").read_text(encoding="utf-8"))
 
 
@@ -32,6 +34,8 @@ class Case:
     """The strings that the reference's rules mention, of which random texts are made."""
     options: Row = field(default_factory=dict)
     """What a request for a random text carries beside it, such as a language that the model needs."""
+    library: str = ""
+    """Which class answers, where a package has a choice of them."""
 
     def row(self, request: Row) -> Row | None:
         """One line of an `expected` file."""
@@ -49,6 +53,12 @@ class Case:
             # A few strings at a time meet each other far more often than all of them would.
             few = draw.choices(self.alphabet, k=draw.randint(2, 12))
             yield "".join(draw.choices([*few, " "], k=draw.randint(1, 24)))
+
+
+def decode_keeping_unknown(tokenizer: Any, ids: list[int]) -> str:
+    """A Transformers tokenizer's text for `ids`. Its own `skip_special_tokens` would drop the unknown token too."""
+    skipped = set(tokenizer.all_special_ids) - {tokenizer.unk_token_id}
+    return str(tokenizer.decode([each for each in ids if each not in skipped], clean_up_tokenization_spaces=False))
 
 
 def module(name: str) -> ModuleType:

@@ -5,7 +5,7 @@ import json
 import os
 import tempfile
 import unicodedata
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -96,9 +96,14 @@ def case(name: str, config: Row, requests: Sequence[Row] = ()) -> Case:
         # SentencePiece leaves the marker in a piece that it does not know.
         return text.replace("▁", " ") if "spm_file" in config else text
 
+    def decode_ids(ids: list[int]) -> str:
+        return decode(tokenizer.convert_ids_to_tokens(ids))
+
+    # The rows of `requests` have ids and no tokens.
+    decoders: dict[str, Callable[[list[Any]], str]] = {"ids": decode_ids} if requests else {"tokens": decode}
     texts = [{"text": text} for text in HARD + TEXTS[1:4] + TEXTS[7:15]]
     alphabet = () if requests else ALPHABET
-    return Case(name, {"kind": "bert-japanese", **config}, encode, {"tokens": decode}, requests or texts, alphabet)
+    return Case(name, {"kind": "bert-japanese", **config}, encode, decoders, requests or texts, alphabet)
 
 
 def pairings(mecab: Path, sudachi: Path) -> Iterator[Row]:

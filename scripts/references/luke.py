@@ -3,13 +3,14 @@
 import json
 import tempfile
 from collections.abc import Iterator
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 from transformers import LukeTokenizer
 
 from . import japanese
-from .case import Case, Row
+from .case import Case, Row, decode_keeping_unknown
 from .japanese_files import FOLDER, MECAB, VOCAB
 
 ENTITIES = FOLDER / "entity_vocab.json"
@@ -26,10 +27,13 @@ def train() -> None:
     ENTITIES.write_text(json.dumps(names, ensure_ascii=False), encoding="utf-8")
 
 
-def reference(task: str | None) -> Any:
+def word_tokenizer() -> Any:
     bert = japanese.reference(WORDS)
     bert.add_special_tokens({"additional_special_tokens": ["<ent>", "<ent2>"]})
+    return bert
 
+
+def reference(bert: Any, task: str | None) -> Any:
     class OverBert(LukeTokenizer):  # type: ignore[misc]
         additional_special_tokens_ids = bert.additional_special_tokens_ids
         pad_token_id = bert.pad_token_id
@@ -47,7 +51,8 @@ def reference(task: str | None) -> Any:
 
 
 def case(name: str, task: str | None, inputs: list[Row]) -> Case:
-    luke = reference(task)
+    bert = word_tokenizer()
+    luke = reference(bert, task)
 
     def encode(request: Row) -> Row:
         keys = {"text_pair" if key == "pair" else key: value for key, value in request.items()}
@@ -62,7 +67,8 @@ def case(name: str, task: str | None, inputs: list[Row]) -> Case:
 
     table = {"vocab": ENTITIES, **LIMITS} | ({"task": task} if task else {})
     requests = [{"text": TEXT, **keys, **shape} for keys in inputs for shape in SHAPES]
-    return Case(f"luke-{name}", {"kind": "bert-japanese", **WORDS, "entities": table}, encode, requests=requests)
+    config = {"kind": "bert-japanese", **WORDS, "entities": table}
+    return Case(f"luke-{name}", config, encode, {"ids": partial(decode_keeping_unknown, bert)}, requests)
 
 
 def cases() -> Iterator[Case]:

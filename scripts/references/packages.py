@@ -7,7 +7,7 @@ import shutil
 import tempfile
 import zipfile
 from collections.abc import Callable, Iterator, Sequence
-from functools import partial
+from functools import cache, partial
 from pathlib import Path
 from typing import Any
 
@@ -16,8 +16,10 @@ import sentencepiece
 import transformers
 from subword_nmt.apply_bpe import BPE
 from transformers.models.nllb.tokenization_nllb import FAIRSEQ_LANGUAGE_CODES as NLLB_CODES
+from transformers.utils import cached_file
 
-from .case import CORPUS, FILES, Case, Row
+from . import vocab
+from .case import CORPUS, FILES, Case, Row, decode_keeping_unknown
 from .moses import PLAIN_DECODING
 
 PACKAGES = FILES / "packages"
@@ -25,6 +27,7 @@ TEXTS = ["", " ", "The river of my_file, (so) «ran»…", " café ☃☃ 日本
 TEXTS += ["“So”, it’s 2\u00a0500 – ran", ">> so, x << 2"]
 ALPHABET = [*"aeOst._«»…(\"' \t\u00a0\u0085☃é日本д", "the", "ing", "river", "</s>", "<unk>", ">>fra<<", "__de__", "  "]
 ALPHABET += [*"“”’–,2", ">>", "<<"]
+SENTENCEPIECE_FILES = ["source.spm", "sentencepiece.bpe.model", "spiece.model"]
 LANGUAGE_CODE = re.compile(r"[a-z]{2,3}([_-][A-Za-z0-9]+)*")
 
 
@@ -142,6 +145,31 @@ def marian_pieces(tokenizer: Any, tags: list[str], text: str, target_lang: str |
     return [*wanted, *tokenizer.current_spm.encode(text, out_type=str)]
 
 
+def as_converted(folder: Path, tokens: list[str]) -> Row:
+    """What to hand a CTranslate2 model for it to see `tokens`: it adds those that its config.json names."""
+    config = json.loads((folder / "config.json").read_bytes())
+    if config["add_source_bos"] and tokens[:1] == [config.get("bos_token", "<s>")]:
+        tokens = tokens[1:]
+    if config["add_source_eos"] and tokens[-1:] == [config.get("eos_token", "</s>")]:
+        tokens = tokens[:-1]
+    ids = converted_ids(folder)
+    return {"ids": [ids.get(token, ids["<unk>"]) for token in tokens], "tokens": tokens}
+
+
+@cache
+def converted_ids(folder: Path) -> dict[str, int]:
+    return vocab.lowest_ids(vocab.read(folder / "shared_vocabulary.json"))
+
+
+def target_prefix(tokenizer: Any, target_lang: str | None) -> Row:
+    """The token that Transformers' translation pipeline forces a translation to start with."""
+    if not target_lang or not hasattr(tokenizer, "_build_translation_inputs"):
+        return {}
+    languages = {"src_lang": tokenizer.src_lang, "tgt_lang": target_lang}
+    forced = tokenizer._build_translation_inputs("", return_tensors=None, **languages)["forced_bos_token_id"]
+    return {"target_prefix": [tokenizer.convert_ids_to_tokens(forced)], "target_prefix_ids": [forced]}
+
+
 def case(
     name: str, tokenizer: Any, options: Sequence[Row] = (), folder: str = "", needs: Row | None = None, **keys: Any
 ) -> Case:
@@ -152,7 +180,8 @@ def case(
     )
     prepare = normalizer(tokenizer, keys.get("normalize_punctuation"))
     tags = marian_tags(tokenizer) if is_marian else []
-    drops_eos = name == "ct2-marian"
+    path = PACKAGES / (folder or name)
+    is_converted = (path / "shared_vocabulary.json").exists()
     special = {*tokenizer.all_special_tokens, *getattr(tokenizer, "lang_token_to_id", ())}
 
     def encode(request: Row) -> Row | None:
@@ -174,12 +203,14 @@ def case(
         framed = tokenizer.prepare_for_model(*([next(places) for _ in part] for part in parts), **cut)["input_ids"]
         spelled = [token for part in parts for token in part]
         tokens = [spelled[~each] if each < 0 else tokenizer.convert_ids_to_tokens(each) for each in framed]
-        tokens = tokens[:-1] if drops_eos else tokens
+        prefix = {} if is_target else target_prefix(tokenizer, target)
+        if is_converted:
+            return as_converted(path, tokens) | prefix
         ids = [
             tokenizer._convert_token_to_id(token) if each < 0 and token not in special else number(token)
-            for each, token in zip(framed, tokens, strict=False)
+            for each, token in zip(framed, tokens, strict=True)
         ]
-        return {"ids": ids, "tokens": tokens}
+        return {"ids": ids, "tokens": tokens} | prefix
 
     def number(token: str) -> Any:
         return tokenizer._convert_token_to_id(token) if is_marian else tokenizer.convert_tokens_to_ids(token)
@@ -192,7 +223,7 @@ def case(
 
     needs = needs or {}
     requests = [{"text": text} | needs for text in TEXTS] + [{"text": "the river"} | each for each in options]
-    config = {"path": PACKAGES / (folder or name), **keys}
+    config = {"path": path, **keys}
     return Case(f"pkg-{name}", config, encode, {"tokens": decode}, requests, ALPHABET, needs)
 
 
@@ -201,59 +232,83 @@ def whole(name: str, tokenizer: Any, **keys: Any) -> Case:
         return {"ids": tokenizer(request["text"], request.get("pair"))["input_ids"]}
 
     requests = [{"text": "The River ☃ 日本語"}, {"text": "Café", "pair": "So"}]
-    return Case(f"pkg-{name}", {"path": PACKAGES / name, **keys}, encode, {}, requests)
+    decoders: Row = {"ids": partial(decode_keeping_unknown, tokenizer)}
+    return Case(f"pkg-{name}", {"path": PACKAGES / name, **keys}, encode, decoders, requests)
+
+
+def has_file(path: Path | str, name: str) -> bool:
+    if isinstance(path, Path):
+        return (path / name).exists()
+    repository, _, revision = path.removeprefix("hf://").partition("@")
+    found = cached_file(repository, name, revision=revision or None, _raise_exceptions_for_missing_entries=False)
+    return found is not None
+
+
+def own_cases(name: str, path: Path | str, **keys: Any) -> list[Case]:
+    """For any folder or repository that Transformers can load. The first is the reference.
+
+    A model with a SentencePiece file was trained with it, and only the Python tokenizer runs that file. Where a
+    `tokenizer.json` lies beside it, the second is the fast tokenizer, which `AutoTokenizer` loads by default.
+    """
+    if not any(has_file(path, file) for file in SENTENCEPIECE_FILES):
+        return [own_case(name, path, True, **keys)]
+    uses_fast = [False, True] if has_file(path, "tokenizer.json") else [False]
+    return [own_case(name, path, use_fast, **keys) for use_fast in uses_fast]
 
 
 def own_case(
     name: str,
     path: Path | str,
+    use_fast: bool,
     lang: str | None = None,
     target_lang: str | None = None,
     normalize_punctuation: bool | None = None,
 ) -> Case:
-    """For any folder or repository that Transformers can load."""
-    source, _, revision = path.partition("@") if isinstance(path, str) else (str(path), "", "")
+    source, _, revision = path.removeprefix("hf://").partition("@") if isinstance(path, str) else (path, "", "")
     keys = {"revision": revision or None, "split_special_tokens": True} | ({"src_lang": lang} if lang else {})
-    load_as = partial(transformers.AutoTokenizer.from_pretrained, source.removeprefix("hf://"), **keys)
-    tokenizer = load_as(use_fast=False)
-    # tokend follows the Python tokenizer only where that has SentencePiece or a Japanese analyzer.
-    if not any(hasattr(tokenizer, part) for part in ("sp_model", "spm_source", "word_tokenizer_type")):
-        tokenizer = load_as(use_fast=True)
+    tokenizer = transformers.AutoTokenizer.from_pretrained(source, use_fast=use_fast, **keys)
     prepare = normalizer(tokenizer, normalize_punctuation)
     is_marian = isinstance(tokenizer, transformers.MarianTokenizer)
     tags = marian_tags(tokenizer) if is_marian else []
+    prefix = target_prefix(tokenizer, target_lang or getattr(tokenizer, "tgt_lang", None))
 
     def encode(request: Row) -> Row | None:
         text = prepare(request["text"])
         if not is_marian:
-            return {"ids": tokenizer(text, verbose=False)["input_ids"]}
+            return {"ids": tokenizer(text, verbose=False)["input_ids"]} | prefix
         if (tokens := marian_pieces(tokenizer, tags, text, target_lang)) is None:
             return None
         return {"ids": tokenizer.build_inputs_with_special_tokens(tokenizer.convert_tokens_to_ids(tokens))}
 
     if len(tags) > 1 and not target_lang:
         print("note: this model has several targets, so only lines with a `>>tag<<` count; give --target-lang")
-    return Case(name, {}, encode)
+    return Case(name, {}, encode, library=type(tokenizer).__name__)
 
 
 def argos_pieces() -> Case:
-    processor = sentencepiece.SentencePieceProcessor(model_file=str(PACKAGES / "argos/sentencepiece.model"))
-    ids = numbered(json.loads((PACKAGES / "argos/model/shared_vocabulary.json").read_bytes()))
+    folder = PACKAGES / "argos"
+    processor = sentencepiece.SentencePieceProcessor(model_file=str(folder / "sentencepiece.model"))
+    ids, prefix = converted_ids(folder / "model"), json.loads((folder / "metadata.json").read_bytes())["target_prefix"]
 
     def encode(request: Row) -> Row:
         tokens = processor.encode(request["text"], out_type=str)
-        return {"tokens": tokens, "ids": [ids.get(token, ids["<unk>"]) for token in tokens]}
+        answer = {"tokens": tokens, "ids": [ids.get(token, ids["<unk>"]) for token in tokens]}
+        return answer | {"target_prefix": [prefix], "target_prefix_ids": [ids[prefix]]}
 
     def decode(tokens: list[str]) -> str:
-        return str(processor.decode_pieces(tokens).replace("▁", " ").removeprefix("__fr__").removeprefix(" "))
+        return str(processor.decode_pieces(tokens).replace("▁", " ").removeprefix(prefix).removeprefix(" "))
 
-    requests: list[Row] = [*({"text": text} for text in TEXTS), {"tokens": ["__fr__", "▁the", "▁my_file"]}]
-    return Case("pkg-argos", {"path": PACKAGES / "argos"}, encode, {"tokens": decode}, requests)
+    requests: list[Row] = [*({"text": text} for text in TEXTS), {"tokens": [prefix, "▁the", "▁my_file"]}]
+    return Case("pkg-argos", {"path": folder}, encode, {"tokens": decode}, requests)
 
 
 def argos_bpe() -> Case:
-    normalize, words = sacremoses.MosesPunctNormalizer("en").normalize, sacremoses.MosesTokenizer("en")
-    bpe, detokenizer = BPE(io.StringIO(codes())), sacremoses.MosesDetokenizer("fr")
+    with zipfile.ZipFile(PACKAGES / "bpe.argosmodel") as archive:
+        metadata = json.loads(archive.read("en_fr/metadata.json"))
+        bpe = BPE(io.StringIO(archive.read("en_fr/bpe.model").decode()))
+    normalize = sacremoses.MosesPunctNormalizer(metadata["from_code"]).normalize
+    words = sacremoses.MosesTokenizer(metadata["from_code"])
+    detokenizer = sacremoses.MosesDetokenizer(metadata["to_code"])
 
     def encode(request: Row) -> Row:
         return {"tokens": bpe.segment_tokens(words.tokenize(normalize(request["text"])))}

@@ -142,7 +142,11 @@ def case(name: str) -> Case:
 def ids_case(name: str, model: str, requests: list[Row], config: Row, **options: Any) -> Case:
     processor = sentencepiece.SentencePieceProcessor(model_file=str(path(model)))
     config = {"kind": "sentencepiece", "model": path(model), **config, **options}
-    return Case(name, config, lambda r: {"ids": processor.encode(r["text"], **options)}, {}, requests, ALPHABET)
+
+    def encode(request: Row) -> Row:
+        return {"ids": processor.encode(request["text"], **options)}
+
+    return Case(name, config, encode, {"ids": processor.decode_ids}, requests, ALPHABET)
 
 
 def own_case(name: str, model: Path, **options: Any) -> Case:
