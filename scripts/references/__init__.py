@@ -1,1 +1,1 @@
-"""The reference libraries. Each module has `cases()`, and `train()` if it makes model files."""
+"""The reference libraries. A library's module has `cases()`, and `train()` if it makes model files."""

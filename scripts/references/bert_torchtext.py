@@ -1,4 +1,4 @@
-"""torchtext's BERTTokenizer, which defines `never_split`. Needs requirements-old.txt."""
+"""torchtext's BERTTokenizer, which defines `never_split`. Needs requirements/old.txt."""
 
 from collections.abc import Iterator
 

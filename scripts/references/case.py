@@ -5,13 +5,13 @@ import json
 import random
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
-from pathlib import Path
 from types import ModuleType
 from typing import Any
 
+from scripts import DATA
+
 Row = dict[str, Any]
 
-DATA = Path(__file__).resolve().parents[2] / "tests/data"
 FILES = DATA / "files"
 CORPUS = DATA / "corpus.txt"
 # An answer has these unasked, where a translation must start with a certain token.
@@ -62,7 +62,7 @@ def decode_keeping_unknown(tokenizer: Any, ids: list[int]) -> str:
 
 
 def module(name: str) -> ModuleType:
-    return importlib.import_module(f"references.{name}")
+    return importlib.import_module(f"{__package__}.{name}")
 
 
 def cases_of(names: Iterable[str]) -> Iterator[Case]:

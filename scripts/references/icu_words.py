@@ -8,8 +8,7 @@ from itertools import pairwise
 
 import icu
 
-import icu_data
-
+from . import icu_data
 from .case import FILES, TEXTS, Case, Row
 
 # One of each category of the rules, and then what chooses between dictionaries.

@@ -100,7 +100,7 @@ def train_one(options: Row) -> bytes:
 
 def train() -> None:
     # Protobuf makes the class at run time.
-    from sentencepiece.sentencepiece_model_pb2 import ModelProto  # type: ignore[attr-defined]
+    from sentencepiece.sentencepiece_model_pb2 import ModelProto  # type: ignore[attr-defined, unused-ignore]
 
     for name, options in TRAINED.items():
         model = ModelProto.FromString(train_one(options))

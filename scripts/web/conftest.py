@@ -9,7 +9,8 @@ from pathlib import Path
 
 import pytest
 
-DATA = Path(__file__).parents[2] / "tests/data"
+from scripts import DATA
+
 API_KEY = "a-key-for-tests"
 ADMIN_KEY = "an-admin-key-for-tests"
 

@@ -10,7 +10,9 @@ from typing import Any
 import jsonschema_rs
 import pytest
 import requests
-from conftest import ADMIN_KEY, API_KEY, DATA
+
+from scripts import ROOT
+from scripts.web.conftest import ADMIN_KEY, API_KEY
 
 Json = Any
 JSON = "application/json"
@@ -99,7 +101,7 @@ def test_examples_fit_their_schemas_and_succeed(locked_url: str, api: Json) -> N
 
 
 def test_it_has_the_routes_of_the_manual(api: Json) -> None:
-    table = (DATA.parents[1] / "docs/api.md").read_text().split("\n\n")[1]
+    table = (ROOT / "docs/api.md").read_text().split("\n\n")[1]
     listed = {path.replace("NAME", "{name}") for path in re.findall(r"`(?:GET |POST )?(/\S*)`", table)}
     assert listed - {"/", "/docs", "/openapi.json"} == api["paths"].keys()
 

@@ -12,8 +12,9 @@ from typing import Any
 
 import pytest
 import requests
-from conftest import API_KEY
 from playwright.sync_api import Browser, Error, Locator, Page, Route, expect, sync_playwright
+
+from scripts.web.conftest import API_KEY
 
 MARKUP = """<img src=x onerror="document.title='hit'"><script>document.title='hit'</script> &amp; <b>b</b>"""
 

@@ -1,0 +1,1 @@
+"""The manual's examples and its chart."""

@@ -1,0 +1,1 @@
+"""Measures of how well documents are handled."""
