@@ -63,16 +63,16 @@ def test_the_answers_of_every_model_have_the_declared_keys_and_no_others(url: st
         name, text = model["name"], "The río 🙂 {x}.\n日本"
         client.call("/v1/models/{name}", name=name)
         client.call("/v1/models/{name}/vocab", name=name)
-        plain = {"model": name, "fields": [field for field in model["fields"] if field != "entities"]}
-        full = {"model": name, "fields": model["fields"], "max_length": 32}
-        full |= {"target_lang": model["languages"][0]} if model["languages"] else {}
+        common = {"model": name} | {key: code for key in ("lang", "target_lang") for code in model["languages"][:1]}
+        plain = common | {"fields": [field for field in model["fields"] if field != "entities"]}
+        full = common | {"fields": model["fields"], "max_length": 32}
         item = {"text": text} | ({"entity_spans": [[0, 3]]} if "entities" in model["fields"] else {})
         seen |= client.call("/v1/encode", full | item).keys()
         client.call("/v1/batch/encode", full | {"texts": [item, {"text": "a", "pair": "b"}, 7], "padding": "longest"})
         tokens = client.call("/v1/encode", plain | {"text": text})["tokens"]
         client.call("/v1/decode", {"model": name, "tokens": tokens})
         client.call("/v1/batch/decode", {"model": name, "tokens": [tokens, 7]})
-        for source in ({"text": text, "target_lang": full.get("target_lang")}, {"sentences": [text]}):
+        for source in ({"text": text}, {"sentences": [text]}):
             document = client.call("/v1/documents/encode", plain | source | {"protect": ["template"]})
             if "layout" in document:
                 dropped: Json = [[] for _ in document["segments"]]
