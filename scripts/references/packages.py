@@ -266,9 +266,11 @@ def own_case(
 ) -> Case:
     source, _, revision = path.removeprefix("hf://").partition("@") if isinstance(path, str) else (path, "", "")
     keys = {"revision": revision or None, "split_special_tokens": True} | ({"src_lang": lang} if lang else {})
-    tokenizer = transformers.AutoTokenizer.from_pretrained(source, use_fast=use_fast, **keys)
+    # Many Marian folders name no class, and no other class has a source.spm.
+    is_marian = has_file(path, "source.spm")
+    loader = transformers.MarianTokenizer if is_marian else transformers.AutoTokenizer
+    tokenizer = loader.from_pretrained(source, use_fast=use_fast, **keys)
     prepare = normalizer(tokenizer, normalize_punctuation)
-    is_marian = isinstance(tokenizer, transformers.MarianTokenizer)
     tags = marian_tags(tokenizer) if is_marian else []
     prefix = target_prefix(tokenizer, target_lang or getattr(tokenizer, "tgt_lang", None))
 
