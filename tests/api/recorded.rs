@@ -1,4 +1,4 @@
-//! Replays what `scripts/record.py` recorded from the reference libraries.
+//! Replays what `scripts/parity/record.py` recorded from the reference libraries.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::fs;
