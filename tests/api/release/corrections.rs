@@ -21,7 +21,7 @@ pub const FREE_KEYS: &[Correction] = &[
     ("version", "a layout is written as version 2, which is version 1 with more keys"),
 ];
 
-/// By the name of the request in `scripts/release_requests.py`.
+/// By the name of the request in `scripts/release/requests.py`.
 pub const ANSWERS: &[Correction] = &[
     ("nllb without a language", "no language is guessed"),
     ("marian without a tag", "no language is guessed"),

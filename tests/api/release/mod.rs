@@ -1,6 +1,6 @@
 //! What the release (commit 1dafd9e) answered and stored, which every later commit must keep to.
 //!
-//! These are the only expected values that come from tokend itself, by `scripts/record_release.py`.
+//! These are the only expected values that come from tokend itself, by `scripts/release/record.py`.
 //! An answer may gain keys. Any other difference is a fault, unless [`corrections`] gives its reason.
 
 mod answers;

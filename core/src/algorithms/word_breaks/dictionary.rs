@@ -1,7 +1,7 @@
 //! ICU's five word lists, as double arrays that are read where they lie in the binary.
 //!
 //! A [`Trie`](crate::algorithms::Trie) would have to be built from their half a million words at every
-//! start. `scripts/icu_tables.py` packs these instead, as little-endian numbers:
+//! start. `scripts/generate/icu_tables.py` packs these instead, as little-endian numbers:
 //!
 //! - the root's base, the first character with a code, and the number of codes (32 bits each);
 //! - the code of each character from that one on (16 bits, 0 if it is in no word);
