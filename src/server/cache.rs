@@ -5,6 +5,8 @@
 //! A lookup and an insert cost more than tokenizing a sentence, so the items of a batch bypass the
 //! cache, which also keeps bulk work from flushing it.
 
+use std::hash::{Hash, Hasher};
+
 use bytes::Bytes;
 use foldhash::quality::RandomState;
 use sha2::{Digest, Sha256};
@@ -13,51 +15,63 @@ use tokend_core::engine::{Counts, DecodePlan, EncodePlan};
 use super::registry::Version;
 
 /// An entry's cost beside its own bytes: the key, the value, and moka's tables and queues.
-const ENTRY_OVERHEAD: usize = 432;
+const ENTRY_OVERHEAD: usize = 400;
 /// A larger entry would push out hundreds of sentences.
 const MAX_ENTRY_BYTES: usize = 256 << 10;
 
 /// Who sent a request: the hash of its bearer key. Requests without a key count as one caller.
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
-pub struct Caller([u8; 32]);
+#[derive(Clone, Copy, Hash)]
+pub struct Caller(Option<[u8; 32]>);
 
 impl Caller {
     pub fn new(bearer_key: Option<&str>) -> Self {
-        Self(bearer_key.map_or([0; 32], |key| Sha256::digest(key).into()))
+        Self(bearer_key.map(|key| Sha256::digest(key).into()))
     }
 }
 
-/// All that an answer depends on, the input in full included.
-#[derive(PartialEq, Eq, Hash)]
-pub struct Key {
-    /// The version, since the fingerprint does not cover an external program such as Juman++. A reload
-    /// after that program has changed must still drop the old answers.
-    model: Version,
-    operation: Operation,
-    input: Box<[u8]>,
+/// What a request asks, in full.
+#[derive(Hash)]
+pub enum Request<'a> {
+    /// With its text, its pair and its lists of entities, each if it has one.
+    Encode(EncodePlan, &'a [Option<&'a str>]),
+    /// With the JSON key that held the list, `ids` or `tokens`, since one list can mean either.
+    Decode(DecodePlan, &'static str, &'a str),
 }
 
+/// All that an answer depends on, packed into bytes. Most requests miss, and what a miss costs is
+/// mostly the fresh memory of its entry.
 #[derive(PartialEq, Eq, Hash)]
-enum Operation {
-    Encode(EncodePlan),
-    /// With the JSON key that held the input, `ids` or `tokens`, since one list can mean either.
-    Decode(DecodePlan, &'static str),
-}
+pub struct Key(Box<[u8]>);
 
 impl Key {
-    /// `parts` are the request's inputs in a fixed order, with `None` for one that is absent.
-    pub fn encode<'a>(model: Version, plan: EncodePlan, parts: impl Iterator<Item = Option<&'a str>> + Clone) -> Self {
-        let mut input = Vec::with_capacity(parts.clone().map(|part| part.map_or(0, str::len) + 1).sum());
-        for part in parts {
-            input.extend_from_slice(part.unwrap_or_default().as_bytes());
-            // UTF-8 holds neither byte, so no text can be taken for a separator.
-            input.push(if part.is_some() { 0xFF } else { 0xFE });
-        }
-        Self { model, operation: Operation::Encode(plan), input: input.into() }
+    /// It takes the model's version, since a fingerprint does not cover an external program such as
+    /// Juman++. A reload after that program has changed must still drop the old answers.
+    pub fn new(caller: Caller, model: Version, request: Request) -> Self {
+        let mut packer = Packer(Vec::with_capacity(512));
+        (caller, model, request).hash(&mut packer);
+        Self(packer.0.as_slice().into())
+    }
+}
+
+/// Keeps all that `Hash` writes. By that trait's contract, unequal values write different bytes.
+struct Packer(Vec<u8>);
+
+impl Hasher for Packer {
+    fn write(&mut self, bytes: &[u8]) {
+        self.0.extend_from_slice(bytes);
     }
 
-    pub fn decode(model: Version, plan: DecodePlan, key: &'static str, json: &str) -> Self {
-        Self { model, operation: Operation::Decode(plan, key), input: json.as_bytes().into() }
+    /// Lengths and discriminants, which are nearly always small.
+    fn write_usize(&mut self, number: usize) {
+        let first = u8::try_from(number).unwrap_or(u8::MAX);
+        self.0.push(first);
+        if first == u8::MAX {
+            self.write(&number.to_le_bytes());
+        }
+    }
+
+    fn finish(&self) -> u64 {
+        unreachable!("only its bytes are used")
     }
 }
 
@@ -68,7 +82,7 @@ pub struct Answer {
     pub counts: Counts,
 }
 
-pub struct Cache(Option<moka::sync::Cache<(Caller, Key), Answer, RandomState>>);
+pub struct Cache(Option<moka::sync::Cache<Key, Answer, RandomState>>);
 
 impl Cache {
     pub fn new(bytes: usize) -> Self {
@@ -81,11 +95,11 @@ impl Cache {
         self.0.is_some()
     }
 
-    pub fn get(&self, key: &(Caller, Key)) -> Option<Answer> {
+    pub fn get(&self, key: &Key) -> Option<Answer> {
         self.0.as_ref()?.get(key)
     }
 
-    pub fn insert(&self, key: (Caller, Key), answer: &Answer) {
+    pub fn insert(&self, key: Key, answer: &Answer) {
         if let Some(cache) = self.0.as_ref().filter(|_| weight(&key, answer) <= MAX_ENTRY_BYTES) {
             // A copy, since the answer's buffer has spare room that the weight does not count.
             cache.insert(key, Answer { json: Bytes::copy_from_slice(&answer.json), counts: answer.counts });
@@ -100,6 +114,25 @@ impl Cache {
     }
 }
 
-fn weight((_, key): &(Caller, Key), answer: &Answer) -> usize {
-    ENTRY_OVERHEAD + key.input.len() + answer.json.len()
+fn weight(key: &Key, answer: &Answer) -> usize {
+    ENTRY_OVERHEAD + key.0.len() + answer.json.len()
+}
+
+#[cfg(test)]
+mod tests {
+    use std::collections::HashSet;
+
+    use super::*;
+
+    #[test]
+    fn inputs_that_would_run_together_pack_differently() {
+        let inputs = [[Some("ab"), None], [Some("ab"), Some("")], [Some("a"), Some("b")], [Some("a\u{1}b"), None]];
+        let limits = [None, Some(0), Some(254), Some(255), Some(256), Some(511), Some(usize::MAX)];
+        let packed = inputs.iter().flat_map(|input| limits.map(|limit| (limit, input))).map(|value| {
+            let mut packer = Packer(Vec::new());
+            value.hash(&mut packer);
+            packer.0
+        });
+        assert_eq!(packed.collect::<HashSet<_>>().len(), inputs.len() * limits.len());
+    }
 }

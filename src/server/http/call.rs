@@ -13,7 +13,7 @@ use super::models;
 use crate::config::Limits;
 use crate::server::Service;
 use crate::server::budget::Claim;
-use crate::server::cache::{Answer, Caller, Key};
+use crate::server::cache::{Answer, Caller, Key, Request};
 use crate::server::registry::{Entry, LoadedModel};
 
 pub type Handler = for<'a> fn(&Call, &'a [u8]) -> Result<Task<'a>, ApiError>;
@@ -85,11 +85,12 @@ impl<'s> Call<'s> {
     /// The cached answer, or else what `compute` gives.
     pub fn cached(
         &self,
-        key: impl FnOnce() -> Key,
+        loaded: &LoadedModel,
+        request: Request,
         compute: impl FnOnce() -> Result<Answer, ApiError>,
     ) -> Result<Answer, ApiError> {
         let Some(caller) = self.cached_for else { return compute() };
-        let key = (caller, key());
+        let key = Key::new(caller, loaded.version, request);
         let found = self.service.cache.get(&key);
         self.trace.cache_hit.get_or_init(|| found.is_some());
         found.map_or_else(|| compute().inspect(|answer| self.service.cache.insert(key, answer)), Ok)

@@ -8,7 +8,7 @@ use tokend_core::text::integer::Integer;
 use super::call::{Call, Task};
 use super::error::ApiError;
 use super::wire::{self, DecodeRequest, IdLists, Items};
-use crate::server::cache::{Answer, Key};
+use crate::server::cache::{Answer, Request};
 use crate::server::registry::LoadedModel;
 
 pub fn one<'a>(call: &Call, body: &'a [u8]) -> Result<Task<'a>, ApiError> {
@@ -24,7 +24,7 @@ pub fn one<'a>(call: &Call, body: &'a [u8]) -> Result<Task<'a>, ApiError> {
             )?;
             Ok(Answer { json: sink.single(output.chunks).into(), counts: output.counts })
         };
-        call.cached(|| Key::decode(loaded.version, reader.plan, reader.key, list.get()), decode)
+        call.cached(loaded, Request::Decode(reader.plan, reader.key, list.get()), decode)
     }))
 }
 

@@ -8,7 +8,7 @@ use tokend_core::engine::{EncodeOptions, EncodePlan, Padding};
 use super::call::{Call, Task};
 use super::error::ApiError;
 use super::wire::{self, BatchInput, EncodeRequest, Item, Options};
-use crate::server::cache::{Answer, Key};
+use crate::server::cache::{Answer, Request};
 use crate::server::registry::LoadedModel;
 
 /// More padding than this is too much work for a thread that serves sockets.
@@ -28,9 +28,9 @@ pub fn one<'a>(call: &Call, body: &'a [u8]) -> Result<Task<'a>, ApiError> {
             )?;
             Ok(Answer { json: sink.single(output.chunks).into(), counts: output.counts })
         };
-        let mentions = item.raw_mentions().map(|raw| raw.map(RawValue::get));
-        let parts = [Some(&*item.text), item.pair.as_deref()].into_iter().chain(mentions);
-        if plan.sample.is_some() { encode() } else { call.cached(|| Key::encode(loaded.version, plan, parts), encode) }
+        let [a, b, c, d] = item.raw_mentions().map(|raw| raw.map(RawValue::get));
+        let parts = [Some(&*item.text), item.pair.as_deref(), a, b, c, d];
+        if plan.sample.is_some() { encode() } else { call.cached(loaded, Request::Encode(plan, &parts), encode) }
     }))
 }
 
