@@ -335,9 +335,9 @@ def cases() -> Iterator[Case]:
         parsed = {"text": f"a<mask> {token} so</s>", "parse_special_tokens": True}
         return [both, both | {"side": "target"}, *({"lang": lang} | each for each in [{}, parsed, *pairs])]
 
-    # A known difference: where a pair is cut, Transformers counts the tag as part of the first text, and tokend does
-    # so only for a tag that the text spells. A cut pair with `target_lang` is therefore not recorded.
-    tagged = [each | {"text": f">>fra<< {each['text']}"} if "max_length" in each else each | french for each in pairs]
+    tagged = [each | french for each in pairs] + [
+        each | {"text": f">>fra<< {each['text']}"} for each in pairs if "max_length" in each
+    ]
     yield case("marian", load("Marian", "marian"), [*tags, *target, *tagged], needs=french)
     yield case("marian-separate", load("Marian", "marian-separate"), [*target, *pairs, {"text": ">>fra<< so"}])
     yield case("marian-yml", load("Marian", "marian"), [*tags, *target], needs=french)

@@ -155,9 +155,14 @@ impl<'m> Batch<'m> {
     /// Keeps as many of these rows as `max_length` has room for.
     #[inline]
     fn truncate(&self, text: Range<usize>, pair: Option<Range<usize>>) -> Result<Rows, TokenizeError> {
-        let room = self.plan().room(self.columns.special_counts[usize::from(pair.is_some())])?;
+        let Columns { pipeline, plan, special_counts, .. } = &self.columns;
+        let room = plan.room(special_counts[usize::from(pair.is_some())])?;
         let lens = [text.len(), pair.as_ref().map_or(0, Range::len)];
-        let kept = self.columns.pipeline.truncation.fit(lens, room);
+        // Marian's tag is the first token of the text, also where the template holds it.
+        let has_tag = pair.is_some() && pipeline.languages.tokens().is_some_and(|it| it.tagging == Tagging::Target);
+        let tag = usize::from(has_tag && plan.special_token(Slot::Language).is_some());
+        let kept = pipeline.truncation.fit([lens[0] + tag, lens[1]], room + tag);
+        let kept = [kept[0].saturating_sub(tag), kept[1].min(room)];
         Ok(Rows {
             text: text.start..text.start + kept[0],
             pair: pair.map(|rows| rows.start..rows.start + kept[1]),
