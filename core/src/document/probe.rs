@@ -1,7 +1,7 @@
 //! Asks a model what it makes of a sample text, so that no rule here depends on the model's kind.
 
 use crate::engine::{Batch, EncodePlan, PadTo};
-use crate::model::{Encoded, Field, Fields, JoinOptions, Model, Scratch, Side, TokenizeError};
+use crate::model::{Encoded, Field, Fields, JoinOptions, Model, Result, Scratch, Side};
 use crate::text::{Span, Strings};
 
 #[derive(Clone, Copy)]
@@ -24,16 +24,16 @@ impl<'m> Probe<'m> {
     }
 
     /// Whether `text` encodes without the unknown token.
-    pub fn knows(&self, text: &str) -> Result<bool, TokenizeError> {
+    pub fn knows(&self, text: &str) -> Result<bool> {
         Ok(self.encode(text)?.unknown_tokens() == 0)
     }
 
-    pub fn count_tokens(&self, text: &str) -> Result<usize, TokenizeError> {
+    pub fn count_tokens(&self, text: &str) -> Result<usize> {
         Ok(self.encode(text)?.tokens().len())
     }
 
     /// `text` encoded and decoded again, or `None` if it has an unknown token.
-    pub fn round_trip(&self, text: &str) -> Result<Option<String>, TokenizeError> {
+    pub fn round_trip(&self, text: &str) -> Result<Option<String>> {
         let (batch, mut decoded) = (self.encode(text)?, String::new());
         let tokens: Strings = batch.encodings(PadTo::NONE).flat_map(|it| it.to_vec()).map(|(_, token)| token).collect();
         let (pipeline, options) =
@@ -50,7 +50,7 @@ impl<'m> Probe<'m> {
         special_tokens.find_in(searched).map(shifted).collect()
     }
 
-    fn encode(&self, text: &str) -> Result<Batch<'m>, TokenizeError> {
+    fn encode(&self, text: &str) -> Result<Batch<'m>> {
         let mut batch = Batch::new(self.model, &self.plan);
         Scratch::with(|scratch| batch.push(&text.into(), 0, scratch))?;
         Ok(batch)

@@ -7,7 +7,7 @@
 use foldhash::HashSet;
 
 use super::probe::Probe;
-use crate::model::TokenizeError;
+use crate::model::Result;
 use crate::text::{Span, Strings};
 
 /// t5-small copies `XYZ` more often than one letter. The others are for models that lack a letter.
@@ -35,7 +35,7 @@ impl Default for Alphabet {
 
 impl Alphabet {
     /// The first whose stand-ins the model knows, and decodes as they were.
-    pub fn for_model(probe: Probe) -> Result<Option<Self>, TokenizeError> {
+    pub fn for_model(probe: Probe) -> Result<Option<Self>> {
         if let Some(alphabet) = Self::with_digits(probe, DIGITS)? {
             return Ok(Some(alphabet));
         }
@@ -50,7 +50,7 @@ impl Alphabet {
         }
     }
 
-    fn with_digits(probe: Probe, digits: &str) -> Result<Option<Self>, TokenizeError> {
+    fn with_digits(probe: Probe, digits: &str) -> Result<Option<Self>> {
         for stem in STEMS {
             let decoded = probe.round_trip(&format!("{stem}{digits}"))?.unwrap_or_default();
             if find(&decoded, stem).any(|found| found.digits == digits) {

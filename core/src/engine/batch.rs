@@ -6,7 +6,7 @@ use super::encoding::{Columns, Encoding, PadTo, Rows, SegmentPlace};
 use super::input::Input;
 use super::plan::EncodePlan;
 use crate::model::entities::{Edges, Entity, Mentions};
-use crate::model::{Field, Model, Role, Scratch, Side, Slot, Tagging, TokenizeError, Tokens};
+use crate::model::{Field, Model, Result, Role, Scratch, Side, Slot, Tagging, TokenizeError, Tokens};
 use crate::text::Span;
 
 pub struct Batch<'m> {
@@ -41,7 +41,7 @@ impl<'m> Batch<'m> {
 
     /// Encodes one more input, whose `index` seeds its sampling. An error leaves the batch unchanged.
     #[inline]
-    pub fn push(&mut self, input: &Input, index: usize, scratch: &mut Scratch) -> Result<(), TokenizeError> {
+    pub fn push(&mut self, input: &Input, index: usize, scratch: &mut Scratch) -> Result<()> {
         let first = self.tokens().len();
         scratch.context.sampler = self.plan().sample.map(|sample| sample.sampler(index));
         let rows = match input.mentions.as_deref() {
@@ -55,13 +55,7 @@ impl<'m> Batch<'m> {
     }
 
     /// Encodes one more text, unless it has more than `limit` tokens. Returns the excess, or zero if it fits.
-    pub fn push_if_fits(
-        &mut self,
-        text: &str,
-        index: usize,
-        limit: usize,
-        scratch: &mut Scratch,
-    ) -> Result<usize, TokenizeError> {
+    pub fn push_if_fits(&mut self, text: &str, index: usize, limit: usize, scratch: &mut Scratch) -> Result<usize> {
         self.push(&text.into(), index, scratch)?;
         let excess =
             |rows: &Rows| (self.columns.special_counts[0] + rows.text.len() + rows.truncated).saturating_sub(limit);
@@ -109,7 +103,7 @@ impl<'m> Batch<'m> {
     }
 
     #[inline]
-    fn encode(&mut self, input: &Input, scratch: &mut Scratch) -> Result<Rows, TokenizeError> {
+    fn encode(&mut self, input: &Input, scratch: &mut Scratch) -> Result<Rows> {
         let text = self.encode_text(&input.text, self.plan().needs_tag, scratch)?;
         let pair = input.pair.as_ref().map(|pair| self.encode_text(pair, false, scratch)).transpose()?;
         self.truncate(text, pair)
@@ -117,12 +111,7 @@ impl<'m> Batch<'m> {
 
     /// Returns the rows of `text`, whose offsets are in the unit asked for.
     #[inline]
-    fn encode_text(
-        &mut self,
-        text: &str,
-        needs_tag: bool,
-        scratch: &mut Scratch,
-    ) -> Result<Range<usize>, TokenizeError> {
+    fn encode_text(&mut self, text: &str, needs_tag: bool, scratch: &mut Scratch) -> Result<Range<usize>> {
         let first = self.tokens().len();
         let tag_len = self.take_tag(text, needs_tag)?;
         let Columns { pipeline, plan, tokens, .. } = &mut self.columns;
@@ -138,7 +127,7 @@ impl<'m> Batch<'m> {
     /// Takes the `>>tag<<` that a text starts with, and returns its length. The model must see one
     /// tag, so where the template has it already, it makes no token.
     #[inline]
-    fn take_tag(&mut self, text: &str, needs_tag: bool) -> Result<usize, TokenizeError> {
+    fn take_tag(&mut self, text: &str, needs_tag: bool) -> Result<usize> {
         let Columns { pipeline, plan, tokens, .. } = &mut self.columns;
         let Some(languages) = pipeline.languages.tokens() else { return Ok(0) };
         let Some((id, len)) = languages.leading_tag(text)? else {
@@ -154,7 +143,7 @@ impl<'m> Batch<'m> {
 
     /// Keeps as many of these rows as `max_length` has room for.
     #[inline]
-    fn truncate(&self, text: Range<usize>, pair: Option<Range<usize>>) -> Result<Rows, TokenizeError> {
+    fn truncate(&self, text: Range<usize>, pair: Option<Range<usize>>) -> Result<Rows> {
         let Columns { pipeline, plan, special_counts, .. } = &self.columns;
         let room = plan.room(special_counts[usize::from(pair.is_some())])?;
         let lens = [text.len(), pair.as_ref().map_or(0, Range::len)];
@@ -172,12 +161,7 @@ impl<'m> Batch<'m> {
         })
     }
 
-    fn encode_with_entities(
-        &mut self,
-        input: &Input,
-        mentions: &[Mentions; 2],
-        scratch: &mut Scratch,
-    ) -> Result<Rows, TokenizeError> {
+    fn encode_with_entities(&mut self, input: &Input, mentions: &[Mentions; 2], scratch: &mut Scratch) -> Result<Rows> {
         let pipeline = self.columns.pipeline;
         let vocabulary = pipeline.entities.as_ref().ok_or(TokenizeError::NoEntities)?;
         vocabulary.check(mentions, input.pair.is_some())?;
@@ -209,7 +193,7 @@ impl<'m> Batch<'m> {
         text: &str,
         mentions: &Mentions,
         scratch: &mut Scratch,
-    ) -> Result<(Range<usize>, Vec<Entity>), TokenizeError> {
+    ) -> Result<(Range<usize>, Vec<Entity>)> {
         let Columns { pipeline, plan, tokens, .. } = &mut self.columns;
         let vocabulary = pipeline.entities.as_ref().ok_or(TokenizeError::NoEntities)?;
         let edges = Edges::new(text, &mentions.spans, plan.offset_unit)?;

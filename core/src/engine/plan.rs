@@ -5,7 +5,9 @@
 
 use super::options::{DecodeOptions, EncodeOptions, Padding};
 use super::sample::Sample;
-use crate::model::{Field, Fields, JoinOptions, Model, Role, SegmentOptions, Side, Slot, Tagging, TokenizeError};
+use crate::model::{
+    Field, Fields, JoinOptions, Model, Result, Role, SegmentOptions, Side, Slot, Tagging, TokenizeError,
+};
 use crate::text::{Language, OffsetUnit};
 
 /// Everything that an encoding depends on, beside its model and its input.
@@ -49,7 +51,7 @@ pub struct Cost {
 }
 
 impl EncodePlan {
-    pub fn new(model: &Model, options: &EncodeOptions) -> Result<Self, TokenizeError> {
+    pub fn new(model: &Model, options: &EncodeOptions) -> Result<Self> {
         let plan = Self::assuming_language(model, options)?;
         let Some(tokens) = model.side(plan.side).languages.tokens() else { return Ok(plan) };
         // A count or a mask is the same in every language.
@@ -66,7 +68,7 @@ impl EncodePlan {
 
     /// Where the model needs a language and nothing names one, this does as its own library does:
     /// it takes English, or adds no tag. That suits only a comparison with that library.
-    pub fn assuming_language(model: &Model, options: &EncodeOptions) -> Result<Self, TokenizeError> {
+    pub fn assuming_language(model: &Model, options: &EncodeOptions) -> Result<Self> {
         let side = options.side.unwrap_or(Side::Source);
         let pipeline = model.side(side);
         let (lang, target_lang) = requested_languages(model, options.lang, options.target_lang)?;
@@ -95,7 +97,7 @@ impl EncodePlan {
         plan.check(model).map(|()| plan)
     }
 
-    fn check(&self, model: &Model) -> Result<(), TokenizeError> {
+    fn check(&self, model: &Model) -> Result<()> {
         let pipeline = model.side(self.side);
         if self.fields.contains(Field::Ids) && pipeline.vocabulary().is_none() {
             return Err(TokenizeError::NoVocabulary);
@@ -153,14 +155,14 @@ impl EncodePlan {
 
     /// How many tokens of text fit beside this many `special` ones.
     #[inline]
-    pub(super) fn room(&self, special: usize) -> Result<usize, TokenizeError> {
+    pub(super) fn room(&self, special: usize) -> Result<usize> {
         let max_length = self.max_length.unwrap_or(usize::MAX);
         max_length.checked_sub(special).ok_or(TokenizeError::MaxLengthTooSmall { max_length, special })
     }
 }
 
 impl DecodePlan {
-    pub fn new(model: &Model, options: &DecodeOptions) -> Result<Self, TokenizeError> {
+    pub fn new(model: &Model, options: &DecodeOptions) -> Result<Self> {
         let side = options.side.unwrap_or(Side::Target);
         let (lang, target_lang) = requested_languages(model, options.lang, options.target_lang)?;
         let (lang, target_lang) = (lang.or(model.lang), target_lang.or(model.target_lang));
@@ -181,7 +183,7 @@ fn requested_languages(
     model: &Model,
     lang: Option<&str>,
     target_lang: Option<&str>,
-) -> Result<(Option<Language>, Option<Language>), TokenizeError> {
+) -> Result<(Option<Language>, Option<Language>)> {
     let languages = &model.source.languages;
     Ok((
         lang.map(|code| languages.source(code)).transpose()?,

@@ -5,7 +5,7 @@ use std::hash::{BuildHasher, Hash, Hasher, RandomState};
 use serde::{Deserialize, Serialize};
 
 use crate::algorithms::sampler::{Sampler, SamplingMethod};
-use crate::model::{Sampling, TokenizeError};
+use crate::model::{Result, Sampling, TokenizeError};
 use crate::text::integer;
 
 const DEFAULT_ALPHA: f64 = 0.1;
@@ -43,7 +43,7 @@ impl Hash for Sample {
 }
 
 impl SampleOptions {
-    pub(super) fn resolve(self, sampling: Option<Sampling>) -> Result<Sample, TokenizeError> {
+    pub(super) fn resolve(self, sampling: Option<Sampling>) -> Result<Sample> {
         let method = self.method(sampling).map_err(TokenizeError::CannotSample)?;
         let seed = self.seed.unwrap_or_else(|| RandomState::new().hash_one(0));
         Ok(Sample { method, seed, first_index: self.first_index.unwrap_or(0) })

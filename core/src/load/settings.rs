@@ -7,7 +7,7 @@ use serde::Deserialize;
 use super::vocab_file::VocabSettings;
 use crate::families::{Ids, Kind, KindSettings};
 use crate::files::{Hub, LoadError, Loader, Location, ModelInfo, TomlTable};
-use crate::model::{Languages, Model, Pipeline, TokenizeError};
+use crate::model::{Languages, Model, Pipeline, Result};
 use crate::text::Language;
 
 pub struct ModelSettings {
@@ -69,7 +69,7 @@ impl ModelSettings {
         let target =
             self.family.load_target(&mut loader)?.map(|pipeline| self.finish(pipeline, &mut loader)).transpose()?;
 
-        let resolve = |key, code: Option<&String>, find: fn(&Languages, &str) -> Result<Language, TokenizeError>| {
+        let resolve = |key, code: Option<&String>, find: fn(&Languages, &str) -> Result<Language>| {
             let language = code.map(|code| find(&source.languages, code)).transpose();
             language.map_err(|error| LoadError::new(toml.display(), format!("`{key}`: {error}")))
         };

@@ -1,5 +1,7 @@
 //! Why a text was not encoded, or tokens not decoded. A message says what went wrong and how to fix it.
 
+pub type Result<T, E = TokenizeError> = std::result::Result<T, E>;
+
 #[derive(Debug, PartialEq, thiserror::Error)]
 pub enum TokenizeError {
     #[error("id {id} is not in this model's vocabulary, whose {size} ids start at 0")]

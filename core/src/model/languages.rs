@@ -1,6 +1,6 @@
 //! What a language means to a model: nothing, a set of rules, or a token.
 
-use super::error::TokenizeError;
+use super::error::{Result, TokenizeError};
 use crate::text::Language;
 use crate::text::language::{self, Tag};
 
@@ -57,7 +57,7 @@ impl Languages {
 
     /// The language that `code` means as `lang`. A model with no use for one takes any, since a
     /// document's sentences have one.
-    pub fn source(&self, code: &str) -> Result<Language, TokenizeError> {
+    pub fn source(&self, code: &str) -> Result<Language> {
         match self {
             Self::Tokens(LanguageTokens { tagging: Tagging::Target, .. }) => Ok(Language::new(code, None)),
             _ => self.target(code),
@@ -65,7 +65,7 @@ impl Languages {
     }
 
     /// The language that `code` means as `target_lang`.
-    pub fn target(&self, code: &str) -> Result<Language, TokenizeError> {
+    pub fn target(&self, code: &str) -> Result<Language> {
         match self {
             Self::Ignored => Ok(Language::new(code, None)),
             Self::Rules { find, .. } => {
@@ -113,7 +113,7 @@ impl LanguageTokens {
 
     /// The id and the length of the `>>tag<<` that `text` starts with. What has the shape of a language
     /// code must be one of this model's; anything else between such brackets is text.
-    pub fn leading_tag(&self, text: &str) -> Result<Option<(u32, usize)>, TokenizeError> {
+    pub fn leading_tag(&self, text: &str) -> Result<Option<(u32, usize)>> {
         let inside = text.strip_prefix(">>").filter(|_| self.tagging == Tagging::Target);
         let Some((code, _)) = inside.and_then(|rest| rest.split_once("<<")) else { return Ok(None) };
         match self.index_of(code) {
@@ -127,7 +127,7 @@ impl LanguageTokens {
     }
 
     /// Finds a language by its code (`fra`), its token (`>>fra<<`), or any other code that fits only it (`fr-CA`).
-    fn find(&self, name: &str) -> Result<usize, TokenizeError> {
+    fn find(&self, name: &str) -> Result<usize> {
         let by_token = || self.all.iter().position(|known| known.token == name);
         if let Some(index) = self.index_of(name).or_else(by_token).or_else(|| self.index_of(&name.replace('-', "_"))) {
             return Ok(index);

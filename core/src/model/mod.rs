@@ -22,7 +22,7 @@ mod truncation;
 use serde::{Deserialize, Serialize};
 
 pub use decoder::Decoder;
-pub use error::TokenizeError;
+pub use error::{Result, TokenizeError};
 pub use field::{Field, Fields};
 pub use languages::{LanguageToken, LanguageTokens, Languages, Tagging};
 pub use pipeline::{Normalize, Pipeline};

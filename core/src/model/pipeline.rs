@@ -9,7 +9,7 @@
 
 use super::decoder::Decoder;
 use super::entities::Entities;
-use super::error::TokenizeError;
+use super::error::{Result, TokenizeError};
 use super::id_map::IdMap;
 use super::languages::Languages;
 use super::scratch::Scratch;
@@ -70,7 +70,7 @@ impl Pipeline {
         self.id_map.as_ref().map(|id_map| &id_map.vocabulary).or_else(|| self.segmenter.vocabulary())
     }
 
-    pub fn check_id(&self, id: i128) -> Result<(), TokenizeError> {
+    pub fn check_id(&self, id: i128) -> Result<()> {
         let size = self.vocabulary().ok_or(TokenizeError::NoVocabulary)?.len();
         if (0..size as i128).contains(&id) { Ok(()) } else { Err(TokenizeError::IdOutOfRange { id, size }) }
     }
@@ -83,7 +83,7 @@ impl Pipeline {
         options: SegmentOptions,
         scratch: &mut Scratch,
         tokens: &mut Tokens,
-    ) -> Result<(), TokenizeError> {
+    ) -> Result<()> {
         let outcome = match options.parse_special_tokens && !self.special_tokens.found_by_segmenter {
             true => self.split_at_special_tokens(text, options, scratch, tokens),
             false => self.normalize(text, options, scratch, tokens),
@@ -99,7 +99,7 @@ impl Pipeline {
         options: SegmentOptions,
         scratch: &mut Scratch,
         tokens: &mut Tokens,
-    ) -> Result<(), TokenizeError> {
+    ) -> Result<()> {
         let (options, mut start, mut words) = (SegmentOptions { parse_special_tokens: false, ..options }, 0, 0);
         for special in self.special_tokens.find_in(text).map(Some).chain([None]) {
             let (first, end) = (tokens.len(), special.map_or(text.len(), |(_, span)| span.start as usize));
@@ -114,13 +114,7 @@ impl Pipeline {
     }
 
     #[inline]
-    fn normalize(
-        &self,
-        text: &str,
-        options: SegmentOptions,
-        scratch: &mut Scratch,
-        tokens: &mut Tokens,
-    ) -> Result<(), TokenizeError> {
+    fn normalize(&self, text: &str, options: SegmentOptions, scratch: &mut Scratch, tokens: &mut Tokens) -> Result<()> {
         let Some(normalizer) = &self.normalizer else { return self.segment(text, options, scratch, tokens) };
         scratch.lend(|normalized: &mut AlignedString, scratch| {
             let first = tokens.len();
@@ -133,13 +127,7 @@ impl Pipeline {
     }
 
     #[inline]
-    fn segment(
-        &self,
-        text: &str,
-        options: SegmentOptions,
-        scratch: &mut Scratch,
-        tokens: &mut Tokens,
-    ) -> Result<(), TokenizeError> {
+    fn segment(&self, text: &str, options: SegmentOptions, scratch: &mut Scratch, tokens: &mut Tokens) -> Result<()> {
         let Some(id_map) = &self.id_map else { return self.segmenter.segment(text, options, scratch, tokens) };
         scratch.lend(|texts: &mut TokenTexts, scratch| {
             let first = tokens.len();
@@ -156,7 +144,7 @@ impl Pipeline {
         options: JoinOptions,
         scratch: &mut Scratch,
         text: &mut String,
-    ) -> Result<(), TokenizeError> {
+    ) -> Result<()> {
         if let Encoded::Ids(ids) = encoded {
             self.check_id(ids.iter().copied().max().unwrap_or(0).into())?;
         }

@@ -1,6 +1,6 @@
 //! The one stage of a pipeline that a family supplies.
 
-use super::error::TokenizeError;
+use super::error::Result;
 use super::scratch::Scratch;
 use super::tokens::Tokens;
 use crate::algorithms::Vocabulary;
@@ -10,22 +10,10 @@ use crate::text::{Language, Strings};
 pub trait Segmenter: Send + Sync {
     /// Appends the tokens of `text` to each column that `tokens` has. Offsets are bytes of `text`, and
     /// word ids start at zero. After an error, the caller drops whatever was appended.
-    fn segment(
-        &self,
-        text: &str,
-        options: SegmentOptions,
-        scratch: &mut Scratch,
-        tokens: &mut Tokens,
-    ) -> Result<(), TokenizeError>;
+    fn segment(&self, text: &str, options: SegmentOptions, scratch: &mut Scratch, tokens: &mut Tokens) -> Result<()>;
 
     /// Appends the text of `encoded`. Ids come only if the segmenter has a vocabulary, and are all in it.
-    fn join(
-        &self,
-        encoded: Encoded,
-        options: JoinOptions,
-        scratch: &mut Scratch,
-        text: &mut String,
-    ) -> Result<(), TokenizeError>;
+    fn join(&self, encoded: Encoded, options: JoinOptions, scratch: &mut Scratch, text: &mut String) -> Result<()>;
 
     /// `None` for a segmenter that gives no ids, and so gives each token a text of its own.
     fn vocabulary(&self) -> Option<&Vocabulary> {

@@ -8,7 +8,7 @@ use foldhash::{HashMap, HashSet};
 use super::forms;
 use crate::document::characters::{Category, SOFT_HYPHEN, is_width_variant};
 use crate::document::probe::Probe;
-use crate::model::TokenizeError;
+use crate::model::Result;
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 enum Risk {
@@ -29,7 +29,7 @@ pub struct Coverage<'a> {
 }
 
 impl<'a> Coverage<'a> {
-    pub fn new(probe: Probe<'a>, text: &str) -> Result<Self, TokenizeError> {
+    pub fn new(probe: Probe<'a>, text: &str) -> Result<Self> {
         let categories: HashMap<_, _> = distinct_characters(text).map(|c| (c, Category::of(c))).collect();
         let mut risks = HashMap::default();
         for (&c, &category) in &categories {
@@ -48,7 +48,7 @@ impl<'a> Coverage<'a> {
     }
 
     /// Whether the model would damage `part`, which is a sentence or a word.
-    pub fn damages(&mut self, part: &'a str) -> Result<bool, TokenizeError> {
+    pub fn damages(&mut self, part: &'a str) -> Result<bool> {
         match part.chars().filter_map(|c| self.risks.get(&c)).max() {
             None => Ok(false),
             Some(Risk::Altered) => Ok(true),
@@ -64,7 +64,7 @@ impl<'a> Coverage<'a> {
     }
 
     /// Whether a character, with its marks, is to blame in a word that the model damages.
-    pub fn lacks(&mut self, character: &'a str) -> Result<bool, TokenizeError> {
+    pub fn lacks(&mut self, character: &'a str) -> Result<bool> {
         let mut chars = character.chars();
         match (chars.next(), chars.next()) {
             // WordPiece may know it alone, and yet not inside a word.
@@ -74,7 +74,7 @@ impl<'a> Coverage<'a> {
     }
 
     /// The nearest form of a character, with its marks, that the model knows.
-    pub fn nearest_form(&mut self, character: &'a str) -> Result<Option<&str>, TokenizeError> {
+    pub fn nearest_form(&mut self, character: &'a str) -> Result<Option<&str>> {
         if !self.nearest.contains_key(character) {
             let form = self.first_known(self.forms(character))?;
             self.nearest.insert(character, form);
@@ -94,7 +94,7 @@ impl<'a> Coverage<'a> {
         forms
     }
 
-    fn first_known(&self, forms: Vec<String>) -> Result<Option<String>, TokenizeError> {
+    fn first_known(&self, forms: Vec<String>) -> Result<Option<String>> {
         for form in forms {
             if form.trim().is_empty() || self.probe.knows(&form)? {
                 return Ok(Some(form));
@@ -104,7 +104,7 @@ impl<'a> Coverage<'a> {
     }
 }
 
-fn risk(probe: Probe, c: char, category: Category) -> Result<Option<Risk>, TokenizeError> {
+fn risk(probe: Probe, c: char, category: Category) -> Result<Option<Risk>> {
     match (c, category) {
         (SOFT_HYPHEN, _) => return Ok(Some(Risk::Altered)),
         (' ', _) | (_, Category::Joiner) => return Ok(None),

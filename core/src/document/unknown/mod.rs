@@ -17,7 +17,7 @@ mod words;
 use super::probe::Probe;
 use super::respellings::Respellings;
 use super::spans::Spans;
-use crate::model::TokenizeError;
+use crate::model::Result;
 use crate::text::Span;
 use coverage::Coverage;
 use scanner::Scanner;
@@ -28,7 +28,7 @@ pub fn protect(
     text: &str,
     sentences: impl Iterator<Item = Span>,
     protected: &mut Spans,
-) -> Result<Respellings, TokenizeError> {
+) -> Result<Respellings> {
     let coverage = Coverage::new(probe, text)?;
     if coverage.is_complete() {
         return Ok(Respellings::default());

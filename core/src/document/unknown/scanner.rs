@@ -11,7 +11,7 @@ use crate::document::characters::{Category, SOFT_HYPHEN};
 use crate::document::probe::Probe;
 use crate::document::respellings::{Respelling, Respellings};
 use crate::document::spans::{self, Spans};
-use crate::model::TokenizeError;
+use crate::model::Result;
 use crate::text::Span;
 
 /// Some of these are too rare even for a French vocabulary, as in `Laïque` or `Âgé`.
@@ -37,7 +37,7 @@ impl<'a> Scanner<'a> {
 
     /// Respells what it can of a sentence, outside its `protected` spans, and returns the spans that
     /// need a stand-in. These may overlap.
-    pub fn scan(&mut self, sentence: Span, protected: &[Span]) -> Result<Vec<Span>, TokenizeError> {
+    pub fn scan(&mut self, sentence: Span, protected: &[Span]) -> Result<Vec<Span>> {
         let mut hidden = Vec::new();
         if !self.coverage.damages(&self.text[sentence.range()])? {
             return Ok(hidden);
@@ -63,7 +63,7 @@ impl<'a> Scanner<'a> {
     }
 
     /// Gives `word` its nearest spelling. Returns false if it has none, or is a name.
-    fn respell(&mut self, word: Word, sentence: Span) -> Result<bool, TokenizeError> {
+    fn respell(&mut self, word: Word, sentence: Span) -> Result<bool> {
         let mut changes = Vec::new();
         for span in words::characters(self.text, word.span, &self.coverage) {
             let character = &self.text[span.range()];
@@ -93,7 +93,7 @@ impl<'a> Scanner<'a> {
     ///
     /// German capitalizes every noun, so its letters never make a name. Nor does a letter of the
     /// text's own language, where any word would have a capital.
-    fn is_name(&self, word: Span, sentence: Span, letters: &[char]) -> Result<bool, TokenizeError> {
+    fn is_name(&self, word: Span, sentence: Span, letters: &[char]) -> Result<bool> {
         let before = self.text[sentence.start as usize..word.start as usize].trim_end();
         let starts_clause = !before.ends_with(|c: char| c.is_alphanumeric() || c == ',');
         let expects_capital = starts_clause || !self.text[word.range()].contains(char::is_lowercase);
@@ -105,7 +105,7 @@ impl<'a> Scanner<'a> {
         Ok(false)
     }
 
-    fn is_native(&self, letter: char) -> Result<bool, TokenizeError> {
+    fn is_native(&self, letter: char) -> Result<bool> {
         let small = forms::lowercase(letter);
         let alphabet = self.alphabet.get_or_init(|| {
             let words = self.text.split(|c: char| !c.is_alphabetic());
@@ -116,7 +116,7 @@ impl<'a> Scanner<'a> {
     }
 
     /// A capitalized word may be a name after all: if the model copies `Oezil`, the reader gets `Özil`.
-    fn remember_spelling(&mut self, word: Span, changes: &[Respelling], letters: &[char]) -> Result<(), TokenizeError> {
+    fn remember_spelling(&mut self, word: Span, changes: &[Respelling], letters: &[char]) -> Result<()> {
         let spans: Vec<Span> = changes.iter().map(|change| change.span).collect();
         let forms = changes.iter().map(|change| change.form.as_str()).chain([""]);
         let kept = spans::between(word, &spans).map(|part| &self.text[part.range()]);

@@ -22,8 +22,8 @@ use crate::algorithms::wordpiece::{self, WordPiece};
 use crate::families::KindSettings;
 use crate::files::{LoadError, Loader, Location, required};
 use crate::model::{
-    Decoder, Encoded, JoinOptions, Pipeline, Role, Scratch, SegmentOptions, Segmenter, SpecialTokens, Template,
-    TokenizeError, Tokens,
+    Decoder, Encoded, JoinOptions, Pipeline, Result, Role, Scratch, SegmentOptions, Segmenter, SpecialTokens, Template,
+    Tokens,
 };
 use crate::text::Words;
 use chunk_encoder::{ChunkEncoder, REGULAR};
@@ -121,13 +121,7 @@ impl Segmenter for Bert {
         Some(&self.vocabulary)
     }
 
-    fn segment(
-        &self,
-        text: &str,
-        _: SegmentOptions,
-        scratch: &mut Scratch,
-        tokens: &mut Tokens,
-    ) -> Result<(), TokenizeError> {
+    fn segment(&self, text: &str, _: SegmentOptions, scratch: &mut Scratch, tokens: &mut Tokens) -> Result<()> {
         let (context, work) = scratch.open::<Workspace>();
         // Prefetched words have their offsets in another text.
         if let Some(prefetched) = work.lookahead.next(self.cache_id, text).filter(|_| !tokens.positions.are_wanted()) {
@@ -147,7 +141,7 @@ impl Segmenter for Bert {
         self.wordpiece.cache_words(new_words, self.splitter.plain_letter(), REGULAR, &mut work.wordpiece);
     }
 
-    fn join(&self, encoded: Encoded, _: JoinOptions, _: &mut Scratch, text: &mut String) -> Result<(), TokenizeError> {
+    fn join(&self, encoded: Encoded, _: JoinOptions, _: &mut Scratch, text: &mut String) -> Result<()> {
         match encoded {
             Encoded::Ids(ids) => decoder::join(ids.iter().map(|&id| self.vocabulary.token(id)), text),
             Encoded::Tokens(tokens) => decoder::join(tokens.iter(), text),

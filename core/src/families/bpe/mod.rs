@@ -17,9 +17,7 @@ pub use subwords::{Subwords, Workspace};
 
 use crate::families::KindSettings;
 use crate::files::{LoadError, Loader, Location, required};
-use crate::model::{
-    Encoded, JoinOptions, Pipeline, Sampling, Scratch, SegmentOptions, Segmenter, TokenizeError, Tokens,
-};
+use crate::model::{Encoded, JoinOptions, Pipeline, Result, Sampling, Scratch, SegmentOptions, Segmenter, Tokens};
 use crate::text::Span;
 use glossary::Glossary;
 
@@ -64,20 +62,14 @@ impl Segmenter for Bpe {
         Some(Sampling::Dropout)
     }
 
-    fn segment(
-        &self,
-        text: &str,
-        _: SegmentOptions,
-        scratch: &mut Scratch,
-        tokens: &mut Tokens,
-    ) -> Result<(), TokenizeError> {
+    fn segment(&self, text: &str, _: SegmentOptions, scratch: &mut Scratch, tokens: &mut Tokens) -> Result<()> {
         let (context, (spans, work)) = scratch.open::<(Vec<Span>, Workspace)>();
         spans.clear();
         spans.extend(words(text));
         self.0.encode(text, spans, |piece| piece, (context, work), tokens)
     }
 
-    fn join(&self, encoded: Encoded, _: JoinOptions, _: &mut Scratch, text: &mut String) -> Result<(), TokenizeError> {
+    fn join(&self, encoded: Encoded, _: JoinOptions, _: &mut Scratch, text: &mut String) -> Result<()> {
         let Encoded::Tokens(tokens) = encoded else { return Ok(()) };
         // A translation may stop in the middle of a word.
         let dangling = self.0.join(tokens.iter(), text);

@@ -15,7 +15,7 @@ use crate::algorithms::merges::Order;
 use crate::algorithms::sampler::Sampler;
 use crate::algorithms::word_cache::{CacheId, WordEncoder};
 use crate::files::{LoadError, Loader};
-use crate::model::{Context, TokenizeError, Tokens};
+use crate::model::{Context, Result, TokenizeError, Tokens};
 use crate::text::{Padded, Span};
 
 const ALL_MERGES: i64 = -1;
@@ -86,7 +86,7 @@ impl Subwords {
         locate: impl Fn(Span) -> Span,
         (context, work): (&mut Context, &mut Workspace),
         tokens: &mut Tokens,
-    ) -> Result<(), TokenizeError> {
+    ) -> Result<()> {
         let Workspace { text: padded, lengths, stages } = work;
         let ranges = words.iter().map(|word| word.range());
         let mut encoder = TextEncoder { subwords: self, text, stages, has_given_up: false };

@@ -17,7 +17,8 @@ use crate::algorithms::Vocabulary;
 use crate::families::KindSettings;
 use crate::files::{File, LoadError, Loader, Location, MAX_IDS, required};
 use crate::model::{
-    Encoded, JoinOptions, Pipeline, Role, Scratch, SegmentOptions, Segmenter, SpecialTokens, TokenizeError, Tokens,
+    Encoded, JoinOptions, Pipeline, Result, Role, Scratch, SegmentOptions, Segmenter, SpecialTokens, TokenizeError,
+    Tokens,
 };
 use crate::text::Span;
 
@@ -137,26 +138,14 @@ impl Segmenter for HuggingFace {
     }
 
     /// The file has its own rules for what stands around a special token.
-    fn segment(
-        &self,
-        text: &str,
-        options: SegmentOptions,
-        _: &mut Scratch,
-        tokens: &mut Tokens,
-    ) -> Result<(), TokenizeError> {
+    fn segment(&self, text: &str, options: SegmentOptions, _: &mut Scratch, tokens: &mut Tokens) -> Result<()> {
         let added =
             if options.parse_special_tokens { self.library.get_added_vocabulary() } else { &self.ordinary_added };
         self.encode(added, text, tokens).map_err(failed)
     }
 
     /// The library would drop the unknown token with the other special ones, and leave no trace of it.
-    fn join(
-        &self,
-        encoded: Encoded,
-        options: JoinOptions,
-        _: &mut Scratch,
-        text: &mut String,
-    ) -> Result<(), TokenizeError> {
+    fn join(&self, encoded: Encoded, options: JoinOptions, _: &mut Scratch, text: &mut String) -> Result<()> {
         let unknown = self.unknown.map(|id| self.vocabulary.token(id));
         let is_special = |token: &str| self.ordinary_added.is_special_token(token) && Some(token) != unknown;
         let tokens: Vec<&str> = match encoded {

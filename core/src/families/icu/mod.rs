@@ -10,9 +10,7 @@ use serde::Deserialize;
 use crate::algorithms::word_breaks::{self, Breaker, Locale};
 use crate::families::KindSettings;
 use crate::files::{LoadError, Loader};
-use crate::model::{
-    Encoded, JoinOptions, Languages, Pipeline, Scratch, SegmentOptions, Segmenter, TokenizeError, Tokens,
-};
+use crate::model::{Encoded, JoinOptions, Languages, Pipeline, Result, Scratch, SegmentOptions, Segmenter, Tokens};
 use crate::text::Span;
 
 pub const KIND: &str = "icu";
@@ -48,13 +46,7 @@ impl Icu {
 }
 
 impl Segmenter for Icu {
-    fn segment(
-        &self,
-        text: &str,
-        options: SegmentOptions,
-        scratch: &mut Scratch,
-        tokens: &mut Tokens,
-    ) -> Result<(), TokenizeError> {
+    fn segment(&self, text: &str, options: SegmentOptions, scratch: &mut Scratch, tokens: &mut Tokens) -> Result<()> {
         let breaker =
             &self.breakers[options.lang.and_then(|lang| lang.index).map_or(Locale::Root as usize, usize::from)];
         let (_, work) = scratch.open::<word_breaks::Workspace>();
@@ -74,7 +66,7 @@ impl Segmenter for Icu {
         Ok(())
     }
 
-    fn join(&self, encoded: Encoded, _: JoinOptions, _: &mut Scratch, text: &mut String) -> Result<(), TokenizeError> {
+    fn join(&self, encoded: Encoded, _: JoinOptions, _: &mut Scratch, text: &mut String) -> Result<()> {
         let Encoded::Tokens(tokens) = encoded else { return Ok(()) };
         if self.keeps_spaces {
             text.extend(tokens.iter().flat_map(|token| replaced(token, SPACE_MARK, " ")));

@@ -16,7 +16,7 @@ mod words;
 pub use settings::{Settings, SubwordType, WordType};
 
 use crate::algorithms::Vocabulary;
-use crate::model::{Encoded, JoinOptions, Scratch, SegmentOptions, Segmenter, TokenizeError, Tokens};
+use crate::model::{Encoded, JoinOptions, Result, Scratch, SegmentOptions, Segmenter, TokenizeError, Tokens};
 use crate::text::{AlignedString, Strings};
 use subwords::{Output, Subwords};
 use words::Splitter;
@@ -42,13 +42,7 @@ impl Segmenter for Japanese {
         Some(&self.subwords.vocabulary)
     }
 
-    fn segment(
-        &self,
-        text: &str,
-        _: SegmentOptions,
-        scratch: &mut Scratch,
-        tokens: &mut Tokens,
-    ) -> Result<(), TokenizeError> {
+    fn segment(&self, text: &str, _: SegmentOptions, scratch: &mut Scratch, tokens: &mut Tokens) -> Result<()> {
         if text.is_empty() {
             return Ok(());
         }
@@ -61,13 +55,7 @@ impl Segmenter for Japanese {
         outcome.map_err(TokenizeError::TokenizerFailed)
     }
 
-    fn join(
-        &self,
-        encoded: Encoded,
-        options: JoinOptions,
-        scratch: &mut Scratch,
-        text: &mut String,
-    ) -> Result<(), TokenizeError> {
+    fn join(&self, encoded: Encoded, options: JoinOptions, scratch: &mut Scratch, text: &mut String) -> Result<()> {
         let (_, work) = scratch.open::<Workspace>();
         let tokens = match encoded {
             Encoded::Tokens(tokens) => tokens,

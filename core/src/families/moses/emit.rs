@@ -5,7 +5,7 @@ use std::ops::Range;
 use super::words::{SPLIT_DASH, Word};
 use super::{Moses, escape};
 use crate::families::bpe;
-use crate::model::{Context, TokenizeError, Tokens};
+use crate::model::{Context, Result, Tokens};
 use crate::text::{AlignedString, Span};
 
 #[derive(Default)]
@@ -26,7 +26,7 @@ impl Moses {
         context: &mut Context,
         work: &mut Workspace,
         out: &mut Tokens,
-    ) -> Result<(), TokenizeError> {
+    ) -> Result<()> {
         let (text, wants_offsets) = (edited.as_str(), out.positions.wants_offsets());
         work.escaped.reset(wants_offsets);
         self.escape_words(text, words, work);

@@ -28,7 +28,7 @@ use super::bpe::{self, Subwords};
 use crate::families::KindSettings;
 use crate::files::{LoadError, Loader, Location};
 use crate::model::{
-    Encoded, JoinOptions, Languages, Pipeline, Sampling, Scratch, SegmentOptions, Segmenter, TokenizeError, Tokens,
+    Encoded, JoinOptions, Languages, Pipeline, Result, Sampling, Scratch, SegmentOptions, Segmenter, Tokens,
 };
 use crate::text::AlignedString;
 use language::Rules;
@@ -115,13 +115,7 @@ struct Workspace {
 }
 
 impl Moses {
-    fn find_words(
-        &self,
-        text: &str,
-        rules: &Rules,
-        protector: &mut Protector,
-        words: &mut Vec<Word>,
-    ) -> Result<(), TokenizeError> {
+    fn find_words(&self, text: &str, rules: &Rules, protector: &mut Protector, words: &mut Vec<Word>) -> Result<()> {
         let mut split = |text: &str| match self.dialect {
             Dialect::Sacremoses => sacremoses::split(text, rules, self.splits_dashes, words),
             Dialect::Fast => fast::split(text, rules, self.splits_dashes, self.escapes, words),
@@ -145,13 +139,7 @@ impl Segmenter for Moses {
         self.bpe.as_ref().map(|_| Sampling::Dropout)
     }
 
-    fn segment(
-        &self,
-        text: &str,
-        options: SegmentOptions,
-        scratch: &mut Scratch,
-        tokens: &mut Tokens,
-    ) -> Result<(), TokenizeError> {
+    fn segment(&self, text: &str, options: SegmentOptions, scratch: &mut Scratch, tokens: &mut Tokens) -> Result<()> {
         let rules = Rules::of(options.lang);
         let (context, Workspace { edited, protector, words, emit, .. }) = scratch.open();
         edited.set(text, tokens.positions.wants_offsets());
@@ -165,13 +153,7 @@ impl Segmenter for Moses {
         self.emit(edited, words, context, emit, tokens)
     }
 
-    fn join(
-        &self,
-        encoded: Encoded,
-        options: JoinOptions,
-        scratch: &mut Scratch,
-        text: &mut String,
-    ) -> Result<(), TokenizeError> {
+    fn join(&self, encoded: Encoded, options: JoinOptions, scratch: &mut Scratch, text: &mut String) -> Result<()> {
         let Encoded::Tokens(tokens) = encoded else { return Ok(()) };
         let rules = Rules::of(options.lang);
         let (_, Workspace { edited, line, .. }) = scratch.open();

@@ -12,7 +12,7 @@ use memchr::memmem::Finder;
 use serde::Deserialize;
 
 use super::words::Word;
-use crate::model::TokenizeError;
+use crate::model::{Result, TokenizeError};
 use crate::text::Span;
 use crate::text::pattern::compile;
 
@@ -52,7 +52,7 @@ struct Match {
 
 impl Protector {
     /// `text` with `mask`, which is ASCII, over each byte that is protected.
-    pub fn mask(&mut self, text: &str, patterns: &[Pattern], mask: u8) -> Result<&str, TokenizeError> {
+    pub fn mask(&mut self, text: &str, patterns: &[Pattern], mask: u8) -> Result<&str> {
         self.find(text, patterns)?;
         self.masked.clear();
         self.masked.extend_from_slice(text.as_bytes());
@@ -68,7 +68,7 @@ impl Protector {
         Ok(str::from_utf8(&self.masked).expect("only whole characters are masked"))
     }
 
-    fn find(&mut self, text: &str, patterns: &[Pattern]) -> Result<(), TokenizeError> {
+    fn find(&mut self, text: &str, patterns: &[Pattern]) -> Result<()> {
         self.matches.clear();
         for found in patterns.iter().flat_map(|pattern| pattern.regex.find_iter(text)) {
             let found = found.map_err(|_| TokenizeError::PatternTooSlow("protected_patterns"))?;

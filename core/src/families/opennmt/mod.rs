@@ -25,9 +25,7 @@ mod writer;
 
 pub use settings::Settings;
 
-use crate::model::{
-    Context, Encoded, JoinOptions, Sampling, Scratch, SegmentOptions, Segmenter, TokenizeError, Tokens,
-};
+use crate::model::{Context, Encoded, JoinOptions, Result, Sampling, Scratch, SegmentOptions, Segmenter, Tokens};
 use crate::text::{AlignedString, Edit, Language, match_range};
 use builder::Builder;
 use casing::Casing;
@@ -94,13 +92,7 @@ impl Segmenter for OpenNmt {
         }
     }
 
-    fn segment(
-        &self,
-        text: &str,
-        options: SegmentOptions,
-        scratch: &mut Scratch,
-        tokens: &mut Tokens,
-    ) -> Result<(), TokenizeError> {
+    fn segment(&self, text: &str, options: SegmentOptions, scratch: &mut Scratch, tokens: &mut Tokens) -> Result<()> {
         let (context, (spaced, work)) = scratch.open::<(AlignedString, Workspace)>();
         // Without subwords, mode `none` has no words to part, and keeps these characters.
         let has_words = self.rules.mode != Mode::None || self.subwords.is_some() || self.hook.is_some();
@@ -117,13 +109,7 @@ impl Segmenter for OpenNmt {
         Ok(())
     }
 
-    fn join(
-        &self,
-        encoded: Encoded,
-        options: JoinOptions,
-        scratch: &mut Scratch,
-        text: &mut String,
-    ) -> Result<(), TokenizeError> {
+    fn join(&self, encoded: Encoded, options: JoinOptions, scratch: &mut Scratch, text: &mut String) -> Result<()> {
         let Encoded::Tokens(tokens) = encoded else { return Ok(()) };
         let (_, (_, work)) = scratch.open::<(AlignedString, Workspace)>();
         match &self.hook {

@@ -28,8 +28,8 @@ use crate::algorithms::Vocabulary;
 use crate::families::KindSettings;
 use crate::files::{LoadError, Loader, Location, required};
 use crate::model::{
-    Context, Encoded, JoinOptions, Pipeline, Role, Sampling, Scratch, SegmentOptions, Segmenter, SpecialTokens,
-    Template, TokenizeError, Tokens,
+    Context, Encoded, JoinOptions, Pipeline, Result, Role, Sampling, Scratch, SegmentOptions, Segmenter, SpecialTokens,
+    Template, Tokens,
 };
 use crate::text::AlignedString;
 use algorithm::Algorithm;
@@ -136,13 +136,7 @@ impl Segmenter for SentencePiece {
         self.algorithm.sampling()
     }
 
-    fn segment(
-        &self,
-        text: &str,
-        _: SegmentOptions,
-        scratch: &mut Scratch,
-        tokens: &mut Tokens,
-    ) -> Result<(), TokenizeError> {
+    fn segment(&self, text: &str, _: SegmentOptions, scratch: &mut Scratch, tokens: &mut Tokens) -> Result<()> {
         let (context, work) = scratch.open::<Workspace>();
         self.encode_in(text, context, work, tokens);
         Ok(())
@@ -153,13 +147,7 @@ impl Segmenter for SentencePiece {
         self.algorithm.prefetch(texts, context, &mut work.algorithm);
     }
 
-    fn join(
-        &self,
-        encoded: Encoded,
-        options: JoinOptions,
-        scratch: &mut Scratch,
-        text: &mut String,
-    ) -> Result<(), TokenizeError> {
+    fn join(&self, encoded: Encoded, options: JoinOptions, scratch: &mut Scratch, text: &mut String) -> Result<()> {
         let (_, work) = scratch.open::<Workspace>();
         self.decoder.decode(&self.pieces, encoded, options.skip_special_tokens, &mut work.decoder, text);
         Ok(())

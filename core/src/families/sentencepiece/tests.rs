@@ -170,8 +170,7 @@ fn dropout_loses_no_text_in_an_unused_piece_that_only_it_reaches() {
     }));
     proto.pieces[6].set_piece_type(PieceType::Unused);
     let model = SentencePiece::new(&proto.encode_to_vec(), Ties::default(), None).unwrap();
-    let mut context = Context::default();
-    context.sampler = Some(Sampler::new(SamplingMethod::Dropout(0.3), 0, 0));
+    let mut context = Context { sampler: Some(Sampler::new(SamplingMethod::Dropout(0.3), 0, 0)), ..Context::default() };
     let (text, mut tokens) = (" АЬЦД".repeat(100), Tokens::new([Field::Ids].into_iter().collect()));
     model.encode_in(&text, &mut context, &mut Workspace::default(), &mut tokens);
     assert_eq!(

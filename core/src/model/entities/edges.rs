@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use crate::model::error::TokenizeError;
+use crate::model::error::{Result, TokenizeError};
 use crate::text::OffsetUnit;
 
 pub struct Edges<'s> {
@@ -14,7 +14,7 @@ pub struct Edges<'s> {
 }
 
 impl<'s> Edges<'s> {
-    pub fn new(text: &str, spans: &'s [[i64; 2]], unit: OffsetUnit) -> Result<Self, TokenizeError> {
+    pub fn new(text: &str, spans: &'s [[i64; 2]], unit: OffsetUnit) -> Result<Self> {
         if let Some(span) = spans.iter().find(|[start, end]| start > end) {
             return Err(TokenizeError::Entities(format!("the span {span:?} ends before it starts")));
         }

@@ -14,7 +14,7 @@ use serde::{Deserialize, Serialize};
 pub use edges::Edges;
 pub use settings::Settings;
 
-use super::error::TokenizeError;
+use super::error::{Result, TokenizeError};
 use super::truncation::Truncation;
 use crate::text::Strings;
 
@@ -60,7 +60,7 @@ pub struct Entities {
 
 impl Entities {
     /// Refuses mentions that do not suit the task.
-    pub fn check(&self, [text, pair]: &[Mentions; 2], has_pair: bool) -> Result<(), TokenizeError> {
+    pub fn check(&self, [text, pair]: &[Mentions; 2], has_pair: bool) -> Result<()> {
         let (count, invalid) = (text.spans.len(), |cause: String| Err(TokenizeError::Entities(cause)));
         for Mentions { spans, names } in [text, pair] {
             if let Some(names) = names.as_ref().filter(|names| names.len() != spans.len()) {
