@@ -14,10 +14,14 @@ use super::{Counts, Engine, Job};
 
 /// Rises when a checkpoint of the last release would be misread.
 const VERSION: u32 = 1;
+/// Rises when a release corrects what some jobs write, and their model keeps its fingerprint.
+const REVISION: u32 = 1;
 
 #[derive(Deserialize, Serialize)]
 pub struct Checkpoint {
     version: u32,
+    #[serde(default)]
+    revision: u32,
     job: JobIdentity,
     done: Position,
 }
@@ -30,6 +34,9 @@ pub struct JobIdentity {
     input: Option<FileStamp>,
     /// Only the options that were given, so that adding one in a release leaves old checkpoints valid.
     settings: Map<String, Value>,
+    /// Whether an earlier revision may have written other lines for this job.
+    #[serde(skip)]
+    is_corrected: bool,
 }
 
 /// A file's size and modification time, which show that it has changed without reading it.
@@ -50,7 +57,7 @@ pub struct Position {
 
 impl Checkpoint {
     pub fn new(job: JobIdentity, done: Position) -> Self {
-        Self { version: VERSION, job, done }
+        Self { version: VERSION, revision: REVISION, job, done }
     }
 
     /// `None` if there is no such file.
@@ -79,9 +86,11 @@ impl Checkpoint {
         fs::rename(&paths.next_checkpoint, &paths.checkpoint)
     }
 
-    /// How far `job` has come, if this is its checkpoint.
+    /// How far `job` has come, if this is its checkpoint. No output mixes two revisions, so a job that has
+    /// been corrected starts again.
     pub fn position_of(self, job: &JobIdentity) -> Result<Position, ResumeError> {
-        job.check_same(self.job).map(|()| self.done)
+        let is_stale = job.is_corrected && self.revision < REVISION;
+        job.check_same(self.job).map(|()| if is_stale { Position::default() } else { self.done })
     }
 
     /// The seed that its job samples with.
@@ -105,7 +114,16 @@ impl JobIdentity {
             ("strip", json!(job.task.strips_lines.then_some(true))),
         ];
         let own = own.into_iter().filter(|(_, value)| !value.is_null()).map(|(key, value)| (key.to_owned(), value));
-        Self { fingerprint: engine.fingerprint(), input, settings: own.chain(job.task.options()).collect() }
+        let settings: Map<_, _> = own.chain(job.task.options()).collect();
+        let is_plain = |code: &str| code.len() == 2 && code.bytes().all(|byte| byte.is_ascii_lowercase());
+        let has_other_code = settings.get("lang").and_then(Value::as_str).is_some_and(|code| !is_plain(code));
+        let is_affected = job.task.name() == "decode" || settings.contains_key("side") || has_other_code;
+        Self {
+            fingerprint: engine.fingerprint(),
+            input,
+            settings,
+            is_corrected: is_affected && engine.may_be_corrected(),
+        }
     }
 
     fn check_same(&self, first: Self) -> Result<(), ResumeError> {

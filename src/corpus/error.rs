@@ -36,6 +36,8 @@ pub enum Error {
     ShardOfPipe,
     #[error("--resume needs --output to name a file")]
     ResumeOfPipe,
+    #[error("writing {0} would replace a file of the model; choose another --output")]
+    ModelFile(String),
     #[error("writing {0} would replace the input; choose another --output")]
     SameFile(String),
     #[error("{} exists and has no checkpoint; move it, or pass --restart to overwrite it", .0.display())]

@@ -1,7 +1,9 @@
 //! The engine that needs no server. It runs the driver that the server runs, on the job's own threads.
 
+use std::path::PathBuf;
+
 use tokend_core::engine::{DecodePlan, Driver, EncodePlan, Threads};
-use tokend_core::model::Model;
+use tokend_core::model::{Languages, Model};
 use tokend_core::output::json::JsonWriter;
 use tokend_core::output::lines::LineSink;
 
@@ -44,6 +46,14 @@ impl Engine for Local {
 
     fn has_ids(&self) -> bool {
         self.model.source.vocabulary().is_some()
+    }
+
+    fn may_be_corrected(&self) -> bool {
+        self.model.kind == "huggingface" || matches!(self.model.source.languages, Languages::Rules { .. })
+    }
+
+    fn model_paths(&self) -> &[PathBuf] {
+        &self.model.paths
     }
 
     fn convert(&self, lines: &[&str], first_index: u64, converted: &mut ChunkOutput) -> Result<(), Error> {

@@ -31,7 +31,7 @@ pub use remote::Remote;
 pub use shard::Shard;
 pub use task::{DecodeFlags, EncodeFlags, Format, OnError, Operation, Task};
 
-use checkpoint::{Checkpoint, JobIdentity, Position};
+use checkpoint::{Checkpoint, Position};
 use chunk_output::ChunkOutput;
 use compression::Compression;
 use input::{Chunk, Input};
@@ -48,6 +48,16 @@ pub trait Engine: Send + Sync {
 
     /// Whether the model has ids, and not only tokens.
     fn has_ids(&self) -> bool;
+
+    /// Whether this model may be one whose output has been corrected without a new fingerprint.
+    fn may_be_corrected(&self) -> bool {
+        true
+    }
+
+    /// The model's files on this machine, which no job may write.
+    fn model_paths(&self) -> &[PathBuf] {
+        &[]
+    }
 
     /// Adds one line to `converted` for each of `lines`. `first_index` is the first one's index in the whole input.
     fn convert(&self, lines: &[&str], first_index: u64, converted: &mut ChunkOutput) -> Result<(), Error>;
@@ -122,7 +132,7 @@ impl Job {
         let mut input = Input::open(&self)?;
         // Before the output is opened, so that a restart on the wrong input discards nothing.
         input.check_content(&self, &*engine)?;
-        let mut output = Output::open(&self, JobIdentity::new(&self, &*engine, input.stamp()), input.metadata())?;
+        let mut output = Output::open(&self, &*engine, &input)?;
         if let Some(shard) = self.shard {
             input.select(shard)?;
         }

@@ -1,15 +1,16 @@
 //! Where a job's lines go: straight into a pipe or a device, or by way of `OUT.part` into a file.
 //! None of these may be the input.
 
-use std::fs::{File, Metadata};
+use std::fs::{self, File};
 use std::io::{self, Write};
 use std::os::fd::AsFd;
 use std::path::Path;
 
 use super::checkpoint::{JobIdentity, Position};
+use super::input::Input;
 use super::part_file::PartFile;
 use super::paths::{OutputPaths, is_same_file};
-use super::{Error, Job, Start};
+use super::{Engine, Error, Job, Start};
 
 pub struct Output {
     name: String,
@@ -24,13 +25,19 @@ enum Sink {
 }
 
 impl Output {
-    pub fn open(job: &Job, identity: JobIdentity, input: &Metadata) -> Result<Self, Error> {
+    pub fn open(job: &Job, engine: &dyn Engine, input: &Input) -> Result<Self, Error> {
+        let (identity, input) = (JobIdentity::new(job, engine, input.stamp()), input.metadata());
         let name = job.output.as_deref().map_or("standard output".into(), |path| path.display().to_string());
         let sink = match job.output.as_deref() {
             Some(path) if is_file_or_absent(path) => {
                 let paths = OutputPaths::new(path).map_err(Error::writing(&name))?;
                 if let Some(path) = paths.find(input) {
                     return Err(Error::SameFile(path.display().to_string()));
+                }
+                // A member of an archive has the archive among its ancestors.
+                let mut read = engine.model_paths().iter().flat_map(|path| path.ancestors()).flat_map(fs::metadata);
+                if let Some(path) = read.find_map(|file| paths.find(&file)) {
+                    return Err(Error::ModelFile(path.display().to_string()));
                 }
                 Sink::File(PartFile::open(paths, identity, job.start)?)
             }

@@ -29,13 +29,15 @@ pub struct Loader<'a> {
     /// What relative paths start from.
     pub folder: &'a Path,
     pub info: &'a ModelInfo,
+    /// The files that it has read.
+    pub paths: Vec<PathBuf>,
     hub: &'a dyn Hub,
     digests: Digests,
 }
 
 impl<'a> Loader<'a> {
     pub fn new(folder: &'a Path, info: &'a ModelInfo, hub: &'a dyn Hub) -> Self {
-        Self { folder, info, hub, digests: Digests::default() }
+        Self { folder, info, paths: Vec::new(), hub, digests: Digests::default() }
     }
 
     /// Reads the binary file that the setting `key` names.
@@ -57,9 +59,9 @@ impl<'a> Loader<'a> {
         Ok(File { path, contents })
     }
 
-    fn resolve(&self, key: &str, file: Option<&Location>) -> Result<PathBuf, LoadError> {
+    fn resolve(&mut self, key: &str, file: Option<&Location>) -> Result<PathBuf, LoadError> {
         let file = required(key, file).map_err(|cause| LoadError::new(self.folder.display(), cause))?;
-        file.resolve(self.folder, self.hub)
+        file.resolve(self.folder, self.hub).inspect(|path| self.paths.push(path.clone()))
     }
 
     /// What `build` makes of the files read so far under the keys that start with `prefix`. The result

@@ -79,6 +79,8 @@ impl ModelSettings {
             target_lang: resolve("target_lang", info.target_lang.as_ref().or(described), Languages::target)?,
             max_length: info.max_length,
             fingerprint: loader.fingerprint(self.kind, self.family.revision()),
+            kind: self.kind,
+            paths: [loader.paths, vec![toml.into()]].concat(),
             source,
             target,
         })

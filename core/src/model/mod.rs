@@ -19,6 +19,8 @@ mod token_texts;
 mod tokens;
 mod truncation;
 
+use std::path::PathBuf;
+
 use serde::{Deserialize, Serialize};
 
 pub use decoder::Decoder;
@@ -38,6 +40,9 @@ use crate::files::Fingerprint;
 use crate::text::Language;
 
 pub struct Model {
+    pub kind: &'static str,
+    /// The files that it was loaded from.
+    pub paths: Vec<PathBuf>,
     pub source: Pipeline,
     /// `None` unless the target side has files of its own.
     pub target: Option<Pipeline>,

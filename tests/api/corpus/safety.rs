@@ -45,6 +45,19 @@ fn a_file_that_no_job_left_is_overwritten_only_by_a_restart() {
 }
 
 #[test]
+fn a_job_never_writes_over_its_model() {
+    let folder = folder_with(&[]);
+    folder.write("v", "[UNK]\n[CLS]\n[SEP]").write("m.toml", "kind = 'bert'\nvocab = 'v'");
+    for (model, output) in [("v", "v"), ("m.toml", "v"), ("m.toml", "m.toml")] {
+        let before = folder.read(output);
+        folder
+            .run(&format!("encode --model {model} --output {output}"), "a")
+            .fails("would replace a file of the model");
+        assert_eq!(folder.read(output), before);
+    }
+}
+
+#[test]
 fn finished_work_outlives_a_failed_rename() {
     let (folder, text) = (folder_with(&[]), corpus(500));
     let job = halfway(&folder, "out", &text);

@@ -8,7 +8,7 @@ use serde::Deserialize;
 use serde_json::Value;
 
 use super::{recorded, stored_config};
-use crate::server::tokend;
+use crate::server::{Folder, tokend};
 
 #[derive(Deserialize)]
 struct Job {
@@ -51,5 +51,32 @@ fn a_stored_checkpoint_resumes_to_the_same_output() {
         };
         assert_eq!(io::read_to_string(whole).unwrap(), job.whole, "{output}");
         assert_eq!(fs::metadata(folder.path().join(output)).unwrap().len(), part.metadata().unwrap().len());
+    }
+}
+
+#[test]
+fn a_job_whose_lines_have_been_corrected_never_mixes_old_ones_in() {
+    for (flags, line, old, new) in [
+        ("encode --lang fr-FR", "l'eau\n", "l &apos; eau\n", "l&apos; eau\n"),
+        ("decode --format tokens", "it ’ s\n", "it ’ s\n", "it’s\n"),
+    ] {
+        let folder = Folder::with(&[]);
+        folder.write("models/m.toml", "kind = 'moses'").write("in", [line.repeat(100).as_bytes(), b"\xff\n"].concat());
+        let run = |more: &str| {
+            let flags = format!("{flags} --config . --model m --input in --output out --chunk-bytes 64 {more}");
+            let (command, flags) = flags.split_once(' ').unwrap();
+            tokend(command).args(flags.split_whitespace()).current_dir(folder.path()).output().unwrap().status.success()
+        };
+        assert!(!run(""));
+        // The release would have left these two files.
+        let mut checkpoint: Value =
+            serde_json::from_slice(&fs::read(folder.path().join("out.checkpoint")).unwrap()).unwrap();
+        let done = old.repeat(checkpoint["done"]["counts"]["lines"].as_u64().unwrap() as usize);
+        assert!(!done.is_empty() && checkpoint.as_object_mut().unwrap().remove("revision").is_some());
+        checkpoint["done"]["output_bytes"] = done.len().into();
+        folder.write("out.part", done).write("out.checkpoint", checkpoint.to_string());
+
+        assert!(run("--on-error blank"));
+        assert_eq!(fs::read_to_string(folder.path().join("out")).unwrap(), new.repeat(100) + "\n");
     }
 }
