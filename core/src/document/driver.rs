@@ -8,7 +8,7 @@ use super::error::Error;
 use super::layout::Layout;
 use super::prepared::Document;
 use crate::engine::{Counts, DecodePlan, Driver, ListBuffers, Output, Sink, Size, Threads, Tokenized};
-use crate::model::{Encoded, Pipeline, Role, TokenizeError};
+use crate::model::{Encoded, Pipeline, Role, Side, TokenizeError};
 use crate::output::arrays::ArraySink;
 use crate::text::Language;
 
@@ -70,9 +70,11 @@ impl Layout<'_> {
     ) -> Result<(Translation<'_>, Counts), E> {
         self.check_count(lists.len())?;
         let unknown = unknown_token(driver.model.side(plan.side)).filter(|_| self.drops_unknown_tokens());
+        let in_layout = self.target_lang.as_deref().filter(|_| target_lang.is_none() && plan.side == Side::Target);
+        let lang = in_layout.and_then(|code| driver.model.source.languages.target(code).ok()).or(plan.lang);
         let lists: Vec<_> = lists.iter().map(|raw| List { raw, had_unknown: false.into() }).collect();
         let output = driver.decode(
-            plan,
+            &DecodePlan { lang, ..*plan },
             &lists,
             |list, buffers| {
                 read(list.raw, buffers)?;

@@ -31,8 +31,15 @@ impl<'a> Document<'a> {
         batch.reserve(sentences.len(), sentences.iter().map(Sentence::size).sum());
         batch.prefetch(sentences.iter().map(|sentence| &self.text[sentence.bytes.range()]), scratch);
         let segments = Vec::with_capacity(sentences.len());
-        let mut encoder =
-            Encoder { document: self, scratch, batch, segments, input: Input::default(), pending: Vec::new() };
+        let mut encoder = Encoder {
+            document: self,
+            scratch,
+            batch,
+            segments,
+            input: Input::default(),
+            pending: Vec::new(),
+            sample_index: 0,
+        };
         sentences.iter().try_for_each(|sentence| encoder.sentence(sentence))?;
         Ok((encoder.batch, encoder.segments))
     }
@@ -46,6 +53,8 @@ struct Encoder<'e, 'a> {
     input: Input,
     /// The pieces of a sentence that are still to be encoded, the first one last.
     pending: Vec<Span>,
+    /// What the next draw depends on. It rises within a sentence, so that its pieces are cut differently.
+    sample_index: usize,
 }
 
 impl Encoder<'_, '_> {
@@ -53,10 +62,11 @@ impl Encoder<'_, '_> {
         let Document { text, plan, protected, is_presplit, .. } = self.document;
         let mut counter = OffsetCounter::new(text, plan.encode.offset_unit, sentence.bytes.start, sentence.start);
         let (index, mut breaks) = (is_presplit.then_some(sentence.index), None);
+        self.sample_index = sentence.index as usize;
         self.pending.push(sentence.bytes);
         while let Some(bytes) = self.pending.pop() {
             self.input.write(self.document, sentence.tag, bytes);
-            let mut excess = self.push(sentence)?;
+            let mut excess = self.push()?;
             if excess > 0 {
                 let new = || BreakPoints::new(text, sentence.bytes, protected.within(sentence.bytes));
                 if self.wrap(bytes, excess, breaks.get_or_insert_with(new))? {
@@ -64,7 +74,7 @@ impl Encoder<'_, '_> {
                 }
                 if plan.protection.is_default {
                     self.input.write_bare(self.document, sentence.tag, bytes);
-                    excess = self.push(sentence)?;
+                    excess = self.push()?;
                 }
             }
             if excess > 0 {
@@ -76,13 +86,10 @@ impl Encoder<'_, '_> {
     }
 
     /// Encodes the input if it fits, and returns how many tokens it has too many.
-    fn push(&mut self, sentence: &Sentence) -> Result<usize, Error> {
-        Ok(self.batch.push_if_fits(
-            &self.input.text,
-            sentence.index as usize,
-            self.document.plan.max_length(),
-            self.scratch,
-        )?)
+    fn push(&mut self) -> Result<usize, Error> {
+        let (index, limit) = (self.sample_index, self.document.plan.max_length());
+        self.sample_index += 1;
+        Ok(self.batch.push_if_fits(&self.input.text, index, limit, self.scratch)?)
     }
 
     /// Makes a segment of the piece that was just encoded.

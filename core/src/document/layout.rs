@@ -13,7 +13,7 @@ use super::placement::{Joins, Position, VERY_END};
 use super::spacing::Spacing;
 use super::stand_ins;
 use super::whitespace::is_space;
-use crate::text::integer;
+use crate::text::{Language, integer};
 
 /// The version that is written. It is version 1 with more keys, all of them optional.
 const VERSION: u64 = 2;
@@ -29,6 +29,9 @@ pub struct Layout<'a> {
     /// The writing of the target language, if that was named.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub(super) target: Option<Spacing>,
+    /// The target language itself, for a model that decodes by its rules.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(super) target_lang: Option<String>,
     /// The letters of the stand-ins, unless protection was off. Decoding then takes out the stand-ins
     /// that the model made up, and its unknown tokens.
     #[serde(borrow, default, skip_serializing_if = "Option::is_none")]
@@ -96,10 +99,18 @@ impl<'a> Layout<'a> {
     pub(super) fn new(
         segments: Vec<SegmentLayout<'a>>,
         after: &'a str,
-        target: Option<Spacing>,
+        target: Option<Language>,
         stem: Option<&'a str>,
     ) -> Self {
-        Self { version: VERSION, target, stem: stem.map(Cow::from), segments, after: after.into() }
+        let target_lang = target.map(|language| language.base().to_owned()).filter(|code| !code.is_empty());
+        Self {
+            version: VERSION,
+            target: target.map(Spacing::of_language),
+            target_lang,
+            stem: stem.map(Cow::from),
+            segments,
+            after: after.into(),
+        }
     }
 
     pub fn parse(json: &'a str) -> Result<Self, Error> {

@@ -5,7 +5,6 @@ use std::borrow::Cow;
 use super::encoder::Segment;
 use super::layout::{Layout, ProtectedSpan, RespelledWord, SegmentLayout};
 use super::prepared::Document;
-use super::spacing::Spacing;
 use super::whitespace::is_space;
 use super::{placement, spans, stand_ins};
 use crate::text::Span;
@@ -25,7 +24,7 @@ impl Document<'_> {
                 respelled: self.respelled_words(segment.bytes),
             }
         });
-        let (segments, target) = (segments.collect(), self.plan.encode.target_lang.map(Spacing::of_language));
+        let (segments, target) = (segments.collect(), self.plan.encode.target_lang);
         Layout::new(segments, leading_space(&self.text[end..]), target, stem)
     }
 

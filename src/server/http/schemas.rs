@@ -68,6 +68,8 @@ pub struct Layout {
     version: u64,
     /// The writing of the target language, if that is known.
     target: Option<Writing>,
+    /// That language's code.
+    target_lang: Option<String>,
     /// The letters of the stand-ins, unless protection was off.
     stem: Option<String>,
     segments: Vec<Slot>,

@@ -1,5 +1,7 @@
 //! With no option set, the model gets nothing that it would damage, and every ordinary word.
 
+use std::collections::BTreeSet;
+
 use serde_json::{Value, json};
 
 use super::{MODEL, ask, column, inputs};
@@ -202,4 +204,23 @@ fn a_sentence_is_wrapped_at_512_tokens() {
     assert!(wrapped.iter().all(|count| (200..=512).contains(count)), "{wrapped:?}");
     assert_eq!(inputs(&server, json!({"text": text})).join(" "), text.trim());
     assert_eq!(counts(json!({"text": text, "max_length": 10_000})).len(), 1);
+}
+
+#[test]
+fn a_short_name_that_the_model_copies_gets_its_spelling_back() {
+    let server = Server::with(&[SMALL]);
+    for text in ["Zoë went home.", "so said Äz."] {
+        assert_eq!(echo(&server, SMALL, &encode(&server, SMALL, json!({"text": text})))["text"], text);
+    }
+}
+
+#[test]
+fn the_pieces_of_a_wrapped_sentence_are_sampled_apart() {
+    let request = json!({"text": "the miller ".repeat(40), "max_length": 14, "sample": {"seed": 1}});
+    let document = encode(&Server::with(&[SMALL]), SMALL, request);
+    let segments = document["segments"].as_array().unwrap().iter();
+    let whole_phrases = segments.filter(|it| {
+        it["span"][0].as_u64().unwrap() % 11 == 0 && it["span"][1] == it["span"][0].as_u64().unwrap() + 10
+    });
+    assert!(whole_phrases.map(|segment| segment["ids"].to_string()).collect::<BTreeSet<_>>().len() > 1);
 }

@@ -18,8 +18,8 @@ use crate::text::Span;
 const FRENCH_LETTERS: &str = "àâçéèêëîïôùûÿ";
 /// Up to this many letters before a superscript or a subscript are a unit or a formula: `km²`, `CO₂`.
 const MAX_UNIT_LETTERS: usize = 2;
-/// Without its accents, a shorter word is too often another word: `À`, `Âge`.
-const MIN_RESTORED_LETTERS: usize = 4;
+/// Without its accents, a shorter word is too often another word: `À`, `Où`.
+const MIN_RESTORED_LETTERS: usize = 3;
 
 pub struct Scanner<'a> {
     probe: Probe<'a>,
