@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use crate::packages::{ask, config, copied, package, tokens};
+use crate::packages::{ask, assert_fault, config, copied, package, tokens};
 use crate::server::Folder;
 
 fn fingerprint(folder: Folder) -> Value {
@@ -68,4 +68,12 @@ fn a_document_wraps_at_the_limit_in_the_models_files() {
 fn a_tokenizer_json_decodes_its_unknown_token_as_every_other_kind_does() {
     let server = config("kind = 'huggingface'\nfile = '../files/huggingface-unigram.json'").serve();
     assert_eq!(ask(&server, "decode", json!({"tokens": ["▁the", "<unk>", "</s>"]})).ok()["text"], "the<unk>");
+}
+
+#[test]
+fn an_example_with_transformers_tokens_loads_unless_the_normalizer_was_asked_for() {
+    let example = "[[examples]]\ntext = '“the”'\ntokens = ['eng_Latn', '▁', '“', 't', 'he', '”', '</s>']";
+    let server = package("nllb", example).serve();
+    assert!(tokens(&server, json!({"text": "“the”", "lang": "en"})).contains(&"\"".into()));
+    assert_fault(&package("nllb", &format!("normalize_punctuation = true\n{example}")), "this example expects");
 }

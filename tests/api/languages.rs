@@ -47,9 +47,20 @@ fn a_model_that_needs_a_language_refuses_to_guess_one() {
 
 #[test]
 fn counting_needs_no_language() {
-    let server = package("nllb", "").serve();
-    let named = ask(&server, "encode", json!({"text": "the river", "lang": "deu_Latn"})).ok();
-    assert_eq!(ask(&server, "encode", json!({"text": "the river", "fields": []})).ok()["count"], named["count"]);
+    for name in ["nllb", "marian"] {
+        let server = package(name, "").serve();
+        let named = ask(&server, "encode", json!({"text": "the river", "lang": "de", "target_lang": "fr"})).ok();
+        assert_eq!(ask(&server, "encode", json!({"text": "the river", "fields": []})).ok()["count"], named["count"]);
+    }
+}
+
+#[test]
+fn a_document_is_decoded_by_the_rules_of_the_target_language_that_it_was_encoded_for() {
+    let server = config("kind = 'moses'").serve();
+    let layout =
+        ask(&server, "documents/encode", json!({"text": "The man?", "target_lang": "fr"})).ok()["layout"].take();
+    let request = json!({"layout": layout, "tokens": [["l&apos;", "homme", "?"]]});
+    assert_eq!(ask(&server, "documents/decode", request).ok()["text"], "l'homme ?");
 }
 
 #[test]

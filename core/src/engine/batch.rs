@@ -131,7 +131,13 @@ impl<'m> Batch<'m> {
         let Columns { pipeline, plan, tokens, .. } = &mut self.columns;
         let Some(languages) = pipeline.languages.tokens() else { return Ok(0) };
         let Some((id, len)) = languages.leading_tag(text)? else {
-            return (needs_tag && plan.add_special_tokens).then(|| languages.missing()).flatten().map_or(Ok(0), Err);
+            match (needs_tag && plan.add_special_tokens).then(|| languages.missing()).flatten() {
+                Some(missing) if plan.fields.iter().next().is_some() => return Err(missing),
+                // Any tag gives the same count.
+                Some(_) => languages.placeholder().into_iter().for_each(|id| tokens.push(id, Span::default(), 0)),
+                None => {}
+            }
+            return Ok(0);
         };
         match plan.special_token(Slot::Language) {
             None => tokens.push(id, Span::new(0, len), 0),

@@ -59,7 +59,7 @@ impl EncodePlan {
             plan.add_special_tokens && (plan.fields.contains(Field::Tokens) || plan.fields.contains(Field::Ids));
         match tokens.tagging {
             Tagging::Both { .. } if shows_token && plan.lang.is_none() => tokens.missing().map_or(Ok(plan), Err),
-            Tagging::Target if shows_token && plan.side == Side::Source => {
+            Tagging::Target if plan.add_special_tokens && plan.side == Side::Source => {
                 Ok(Self { needs_tag: plan.language_token.is_none(), ..plan })
             }
             _ => Ok(plan),

@@ -128,9 +128,9 @@ impl Definition {
     /// Loads the model, and checks it against its examples.
     pub fn load(&self, hub: &dyn Hub) -> Result<Model, LoadError> {
         self.recognize(hub)?;
-        let model = self.settings.get().expect("it has been recognized").load(self.path(), &self.info, hub)?;
+        let mut model = self.settings.get().expect("it has been recognized").load(self.path(), &self.info, hub)?;
         for example in &self.examples {
-            example.get_ref().check(&model).map_err(|cause| self.toml.error(Some(example.span()), cause))?;
+            example.get_ref().check(&mut model).map_err(|cause| self.toml.error(Some(example.span()), cause))?;
         }
         Ok(model)
     }

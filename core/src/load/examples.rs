@@ -22,8 +22,21 @@ impl Example {
         if self.tokens.is_none() && self.ids.is_none() { Err("an example needs `tokens` or `ids`") } else { Ok(()) }
     }
 
-    /// The expected tokens come from the model's own library, so a missing language gets that library's default.
-    pub fn check(&self, model: &Model) -> Result<(), Box<dyn std::error::Error>> {
+    /// An example's tokens come from the model's own library, so it may do without a normalizer that
+    /// the library leaves out.
+    pub fn check(&self, model: &mut Model) -> Result<(), Box<dyn std::error::Error>> {
+        let outcome = self.compare(model);
+        if outcome.is_ok() || !model.source.is_normalizer_implied {
+            return outcome;
+        }
+        let normalizer = model.source.normalizer.take();
+        let outcome = self.compare(model).or(outcome);
+        model.source.normalizer = normalizer;
+        outcome
+    }
+
+    /// Without a language, the text is encoded as the library would.
+    fn compare(&self, model: &Model) -> Result<(), Box<dyn std::error::Error>> {
         let fields = Some(self.ids.iter().map(|_| Field::Ids).chain([Field::Tokens]).collect());
         let (lang, target_lang) = (self.lang.as_deref(), self.target_lang.as_deref());
         let plan =

@@ -6,6 +6,7 @@ use crate::text::language::{self, Tag};
 
 /// A message quotes no more of a code than this.
 const MAX_QUOTED_CHARS: usize = 32;
+const SHORT_LIST_LEN: usize = 12;
 
 pub enum Languages {
     Ignored,
@@ -99,15 +100,18 @@ impl LanguageTokens {
 
     /// The token that fills the template where nothing names a language and none is needed.
     pub fn placeholder(&self) -> Option<u32> {
-        let Tagging::Both { placeholder } = self.tagging else { return None };
-        self.all.get(self.find(placeholder).unwrap_or(0)).map(|token| token.id)
+        let index = match self.tagging {
+            Tagging::Both { placeholder } => self.find(placeholder).unwrap_or(0),
+            Tagging::Target => 0,
+        };
+        self.all.get(index).map(|token| token.id)
     }
 
     /// The error for a text that comes without a language. A Marian model with one tag has no other target.
     pub fn missing(&self) -> Option<TokenizeError> {
         match self.tagging {
             Tagging::Both { .. } => Some(TokenizeError::MissingLanguage { known: self.list() }),
-            Tagging::Target => (self.all.len() > 1).then(|| TokenizeError::MissingTag { known: self.list() }),
+            Tagging::Target => (self.all.len() > 1).then(|| TokenizeError::MissingTag { known: self.short_list() }),
         }
     }
 
@@ -120,7 +124,7 @@ impl LanguageTokens {
             Some(index) => Ok(Some((self.all[index].id, self.all[index].token.len()))),
             None if language::is_code(code) => {
                 let hint = language::hint(&format!(">>{code}<<"), self.all.iter().map(|it| it.token.as_str()));
-                Err(TokenizeError::UnknownTag { hint, known: self.list() })
+                Err(TokenizeError::UnknownTag { hint, known: self.short_list() })
             }
             None => Ok(None),
         }
@@ -152,6 +156,12 @@ impl LanguageTokens {
 
     fn codes(&self) -> impl Iterator<Item = &str> {
         self.all.iter().map(|token| token.code.as_str())
+    }
+
+    /// For an error that each item of a batch may get.
+    fn short_list(&self) -> String {
+        let more = if self.all.len() > SHORT_LIST_LEN { ", and more" } else { "" };
+        self.codes().take(SHORT_LIST_LEN).collect::<Vec<_>>().join(", ") + more
     }
 
     fn list(&self) -> String {

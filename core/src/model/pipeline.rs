@@ -28,6 +28,8 @@ pub struct Pipeline {
     pub special_tokens: SpecialTokens,
     /// What the training text went through before it reached the segmenter.
     pub normalizer: Option<Box<Normalize>>,
+    /// Whether the normalizer is a default of tokend's, which the model's library leaves out.
+    pub is_normalizer_implied: bool,
     pub segmenter: Box<dyn Segmenter>,
     pub id_map: Option<IdMap>,
     pub template: Template,
@@ -46,6 +48,7 @@ impl Pipeline {
         Self {
             special_tokens: SpecialTokens::default(),
             normalizer: None,
+            is_normalizer_implied: false,
             segmenter: Box::new(segmenter),
             id_map: None,
             template: Template::default(),

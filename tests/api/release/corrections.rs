@@ -25,6 +25,7 @@ pub const FREE_KEYS: &[Correction] = &[
 pub const ANSWERS: &[Correction] = &[
     ("nllb without a language", "no language is guessed"),
     ("marian without a tag", "no language is guessed"),
+    ("marian counts", "the count has the tag that every text needs"),
     ("a code of another form", "a code is taken where exactly one of the model's fits"),
     ("moses in fr-FR", "a code with a region gets its language's rules"),
     ("moses on the target side", "the target side is in `target_lang`"),

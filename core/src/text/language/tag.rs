@@ -16,6 +16,10 @@ const MODEL_ALIASES: [(&str, &str); 9] = [
     ("zt", "zh_Hant"),
 ];
 
+/// The scripts of POSIX locales such as `sr@latin`, and BCP 47's for Korean, which NLLB calls `Hang`.
+const SCRIPT_ALIASES: [(&str, &str); 4] =
+    [("cyrillic", "cyrl"), ("devanagari", "deva"), ("kore", "hang"), ("latin", "latn")];
+
 /// The parts of a code, in lower case.
 #[derive(Default)]
 pub struct Tag {
@@ -51,7 +55,9 @@ impl Tag {
         let mut tag = Self { base: written.clone(), written, ..Self::default() };
         // mBART writes `XX` for no region.
         for subtag in subtags.take(3).map(str::to_ascii_lowercase).filter(|subtag| subtag != "xx") {
-            (if subtag.len() == 4 { &mut tag.script } else { &mut tag.region }).get_or_insert(subtag);
+            let subtag = SCRIPT_ALIASES.iter().find(|(alias, _)| *alias == subtag).map_or(subtag, |it| it.1.into());
+            let is_script = subtag.len() == 4 && subtag.bytes().all(|byte| byte.is_ascii_alphabetic());
+            (if is_script { &mut tag.script } else { &mut tag.region }).get_or_insert(subtag);
         }
         tag
     }
@@ -97,6 +103,9 @@ mod tests {
             (nllb, "tl", "tgl_Latn"),
             (nllb, "tw", "twi_Latn"),
             (nllb, "sr-Latn", ""),
+            (nllb, "sr@latin", ""),
+            (nllb, "de-CH-1901", "deu_Latn"),
+            ("kor_Hang", "ko-Kore", "kor_Hang"),
             (nllb, "es", ""),
             (nllb, "", ""),
             ("por_Latn por_Latn_BR", "pt-BR", "por_Latn_BR"),

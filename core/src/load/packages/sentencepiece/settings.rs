@@ -131,6 +131,7 @@ impl Settings {
         let (normalizer, truncation) = (self.normalizer(convention, loader), Truncation::FavourText);
         let mut pipeline =
             Pipeline { normalizer, template, languages, truncation, ..pieces.with_ids(vocabulary, special_tokens) };
+        pipeline.is_normalizer_implied = self.normalize_punctuation.is_none();
         pipeline.decoder.trimmed = convention.trimmed();
         Ok(pipeline)
     }
