@@ -2,12 +2,7 @@
 
 use serde_json::{Value, json};
 
-use crate::packages::{ask, assert_fault, config, copied, package, tokens};
-use crate::server::Folder;
-
-fn fingerprint(folder: Folder) -> Value {
-    folder.serve().get("/v1/models/m").ok()["fingerprint"].take()
-}
+use crate::packages::{ask, assert_fault, config, copied, fingerprint, package, tokens};
 
 #[test]
 fn opennmt_parts_words_at_a_nul_a_tab_and_each_line_end() {

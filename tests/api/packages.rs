@@ -44,6 +44,10 @@ pub fn tokens(server: &Server, request: Value) -> Vec<String> {
     serde_json::from_value(ask(server, "encode", request).ok()["tokens"].take()).unwrap()
 }
 
+pub fn fingerprint(folder: Folder) -> Value {
+    folder.serve().get("/v1/models/m").ok()["fingerprint"].take()
+}
+
 fn zipped(members: &[(&str, &[u8])]) -> Vec<u8> {
     let mut zip = ZipWriter::new(Cursor::new(Vec::new()));
     for (name, contents) in members {
@@ -237,7 +241,6 @@ fn the_ids_of_an_unknown_or_unnamed_class_are_not_guessed() {
 
 #[test]
 fn further_keys_override_a_package_which_then_is_the_model_that_they_would_make() {
-    let fingerprint = |folder: Folder| folder.serve().get("/v1/models/m").ok()["fingerprint"].take();
     let by_hand = fingerprint(config("kind = 'bert'\nvocab = '../files/bert-vocab.txt'"));
     assert_ne!(fingerprint(package("bert", "")), by_hand);
     assert_eq!(fingerprint(package("bert", "do_lower_case = true")), by_hand);
