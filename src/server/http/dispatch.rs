@@ -76,8 +76,9 @@ impl Job {
 
     /// Runs a small, light request on this thread, and any other on the pool. None is parsed twice.
     async fn run(self: &Arc<Self>, body: Bytes, coding: Option<Coding>) -> Result<Reply, ApiError> {
-        let (job, bytes) = (self.clone(), body.len());
+        let bytes = body.len();
         if bytes > SMALL_BODY_BYTES || coding.is_some() {
+            let job = self.clone();
             let on_pool = self.service.pool.run(bytes, move || {
                 let plain = coding.map(|coding| coding.decompress(&body, BodyBuffer::new(&job.service))).transpose()?;
                 job.finish(&job.plan(plain.unwrap_or(body))?, job.service.pool.threads())
@@ -86,6 +87,7 @@ impl Job {
         }
         let planned = self.plan(body)?;
         if planned.with_dependent(|_, task| task.is_heavy) {
+            let job = self.clone();
             self.service.pool.run(bytes, move || job.finish(&planned, job.service.pool.threads())).await
         } else {
             self.finish(&planned, Threads::Caller)
