@@ -25,6 +25,7 @@
 //! | `server` | HTTP, the registry of models, admission, the cache, metrics |
 //! | `config` | The config folder and the settings |
 //! | `hub` | Downloads |
+//! | `net` | Outgoing HTTP: certificates and proxies |
 //! | `testing` | What the unit tests share |
 
 mod cli;
@@ -35,6 +36,7 @@ mod corpus;
 pub mod fuzzing;
 mod hub;
 mod library;
+mod net;
 mod server;
 #[cfg(test)]
 mod testing;

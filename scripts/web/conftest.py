@@ -24,7 +24,7 @@ def pytest_addoption(parser: pytest.Parser) -> None:
 def serve(binary: str, config: Path, **variables: str) -> Iterator[str]:
     command = [binary, "serve", "--config", str(config), "--listen", "127.0.0.1:0"]
     with subprocess.Popen(
-        command, stderr=subprocess.PIPE, text=True, env={"HF_HUB_OFFLINE": "1"} | variables
+        command, stderr=subprocess.PIPE, text=True, env={"HF_HUB_OFFLINE": "1", "HOME": "/dev/null"} | variables
     ) as server:
         try:
             assert server.stderr

@@ -1,13 +1,22 @@
-//! The server's log, on standard error. It never holds a user's text.
+//! The log, on standard error. It never holds a user's text.
 
 use std::io::{self, IsTerminal};
 use std::panic;
 
+use tracing::Level;
 use tracing_subscriber::filter::Targets;
 use tracing_subscriber::fmt;
 use tracing_subscriber::prelude::*;
 
 use crate::config::{LogFormat, Settings};
+
+/// For the commands that keep no log. They must still say when they go on without the hub.
+pub fn show_hub_warnings() {
+    let layer = fmt::layer().with_writer(io::stderr).with_target(false).with_ansi(false).without_time();
+    let hub = Targets::new().with_target(concat!(env!("CARGO_CRATE_NAME"), "::hub"), Level::WARN);
+    // A program that calls `run` may have a subscriber of its own.
+    let _ = tracing_subscriber::registry().with(layer).with(hub).try_init();
+}
 
 pub fn start(settings: &Settings) {
     let on_terminal = io::stderr().is_terminal();

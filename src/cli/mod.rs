@@ -24,6 +24,7 @@ Examples:
   tokend serve --config ./config --listen 0.0.0.0:8080 --api-keys-file keys.txt
   echo 'Hello, world!' | tokend encode --model moses
   tokend encode --model vocab.spm --format ids --input train.en.gz --output train.ids.gz
+  tokend encode --model hf://google-t5/t5-small --input train.en
   source <(tokend completions bash)";
 
 /// Serves tokenizers over HTTP, with the same tokens as the library a model was trained with.
@@ -113,7 +114,11 @@ fn completions(shell: Shell) -> Result<(), Errors> {
 
 /// Runs the `tokend` command with this process's arguments.
 pub fn run() -> ExitCode {
-    let outcome = match Cli::parse().command {
+    let command = Cli::parse().command;
+    if !matches!(command, Command::Serve { .. }) {
+        logging::show_hub_warnings();
+    }
+    let outcome = match command {
         Command::Serve { source, settings } => serve::run(source.settled(), *settings),
         Command::Check(source) => check::run(source.settled().open()),
         Command::Pull(source) => pull::run(source.settled().open()),

@@ -5,8 +5,9 @@ use std::time::{Duration, Instant};
 
 use backon::{BlockingRetryable, ExponentialBuilder};
 use serde::Deserialize;
-use ureq::http::{Response, StatusCode};
-use ureq::tls::{RootCerts, TlsConfig};
+use ureq::http::{Request, Response, StatusCode};
+
+use crate::net::{self, Agent};
 
 /// The jitter keeps the threads from returning together, and adds up to as much again to each pause.
 const BACKOFF: ExponentialBuilder = ExponentialBuilder::new()
@@ -18,7 +19,7 @@ const BACKOFF: ExponentialBuilder = ExponentialBuilder::new()
 const REQUEST_TIMEOUT: Duration = Duration::from_secs(60);
 
 pub struct Client {
-    agent: ureq::Agent,
+    agent: Agent,
     url: String,
     key: Option<String>,
     /// How long one request may go on failing.
@@ -58,16 +59,13 @@ impl Client {
         on_retry: impl Fn(&Error) + Send + Sync + 'static,
     ) -> Self {
         let config = ureq::Agent::config_builder()
-            .tls_config(TlsConfig::builder().root_certs(RootCerts::PlatformVerifier).build())
-            .http_status_as_error(false)
-            .max_redirects(0)
             .max_idle_connections(connections)
             .max_idle_connections_per_host(connections)
             .timeout_connect(Some(Duration::from_secs(10)))
             .timeout_global(Some(REQUEST_TIMEOUT));
         let scheme = if url.contains("://") { "" } else { "http://" };
         let url = format!("{scheme}{}", url.trim_end_matches('/'));
-        Self { agent: config.build().into(), url, key, retry_for, on_retry: Box::new(on_retry) }
+        Self { agent: Agent::new(config), url, key, retry_for, on_retry: Box::new(on_retry) }
     }
 
     /// The first answer that another attempt would not improve on.
@@ -91,16 +89,15 @@ impl Client {
     }
 
     pub fn error(&self, cause: impl ToString) -> Error {
-        // An address may hold a password.
-        Error { server: self.url.rsplit('@').next().unwrap_or_default().into(), cause: cause.to_string() }
+        Error { server: net::redacted(&self.url).into(), cause: cause.to_string() }
     }
 
     fn attempt(&self, path: &str, body: &[u8]) -> Result<Response<Vec<u8>>, Failure> {
-        let mut request = self.agent.post(format!("{}{path}", self.url)).content_type("application/json");
+        let mut request = Request::post(format!("{}{path}", self.url)).header("content-type", "application/json");
         if let Some(key) = &self.key {
             request = request.header("authorization", format!("Bearer {key}"));
         }
-        let (head, mut body) = request.send(body)?.into_parts();
+        let (head, mut body) = self.agent.send(request.body(body)?, REQUEST_TIMEOUT)?.into_parts();
         let response = Response::from_parts(head, body.with_config().read_to_vec()?);
         match response.status().as_u16() {
             408 | 429 | 502..=504 => Err(Failure { cause: describe(&response), is_transient: true }),
@@ -109,10 +106,15 @@ impl Client {
     }
 }
 
-impl From<ureq::Error> for Failure {
-    fn from(error: ureq::Error) -> Self {
-        use ureq::Error::{ConnectionFailed, HostNotFound, Io, Protocol, Timeout};
-        let is_transient = matches!(error, Io(_) | Timeout(_) | ConnectionFailed | HostNotFound | Protocol(_));
+impl<E: Into<net::Error>> From<E> for Failure {
+    fn from(error: E) -> Self {
+        use ureq::Error::{ConnectProxyFailed, ConnectionFailed, HostNotFound, Io, Protocol, Timeout};
+        let error = error.into();
+        let is_transient = match &error.cause {
+            // A proxy that cannot reach the server answers 5xx. ureq keeps the status only as text.
+            ConnectProxyFailed(reason) => !reason.contains("responded 4"),
+            cause => matches!(cause, Io(_) | Timeout(_) | ConnectionFailed | HostNotFound | Protocol(_)),
+        };
         Self { cause: error.to_string(), is_transient }
     }
 }

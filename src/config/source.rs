@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use clap::Args;
-use tokend_core::files::LoadError;
+use tokend_core::files::{HubFile, LoadError};
 use tokend_core::load::Definition;
 use tokend_core::model::Model;
 use tokend_core::text::nearest;
@@ -50,9 +50,12 @@ impl Source {
         self.download_dir.clone().or_else(|| settings.download_dir.clone())
     }
 
-    /// Loads one model: the configured one of this name, or else the TOML, file or folder at this path.
+    /// Loads one model: the configured one of this name, or else what is at this path or hub address.
     pub fn load(&self, model: &Path) -> Result<Model, LoadError> {
         let (Config { settings, definitions, errors, has_bad_settings }, hub) = self.open();
+        if let Some(address) = model.to_str().filter(|text| HubFile::is_address(text) && !has_bad_settings) {
+            return Definition::on_hub(address, &settings.dictionaries)?.load(&hub);
+        }
         match (definitions.iter().find(|definition| model.as_os_str() == &*definition.name), errors.first()) {
             (None, _) if model.exists() && !has_bad_settings => {
                 Definition::at(model, &settings.dictionaries)?.load(&hub)

@@ -1,178 +1,154 @@
-//! Downloads files from the Hugging Face hub, once.
+//! Files from the Hugging Face hub. The first of these that has an answer gives it:
 //!
-//! A file appears under its final name only when it is whole, so one that is there is used without
-//! asking the hub, and processes that share the folder need no lock. Where a package was searched
-//! for a file that it lacks, an empty file under `.absent` says so.
+//! 1. The download [`folder`], so that a file is downloaded once.
+//! 2. The hub.
+//! 3. If the hub cannot or will not answer, the [`cache`] of `huggingface_hub`.
+//! 4. For an optional file of a model that is otherwise on this machine, the assumption that there is
+//!    none, as Transformers makes it offline. It is logged and never stored, so the next run asks again.
 
-use std::collections::HashMap;
-use std::path::{Path, PathBuf};
-use std::sync::{Arc, LazyLock, Mutex, OnceLock};
-use std::time::Duration;
-use std::{env, fs, io};
+mod cache;
+mod download;
+mod environment;
+mod error;
+mod folder;
+mod request;
 
-use indicatif::{MultiProgress, ProgressBar, ProgressStyle};
-use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
+use std::collections::{HashMap, HashSet};
+use std::path::PathBuf;
+use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
+
 use tokend_core::files::{Hub, HubFile};
-use ureq::config::RedirectAuthHeaders;
-use ureq::tls::{RootCerts, TlsConfig};
 
-const DEFAULT_ENDPOINT: &str = "https://huggingface.co";
-/// What a URL's path must escape. `%` stays, for revisions such as `refs%2Fpr%2F1`.
-const ESCAPED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'/').remove(b'.').remove(b'-').remove(b'_').remove(b'%');
+use cache::Cached;
+use download::{Downloader, RetryPolicy};
+use error::HubError;
+use folder::Entry;
 
-#[derive(Clone, Debug, thiserror::Error)]
-enum HubError {
-    #[error("no home folder to download into; set --download-dir or HF_HOME")]
-    NoFolder,
-    #[error("not downloaded yet, and HF_HUB_OFFLINE is set; run `tokend pull` without it")]
-    Offline,
-    #[error("the hub answered {0}; check the repository's name, and set HF_TOKEN if it is private or gated")]
-    Denied(u16),
-    #[error("the hub answered 404; check the repository, the revision and the file name")]
-    Missing,
-    #[error("the hub answered {0}; try again later")]
-    Status(u16),
-    #[error("the download from {endpoint} failed: {cause}")]
-    Transfer { endpoint: String, cause: String },
-    #[error("cannot write to {}: {cause}; choose another folder with --download-dir", folder.display())]
-    Write { folder: PathBuf, cause: String },
-}
+type Download = Arc<OnceLock<Result<PathBuf, HubError>>>;
 
-type Download = Arc<OnceLock<Result<(), HubError>>>;
-
+/// Remembers its failures, so each load of a config has a new one.
 pub struct HubClient {
     folder: Option<PathBuf>,
-    endpoint: String,
-    token: Option<String>,
-    offline: bool,
+    cache: Option<PathBuf>,
+    is_offline: bool,
+    downloader: Downloader,
     /// Models that name the same file wait for one download.
     downloads: Mutex<HashMap<PathBuf, Download>>,
-    progress: MultiProgress,
+    /// Once this is set, only a file without a fallback waits for the hub.
+    outage: OnceLock<HubError>,
+    /// The repositories for which a fallback was used.
+    unconfirmed: Mutex<HashSet<String>>,
 }
 
 impl Hub for HubClient {
     fn fetch(&self, file: &HubFile) -> Result<PathBuf, String> {
-        self.local_copy(file).map_err(|error| error.to_string())
+        self.locate(file).map_err(|error| error.to_string())
     }
 
     fn has(&self, file: &HubFile) -> Result<bool, String> {
-        let is_marked_absent = self.absence_mark(file).is_ok_and(|mark| mark.is_file());
-        match (!is_marked_absent).then(|| self.local_copy(file)) {
-            None | Some(Err(HubError::Missing)) => Ok(false),
-            Some(outcome) => outcome.map(|_| true).map_err(|error| error.to_string()),
-        }
+        self.probe(file).map_err(|error| error.to_string())
     }
 
     fn mark_absent(&self, file: &HubFile) -> Result<(), String> {
-        self.write_absence_mark(file).map_err(|error| error.to_string())
+        if lock(&self.unconfirmed).contains(&file.repo) {
+            return Ok(());
+        }
+        let marked = self.entry(file).and_then(|entry| match entry.mark_absent() {
+            // Such a package loads offline without the mark.
+            Err(_) if entry.is_in_recognized_package() => Ok(()),
+            marked => marked,
+        });
+        marked.map_err(|error| error.to_string())
     }
 }
 
 impl HubClient {
     /// Reads the variables that the hub's own clients read.
     pub fn from_env(folder: Option<PathBuf>) -> Self {
-        let var = |name| env::var(name).ok().map(|value| value.trim().to_owned()).filter(|value| !value.is_empty());
-        let cache = || var("XDG_CACHE_HOME").map(PathBuf::from).or_else(|| Some(env::home_dir()?.join(".cache")));
-        let home = || var("HF_HOME").map(PathBuf::from).or_else(|| Some(cache()?.join("huggingface")));
-        let is_on = |value: String| matches!(value.to_lowercase().as_str(), "1" | "true" | "yes" | "on");
         Self {
-            folder: folder.or_else(|| Some(home()?.join("tokend"))),
-            endpoint: var("HF_ENDPOINT").as_deref().unwrap_or(DEFAULT_ENDPOINT).trim_end_matches('/').to_owned(),
-            token: var("HF_TOKEN"),
-            offline: var("HF_HUB_OFFLINE").is_some_and(is_on),
+            folder: folder.or_else(|| Some(environment::home()?.join("tokend"))),
+            cache: environment::cache(),
+            is_offline: environment::is_offline(),
+            downloader: Downloader::from_env(),
             downloads: Mutex::default(),
-            progress: MultiProgress::new(),
+            outage: OnceLock::new(),
+            unconfirmed: Mutex::default(),
         }
     }
 
-    fn local_copy(&self, file: &HubFile) -> Result<PathBuf, HubError> {
-        let path = self.revision_folder(file)?.join(&file.file);
-        if !path.is_file() {
-            let download = self.downloads.lock().expect("no holder panics").entry(path.clone()).or_default().clone();
-            download.get_or_init(|| self.download(file, &path)).clone()?;
+    fn locate(&self, file: &HubFile) -> Result<PathBuf, HubError> {
+        let cached = self.cached(file);
+        match (self.download(file, matches!(cached, Some(Cached::File(_)))), cached) {
+            (Err(error), Some(Cached::File(path))) if error.allows_cache() => {
+                self.log_fallback(file, &error);
+                Ok(path)
+            }
+            (outcome, _) => outcome,
         }
-        Ok(path)
     }
 
-    fn write_absence_mark(&self, file: &HubFile) -> Result<(), HubError> {
-        let mark = self.absence_mark(file)?;
-        // The folder of a pulled config may be read-only.
-        if mark.is_file() {
-            return Ok(());
+    fn probe(&self, file: &HubFile) -> Result<bool, HubError> {
+        let entry = self.entry(file).ok();
+        if entry.as_ref().is_some_and(Entry::is_marked_absent) {
+            return Ok(false);
         }
-        let folder = mark.parent().expect("the path is under the download folder");
-        let written = fs::create_dir_all(folder).and_then(|()| fs::write(&mark, []));
-        written.map_err(|error| HubError::Write { folder: folder.into(), cause: error.to_string() })
+        let (cached, was_recognized) = (self.cached(file), entry.is_some_and(|it| it.is_in_recognized_package()));
+        let error = match self.download(file, cached.is_some() || was_recognized) {
+            Ok(_) => return Ok(true),
+            Err(HubError::NoFile) => return Ok(false),
+            Err(error) => error,
+        };
+        let is_there = match (cached, &error) {
+            (Some(Cached::File(_)), _) if error.allows_cache() => true,
+            // The hub has begun to send the file, so it exists.
+            (_, HubError::CutShort { .. } | HubError::Write { .. }) => return Err(error),
+            (Some(Cached::Absent), _) if error.allows_cache() => false,
+            (Some(Cached::NotInSnapshot), _) if error.allows_snapshot() => false,
+            _ if was_recognized => false,
+            _ => return Err(error),
+        };
+        self.log_fallback(file, &error);
+        Ok(is_there)
     }
 
-    fn revision_folder(&self, file: &HubFile) -> Result<PathBuf, HubError> {
-        Ok(self.folder.as_ref().ok_or(HubError::NoFolder)?.join(&file.repo).join(&file.revision))
-    }
-
-    fn absence_mark(&self, file: &HubFile) -> Result<PathBuf, HubError> {
-        Ok(self.revision_folder(file)?.join(".absent").join(&file.file))
-    }
-
-    fn download(&self, file: &HubFile, path: &Path) -> Result<(), HubError> {
-        if self.offline {
-            return Err(HubError::Offline);
+    /// The file's path in the download folder, after downloading it if need be.
+    fn download(&self, file: &HubFile, has_fallback: bool) -> Result<PathBuf, HubError> {
+        let entry = match self.entry(file) {
+            Ok(entry) if entry.path().is_file() => return Ok(entry.path()),
+            _ if self.is_offline => return Err(HubError::Offline),
+            entry => entry?,
+        };
+        if let Some(outage) = self.outage.get().filter(|_| has_fallback) {
+            return Err(outage.clone());
         }
-        let body = self.request(file)?;
-        tracing::info!(%file, "downloading");
-        let folder = path.parent().expect("the path is under the download folder");
-        let cannot_write = |error: io::Error| HubError::Write { folder: folder.into(), cause: error.to_string() };
-        fs::create_dir_all(folder).map_err(cannot_write)?;
-        // Made as any file is, not private to its owner: one user may pull for another to serve.
-        let part = tempfile::Builder::new().prefix(".part").make_in(folder, |path| fs::File::create_new(path));
-        let mut part = part.map_err(cannot_write)?;
-
-        let bar = self.progress_bar(file, body.content_length());
-        let copied = io::copy(&mut bar.wrap_read(body.into_reader()), &mut part);
-        bar.finish_and_clear();
-        let bytes = copied.map_err(|error| self.transfer_failed(error))?;
-        part.as_file().sync_all().map_err(cannot_write)?;
-        part.persist(path).map_err(|error| cannot_write(error.error))?;
-        tracing::info!(%file, bytes, "downloaded");
-        Ok(())
-    }
-
-    fn request(&self, file: &HubFile) -> Result<ureq::Body, HubError> {
-        let path = format!("{}/resolve/{}/{}", file.repo, file.revision, file.file);
-        let mut request = AGENT.get(format!("{}/{}", self.endpoint, utf8_percent_encode(&path, ESCAPED)));
-        if let Some(token) = &self.token {
-            request = request.header("authorization", format!("Bearer {token}"));
+        let policy = if has_fallback { RetryPolicy::brief() } else { RetryPolicy::patient() };
+        let download = lock(&self.downloads).entry(entry.path()).or_default().clone();
+        let outcome = download.get_or_init(|| self.downloader.download(file, &entry, policy));
+        if let Some(outage) = outcome.as_ref().err().filter(|error| error.is_outage()) {
+            self.outage.get_or_init(|| outage.clone());
         }
-        request.call().map(|response| response.into_body()).map_err(|error| match error {
-            ureq::Error::StatusCode(status @ (401 | 403)) => HubError::Denied(status),
-            ureq::Error::StatusCode(404) => HubError::Missing,
-            ureq::Error::StatusCode(status) => HubError::Status(status),
-            error => self.transfer_failed(error),
-        })
+        outcome.clone()
     }
 
-    fn transfer_failed(&self, cause: impl ToString) -> HubError {
-        // Clients can read this message, and a mirror's address may hold a password.
-        let endpoint = self.endpoint.rsplit('@').next().unwrap_or_default().to_owned();
-        HubError::Transfer { endpoint, cause: cause.to_string() }
+    fn entry(&self, file: &HubFile) -> Result<Entry, HubError> {
+        Ok(Entry::new(self.folder.as_ref().ok_or(HubError::NoFolder)?, file))
     }
 
-    /// Drawn only on a terminal; elsewhere the log lines tell the progress.
-    fn progress_bar(&self, file: &HubFile, bytes: Option<u64>) -> ProgressBar {
-        let style = ProgressStyle::with_template("{msg} {wide_bar} {bytes}/{total_bytes} {bytes_per_sec}");
-        let bar = bytes.map_or_else(ProgressBar::no_length, ProgressBar::new);
-        self.progress.add(bar.with_style(style.expect("the template is valid")).with_message(file.to_string()))
+    fn cached(&self, file: &HubFile) -> Option<Cached> {
+        cache::look_up(self.cache.as_ref()?, file)
+    }
+
+    /// Once for each repository. It is no surprise to a user who asked to stay offline.
+    fn log_fallback(&self, file: &HubFile, error: &HubError) {
+        let is_first = lock(&self.unconfirmed).insert(file.repo.clone());
+        if is_first && self.is_offline {
+            tracing::info!(%file, "offline; using only the model's files that are on this machine");
+        } else if is_first {
+            tracing::warn!(%file, %error, "using only the model's files that are on this machine");
+        }
     }
 }
 
-static AGENT: LazyLock<ureq::Agent> = LazyLock::new(|| {
-    ureq::Agent::config_builder()
-        .tls_config(TlsConfig::builder().root_certs(RootCerts::PlatformVerifier).build())
-        .user_agent(concat!("tokend/", env!("CARGO_PKG_VERSION")))
-        .redirect_auth_headers(RedirectAuthHeaders::SameHost)
-        .timeout_resolve(Some(Duration::from_secs(10)))
-        .timeout_connect(Some(Duration::from_secs(10)))
-        .timeout_recv_response(Some(Duration::from_secs(60)))
-        .timeout_recv_body(Some(Duration::from_secs(600)))
-        .build()
-        .into()
-});
+fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}

@@ -59,7 +59,7 @@ impl From<TokenizeError> for ItemError {
 
 impl Tokenizer {
     /// Loads a built-in model by its name, such as `moses` or `t5`, or else the model that a TOML
-    /// file describes, or that a file or folder is. Hub files are downloaded once.
+    /// file describes, or that a file, a folder or `hf://owner/repo` is. Hub files are downloaded once.
     pub fn load(model: impl AsRef<Path>) -> Result<Self, Error> {
         let model = Source::default().load(model.as_ref()).map_err(error)?;
         Ok(Self { model, threads: None, pool: OnceLock::new() })

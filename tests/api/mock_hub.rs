@@ -3,6 +3,7 @@
 use std::io::{BufRead, BufReader, Write};
 use std::net::TcpListener;
 use std::process::Command;
+use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Arc, Mutex};
 use std::thread;
 
@@ -31,6 +32,12 @@ impl MockHub {
             }
         });
         hub
+    }
+
+    /// Gives these answers in turn, and then the last one again.
+    pub fn answering(answers: &[String]) -> Self {
+        let (answers, count) = (answers.to_vec(), AtomicUsize::new(0));
+        Self::start(move |_| answers[count.fetch_add(1, Ordering::Relaxed).min(answers.len() - 1)].clone())
     }
 
     pub fn requests(&self) -> Vec<String> {

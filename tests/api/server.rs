@@ -17,7 +17,8 @@ pub fn data() -> PathBuf {
 /// The binary, with nothing from this machine's environment and no way to reach the real hub.
 pub fn tokend(command: &str) -> Command {
     let mut tokend = Command::new(env!("CARGO_BIN_EXE_tokend"));
-    tokend.arg(command).env_clear().env("HF_HUB_OFFLINE", "1");
+    // Without `HOME` it would find the real home, with its cache and token, in the user database.
+    tokend.arg(command).env_clear().env("HF_HUB_OFFLINE", "1").env("HOME", "/dev/null");
     tokend
 }
 

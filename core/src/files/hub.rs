@@ -8,9 +8,11 @@ pub trait Hub: Sync {
     /// The file's path on this machine, after downloading it if need be.
     fn fetch(&self, file: &HubFile) -> Result<PathBuf, String>;
 
+    /// Whether an optional file exists. Without the network, a model that is on this machine is taken to
+    /// have no more files than it has here.
     fn has(&self, file: &HubFile) -> Result<bool, String>;
 
-    /// From now on [`has`](Self::has) answers for this file without the network.
+    /// Says that a package was recognized without this file, so that [`has`](Self::has) need not ask again.
     fn mark_absent(&self, file: &HubFile) -> Result<(), String>;
 }
 
@@ -37,6 +39,7 @@ impl Hub for NoHub {
 pub struct HubFile {
     /// `owner/name`
     pub repo: String,
+    /// As it was written, so possibly percent-encoded.
     pub revision: String,
     pub file: String,
 }
@@ -44,14 +47,28 @@ pub struct HubFile {
 impl HubFile {
     pub(super) const SCHEME: &str = "hf://";
 
+    /// Whether `text` is meant as an address on the hub, well-formed or not.
+    pub fn is_address(text: &str) -> bool {
+        text.get(..Self::SCHEME.len()).is_some_and(|scheme| scheme.eq_ignore_ascii_case(Self::SCHEME))
+    }
+
     /// `file` is left empty for a repository itself.
     pub(super) fn parse(text: &str) -> Option<Self> {
-        let (owner, rest) = text.split_once('/')?;
-        let (name, file) = rest.split_once('/').unwrap_or((rest, ""));
+        let parts: Vec<_> = text.split('/').collect();
+        let [owner, name, rest @ ..] = &parts[..] else { return None };
         let (name, revision) = name.split_once('@').unwrap_or((name, "main"));
-        let mut parts = [owner, name, revision].into_iter().chain(rest.split('/').skip(1));
-        let is_safe = parts.all(|part| !matches!(part, "" | "." | "..") && !part.contains(['\\', ':']));
-        is_safe.then(|| Self { repo: format!("{owner}/{name}"), revision: revision.into(), file: file.into() })
+        // As for `HfFileSystem`, only these two kinds of revision may have their slashes unescaped.
+        let more_parts = match (revision, rest) {
+            ("refs", ["pr", number, ..]) if number.bytes().all(|byte| byte.is_ascii_digit()) => 2,
+            ("refs", ["convert", _, ..]) => 2,
+            _ => 0,
+        };
+        let is_safe = |part: &&str| !matches!(*part, "" | "." | "..") && !part.contains(['\\', ':']);
+        [*owner, name, revision].iter().chain(rest).all(is_safe).then(|| Self {
+            repo: format!("{owner}/{name}"),
+            revision: [&[revision], &rest[..more_parts]].concat().join("/"),
+            file: rest[more_parts..].join("/"),
+        })
     }
 }
 

@@ -74,12 +74,12 @@ impl TryFrom<String> for Folder {
 
 /// `on_hub` reads what follows the scheme, and `ending` shows the user how that ends.
 fn parse(text: &str, ending: &str, on_hub: impl Fn(&str) -> Option<HubFile>) -> Result<Location, String> {
-    match text.split_at_checked(HubFile::SCHEME.len()) {
-        Some((scheme, rest)) if scheme.eq_ignore_ascii_case(HubFile::SCHEME) => on_hub(rest)
+    match text {
+        _ if HubFile::is_address(text) => on_hub(&text[HubFile::SCHEME.len()..])
             .map(Location::Hub)
             .ok_or_else(|| format!("`{text}` is not of the form hf://owner/repo[@revision]{ending}")),
         _ if text.contains("://") => Err(format!("`{text}` is a URL; give a path, or hf://owner/repo{ending}")),
-        _ if text.is_empty() => Err("the path is empty".into()),
+        "" => Err("the path is empty".into()),
         _ => Ok(Location::Path(text.into())),
     }
 }
@@ -93,6 +93,20 @@ mod tests {
         let parsed = Location::try_from("hf://org/model@v1.0/spm/source.spm".to_owned());
         let file = HubFile { repo: "org/model".into(), revision: "v1.0".into(), file: "spm/source.spm".into() };
         assert_eq!(parsed, Ok(Location::Hub(file)));
+    }
+
+    /// The parts are those that `huggingface_hub` finds.
+    #[test]
+    fn only_pull_requests_and_conversions_have_slashes_in_their_revision() {
+        for (ending, revision, file) in [
+            ("refs/pr/12/a/b", "refs/pr/12", "a/b"),
+            ("refs/convert/parquet/a", "refs/convert/parquet", "a"),
+            ("refs/pr/new/a", "refs", "pr/new/a"),
+            ("v1/pr/1/a", "v1", "pr/1/a"),
+        ] {
+            let expected = HubFile { repo: "org/model".into(), revision: revision.into(), file: file.into() };
+            assert_eq!(Location::try_from(format!("hf://org/model@{ending}")), Ok(Location::Hub(expected)));
+        }
     }
 
     #[test]

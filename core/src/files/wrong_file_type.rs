@@ -1,19 +1,23 @@
 //! Recognizes what a failed download leaves in place of a model's file. Some of it would pass for a
 //! vocabulary, and the rest would get a message about the wrong thing.
 
-const SIGNATURES: [(&str, &str); 3] = [
-    ("version https://git-lfs", "this is a Git LFS pointer, not the file itself; run `git lfs pull`"),
-    ("<!doctype html", "this is a web page, not a model's file; download the raw file"),
-    ("<html", "this is a web page, not a model's file; download the raw file"),
-];
-
 pub fn check(contents: &[u8]) -> Result<(), &'static str> {
-    let start = contents.trim_ascii_start();
-    let starts_with =
-        |magic: &str| start.get(..magic.len()).is_some_and(|it| it.eq_ignore_ascii_case(magic.as_bytes()));
-    match SIGNATURES.iter().find(|(magic, _)| starts_with(magic)) {
-        Some((_, cause)) => Err(cause),
-        None if start.is_empty() => Err("this file is empty"),
-        None => Ok(()),
+    if starts_with(contents, "version https://git-lfs") {
+        Err("this is a Git LFS pointer, not the file itself; run `git lfs pull`")
+    } else if is_web_page(contents) {
+        Err("this is a web page, not a model's file; download the raw file")
+    } else if contents.trim_ascii_start().is_empty() {
+        Err("this file is empty")
+    } else {
+        Ok(())
     }
+}
+
+pub fn is_web_page(contents: &[u8]) -> bool {
+    let contents = contents.strip_prefix("\u{feff}".as_bytes()).unwrap_or(contents);
+    starts_with(contents, "<!doctype html") || starts_with(contents, "<html")
+}
+
+fn starts_with(contents: &[u8], magic: &str) -> bool {
+    contents.trim_ascii_start().get(..magic.len()).is_some_and(|start| start.eq_ignore_ascii_case(magic.as_bytes()))
 }

@@ -1,6 +1,6 @@
 //! One model as its TOML, or its folder or file alone, describes it.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
 
 use serde::Deserialize;
@@ -10,7 +10,9 @@ use super::examples::Example;
 use super::packages::{Dictionaries, Package};
 use super::settings::ModelSettings;
 use crate::families::{KINDS, Kind};
-use crate::files::{Hub, LoadError, Location, ModelInfo, TomlFile, TomlTable, absolute_lexically, has_extension};
+use crate::files::{
+    Folder, Hub, LoadError, Location, ModelInfo, TomlFile, TomlTable, absolute_lexically, has_extension,
+};
 use crate::model::Model;
 
 /// The keys that any model may have. The rest are its kind's.
@@ -81,9 +83,19 @@ impl Definition {
             return Self::parse(name, TomlFile::read(path.into())?, dictionaries);
         }
         let path = if path.file_name().is_some() { path.into() } else { absolute_lexically(path) };
-        let (package, toml) = (Some(Package::at(&path, dictionaries)), TomlFile { path, text: String::new() });
+        Ok(Self::without_toml(name, Package::at(&path, dictionaries), path))
+    }
+
+    /// The model that a repository is, or a folder or file in one. Its address is its name.
+    pub fn on_hub(address: &str, dictionaries: &Dictionaries) -> Result<Self, LoadError> {
+        Folder::try_from(address.to_owned()).map_err(|cause| LoadError::new(address, cause))?;
+        Ok(Self::without_toml(address.into(), Package::on_hub(address, dictionaries), address.into()))
+    }
+
+    fn without_toml(name: String, package: Package, path: PathBuf) -> Self {
+        let toml = TomlFile { path, text: String::new() };
         let (description, info, examples, settings) = Default::default();
-        Ok(Self { name, description, optional: false, toml, info, examples, package, settings })
+        Self { name, description, optional: false, toml, info, examples, package: Some(package), settings }
     }
 
     /// The model's TOML file, or the file or folder of a model that needs none.

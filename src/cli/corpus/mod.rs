@@ -26,7 +26,7 @@ const MIN_CONNECTIONS: usize = 8;
 #[derive(Args)]
 #[command(group = ArgGroup::new("what").required(true).args(["model", "tokenizer"]))]
 pub struct Flags {
-    /// A configured name, a model's TOML, or a model file or folder
+    /// A configured name, a model's TOML, a model file or folder, or hf://owner/repo
     #[arg(long, value_name = "NAME|PATH")]
     model: Option<String>,
 

@@ -2,8 +2,8 @@
 
 use std::io::{BufRead, BufReader, Read, Write};
 use std::net::{TcpListener, TcpStream};
-use std::sync::{Arc, Barrier};
-use std::{fs, thread};
+use std::sync::{Arc, Barrier, Mutex};
+use std::{fs, iter, mem, thread};
 
 use super::{BERT, Ran, corpus, folder_with};
 use crate::mock_hub::response;
@@ -186,4 +186,34 @@ fn a_seed_gives_the_same_cuts_whatever_the_threads_shards_or_server() {
     assert_eq!(whole, run("--alpha 0.2 --seed 0 --threads 3 --chunk-bytes 999"));
     assert_eq!(whole, run("--alpha 0.2 --seed 0 --shard 0/2") + &run("--alpha 0.2 --seed 0 --shard 1/2"));
     assert_eq!(whole, run(&format!("--alpha 0.2 --seed 0 --chunk-bytes 999 --server http://{}", server.address)));
+}
+
+#[test]
+fn the_proxy_variables_apply_to_a_server() {
+    let (folder, text) = (folder_with(&[]), corpus(100));
+    let (server, lines) = (folder.serve(), Arc::new(Mutex::new(Vec::new())));
+    let (listener, address, seen) = (TcpListener::bind("127.0.0.1:0").unwrap(), server.address.clone(), lines.clone());
+    let proxy = listener.local_addr().unwrap().to_string();
+    // It keeps its connections open, so that each carries many requests.
+    thread::spawn(move || {
+        for stream in listener.incoming().flatten() {
+            let mut requests = iter::repeat_with(|| read_request(&stream));
+            while let Some(request) = requests.next().filter(|request| request.starts_with(b"POST")) {
+                seen.lock().unwrap().push(request.lines().next().unwrap().unwrap());
+                let answer = String::from_utf8(forward(&address, &request)).unwrap();
+                (&stream).write_all(answer.replacen("connection: close\r\n", "", 1).as_bytes()).unwrap();
+            }
+        }
+    });
+    let proxied = |variables: &[(&str, &str)]| {
+        let mut job = folder.job(&format!("{ENCODE} --threads 1 --server {}", server.address));
+        let ran = Ran::feeding(job.envs(variables.iter().copied()).spawn().unwrap(), text.as_bytes());
+        assert!(ran.ok() == folder.run(ENCODE, &text).ok());
+        mem::take(&mut *lines.lock().unwrap())
+    };
+    assert_eq!(proxied(&[("HTTPS_PROXY", &proxy)]), [""; 0]);
+    assert_eq!(proxied(&[("HTTP_PROXY", &proxy), ("NO_PROXY", "127.0.0.0/8")]), [""; 0]);
+    let lines = proxied(&[("HTTP_PROXY", &proxy)]);
+    let expected = format!("POST http://{}/v1/batch/encode HTTP/1.1", server.address);
+    assert!(lines.len() > 2 && lines.iter().all(|line| *line == expected), "{lines:?}");
 }

@@ -15,7 +15,7 @@ use serde::Deserialize;
 use serde::de::DeserializeOwned;
 use walkdir::WalkDir;
 
-use crate::server::{Folder, data};
+use crate::server::{Folder, Server, data};
 
 #[derive(Deserialize)]
 struct Model {
@@ -47,6 +47,16 @@ fn stored_config() -> Folder {
         toml.inspect(|toml| _ = folder.write(&format!("models/{name}.toml"), toml));
     }
     folder
+}
+
+#[test]
+fn the_stored_downloads_load_when_the_hub_is_unreachable() {
+    let folder = stored_config();
+    let mut serve = folder.command("serve");
+    let server = Server::ready(serve.env_remove("HF_HUB_OFFLINE").env("HF_ENDPOINT", "http://127.0.0.1:0"));
+    for model in ["from-hub", "from-hub-package"] {
+        assert_eq!(server.get(&format!("/v1/models/{model}")).ok()["state"], "ready");
+    }
 }
 
 #[test]

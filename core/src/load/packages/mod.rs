@@ -70,6 +70,10 @@ impl Package {
         Self { path, names_the_hub: false, local_paths: Vec::new(), dictionaries: dictionaries.clone() }
     }
 
+    pub fn on_hub(address: &str, dictionaries: &Dictionaries) -> Self {
+        Self { path: address.into(), names_the_hub: true, local_paths: Vec::new(), dictionaries: dictionaries.clone() }
+    }
+
     pub fn recognize(
         &self,
         mut overrides: TomlTable,
