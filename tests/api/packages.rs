@@ -173,7 +173,7 @@ fn folders_archives_and_files_are_recognized_by_their_contents() {
     folder.write("models/en-fr.argosmodel", file("packages/bpe.argosmodel"));
     folder.write("models/gpt/tokenizer.json", file("huggingface-bytes.json"));
     folder.write("models/gpt/config.json", r#"{"model_type": "gpt2"}"#).write("models/gpt/vocab.txt", "unused");
-    folder.write("models/wins/tokenizer.json", "unused").write("models/wins/vocab.txt", file("bert-vocab.txt"));
+    folder.write("models/wins/tokenizer.json", file("huggingface-words.json")).write("models/wins/vocab.txt", "unused");
     for (name, contents) in
         [("a", "spm-bpe.model"), ("b", "huggingface-words.json"), ("c", "bpe-v02.codes"), ("d", "bert-vocab.txt")]
     {
@@ -184,7 +184,7 @@ fn folders_archives_and_files_are_recognized_by_their_contents() {
         models["models"].as_array().unwrap().iter().map(|it| (it["name"].as_str().unwrap(), it["kind"].clone()));
     let expected = json!({
         "a": "sentencepiece", "b": "huggingface", "c": "bpe", "d": "bert",
-        "en-fr": "argos", "gpt": "huggingface", "opus-v1.0": "marian", "wins": "bert",
+        "en-fr": "argos", "gpt": "huggingface", "opus-v1.0": "marian", "wins": "huggingface",
     });
     assert_eq!(Value::from_iter(kinds), expected);
 }
@@ -248,14 +248,6 @@ fn further_keys_override_a_package_which_then_is_the_model_that_they_would_make(
 }
 
 #[test]
-fn an_ordinary_added_token_is_never_passed_over() {
-    let folder = copied("bert", &["vocab.txt", "tokenizer_config.json"], "");
-    assert_fault(folder.write("models/copy/added_tokens.json", r#"{"<b>": 600}"#), "`<b>` was added as an ordinary");
-    let server = folder.write("models/copy/tokenizer.json", file("huggingface-words.json")).serve();
-    assert_eq!(tokens(&server, json!({"text": "the<b>"})), ["the", "<b>"]);
-}
-
-#[test]
 fn a_tokenizer_json_alone_still_takes_a_language() {
     let folder = copied("nllb", &["tokenizer_config.json"], "");
     let json = String::from_utf8(file("huggingface-unigram.json")).unwrap();
@@ -289,7 +281,7 @@ fn a_dictionary_is_found_by_its_name_or_in_the_models_own_keys() {
 fn a_pulled_package_starts_offline_and_no_other_file_comes_down() {
     let hub = MockHub::start(|path| match path.strip_prefix("/org/repo/resolve/v1/") {
         Some("config.json") => response("200 OK", r#"{"model_type": "bert"}"#),
-        Some("vocab.txt" | "tokenizer.json" | "model.safetensors") => response("200 OK", VOCAB),
+        Some("vocab.txt" | "model.safetensors") => response("200 OK", VOCAB),
         _ => response("404 Not Found", ""),
     });
     let folder = config("path = 'hf://org/repo@v1'");
@@ -300,7 +292,17 @@ fn a_pulled_package_starts_offline_and_no_other_file_comes_down() {
     }
     let requests = hub.requests();
     let names: Vec<_> = requests.iter().map(|head| head.split([' ', '/']).nth(6).unwrap()).collect();
-    assert_eq!(names, ["tokenizer_config.json", "config.json", "vocab.txt", "added_tokens.json"]);
+    assert_eq!(
+        names,
+        [
+            "tokenizer_config.json",
+            "config.json",
+            "special_tokens_map.json",
+            "added_tokens.json",
+            "tokenizer.json",
+            "vocab.txt"
+        ]
+    );
 }
 
 #[test]

@@ -1,5 +1,6 @@
 //! Algorithms that families share. None of them knows a file format.
 
+pub mod byte_level;
 pub mod merges;
 mod radix_heap;
 pub mod sampler;

@@ -1,5 +1,6 @@
 //! Tokens and their ids.
 
+use std::collections::BTreeMap;
 use std::hash::BuildHasher;
 
 use foldhash::fast::RandomState;
@@ -31,6 +32,18 @@ impl Vocabulary {
         let mut vocabulary = Self::new(tokens);
         vocabulary.shadowed().into_iter().rev().for_each(|id| vocabulary.prefer(id));
         vocabulary
+    }
+
+    /// Gives these ids their tokens. Each is a gap, or lies beyond the last, and no known token changes its id.
+    pub fn insert(&mut self, new: &BTreeMap<u32, &str>) {
+        let Some((&last, _)) = new.last_key_value() else { return };
+        let old = |id: u32| if (id as usize) < self.len() { self.token(id) } else { "" };
+        let ids = 0..(last + 1).max(self.len() as u32);
+        let mut grown = Self::new(ids.map(|id| new.get(&id).copied().unwrap_or_else(|| old(id))).collect());
+        for id in grown.shadowed() {
+            self.find(grown.token(id)).into_iter().for_each(|known| grown.prefer(known));
+        }
+        *self = grown;
     }
 
     #[expect(clippy::len_without_is_empty, reason = "`is_empty` would have no caller")]

@@ -8,7 +8,7 @@ use super::error::Error;
 use super::layout::Layout;
 use super::prepared::Document;
 use crate::engine::{Counts, DecodePlan, Driver, ListBuffers, Output, Sink, Size, Threads, Tokenized};
-use crate::model::{Encoded, Pipeline, Role, Side, TokenizeError};
+use crate::model::{Encoded, Pipeline, Side, TokenizeError};
 use crate::output::arrays::ArraySink;
 use crate::text::Language;
 
@@ -93,7 +93,7 @@ impl Layout<'_> {
 }
 
 fn unknown_token(pipeline: &Pipeline) -> Option<(u32, &str)> {
-    let id = pipeline.special_tokens.id(Role::Unk)?;
+    let id = pipeline.special_tokens.unknown?;
     Some((id, pipeline.vocabulary()?.token(id)))
 }
 

@@ -46,8 +46,8 @@ impl<'m> Probe<'m> {
     pub fn special_tokens(&self, text: &str, part: Span) -> Vec<Span> {
         let special_tokens = &self.model.side(self.plan.side).special_tokens;
         let searched = if self.plan.parse_special_tokens { &text[part.range()] } else { "" };
-        let shifted = |(_, span): (u32, Span)| Span { start: part.start + span.start, end: part.start + span.end };
-        special_tokens.find_in(searched).map(shifted).collect()
+        let shifted = |span: Span| Span { start: part.start + span.start, end: part.start + span.end };
+        special_tokens.find_in(searched).into_iter().map(shifted).collect()
     }
 
     fn encode(&self, text: &str) -> Result<Batch<'m>> {

@@ -6,7 +6,7 @@ use super::encoding::{Columns, Encoding, PadTo, Rows, SegmentPlace};
 use super::input::Input;
 use super::plan::EncodePlan;
 use crate::model::entities::{Edges, Entity, Mentions};
-use crate::model::{Field, Model, Result, Role, Scratch, Side, Slot, Tagging, TokenizeError, Tokens};
+use crate::model::{Direction, Field, Model, Result, Scratch, Side, Slot, Tagging, TokenizeError, Tokens};
 use crate::text::Span;
 
 pub struct Batch<'m> {
@@ -56,12 +56,13 @@ impl<'m> Batch<'m> {
 
     /// Encodes one more text, unless it has more than `limit` tokens. Returns the excess, or zero if it fits.
     pub fn push_if_fits(&mut self, text: &str, index: usize, limit: usize, scratch: &mut Scratch) -> Result<usize> {
+        let first = self.tokens().len();
         self.push(&text.into(), index, scratch)?;
         let excess =
             |rows: &Rows| (self.columns.special_counts[0] + rows.text.len() + rows.truncated).saturating_sub(limit);
         let Some(rows) = self.items.pop_if(|rows| excess(rows) > 0) else { return Ok(0) };
         let excess = excess(&rows);
-        self.columns.tokens.truncate(rows.text.start);
+        self.columns.tokens.truncate(first);
         self.input_bytes -= text.len();
         Ok(excess)
     }
@@ -98,7 +99,7 @@ impl<'m> Batch<'m> {
 
     /// How many of the texts' tokens are the unknown one, counting those that truncation dropped.
     pub fn unknown_tokens(&self) -> usize {
-        let unknown = self.columns.pipeline.special_tokens.id(Role::Unk);
+        let unknown = self.columns.pipeline.special_tokens.unknown;
         unknown.map_or(0, |unknown| self.tokens().ids.iter().filter(|&&id| id == unknown).count())
     }
 
@@ -158,9 +159,13 @@ impl<'m> Batch<'m> {
         let tag = usize::from(has_tag && plan.special_token(Slot::Language).is_some());
         let kept = pipeline.truncation.fit([lens[0] + tag, lens[1]], room + tag);
         let kept = [kept[0].saturating_sub(tag), kept[1].min(room)];
+        let keep = |rows: Range<usize>, count: usize| match plan.truncation_side {
+            Direction::Left => rows.end - count..rows.end,
+            Direction::Right => rows.start..rows.start + count,
+        };
         Ok(Rows {
-            text: text.start..text.start + kept[0],
-            pair: pair.map(|rows| rows.start..rows.start + kept[1]),
+            text: keep(text, kept[0]),
+            pair: pair.map(|rows| keep(rows, kept[1])),
             truncated: lens[0] + lens[1] - kept[0] - kept[1],
             entities: None,
             place: None,

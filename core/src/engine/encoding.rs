@@ -6,7 +6,7 @@ use std::ops::Range;
 
 use super::plan::EncodePlan;
 use crate::model::entities::{Entities, Entity};
-use crate::model::{Field, Pipeline, Role, Slot, Tokens};
+use crate::model::{Direction, Field, Pipeline, Role, Slot, Tokens};
 use crate::text::Span;
 
 /// What the encodings of one batch share.
@@ -129,6 +129,13 @@ impl<'b> Encoding<'b> {
     #[inline]
     pub fn for_each_run(&self, mut visit: impl FnMut(Run)) {
         let (Columns { pipeline, plan, .. }, Rows { text, pair, .. }) = (self.columns, self.rows);
+        let padding = || {
+            let id = (self.pad_to.tokens > 0).then(|| pipeline.special_tokens.id(Role::Pad))??;
+            Some(Run::Padding { id, count: self.count() - self.unpadded_count() })
+        };
+        if let (Some(padding), Direction::Left) = (padding(), plan.padding_side) {
+            visit(padding);
+        }
         for &(slot, type_id) in pipeline.template.slots(pair.is_some()) {
             match (slot, plan.special_token(slot)) {
                 (_, Some(id)) => visit(Run::Special { id, type_id }),
@@ -137,10 +144,8 @@ impl<'b> Encoding<'b> {
                 _ => {}
             }
         }
-        if self.pad_to.tokens > 0
-            && let Some(id) = pipeline.special_tokens.id(Role::Pad)
-        {
-            visit(Run::Padding { id, count: self.count() - self.unpadded_count() });
+        if let (Some(padding), Direction::Right) = (padding(), plan.padding_side) {
+            visit(padding);
         }
     }
 

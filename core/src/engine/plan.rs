@@ -6,7 +6,7 @@
 use super::options::{DecodeOptions, EncodeOptions, Padding};
 use super::sample::Sample;
 use crate::model::{
-    Field, Fields, JoinOptions, Model, Result, Role, SegmentOptions, Side, Slot, Tagging, TokenizeError,
+    Direction, Field, Fields, JoinOptions, Model, Result, Role, SegmentOptions, Side, Slot, Tagging, TokenizeError,
 };
 use crate::text::{Language, OffsetUnit};
 
@@ -26,7 +26,9 @@ pub struct EncodePlan {
     pub add_special_tokens: bool,
     pub parse_special_tokens: bool,
     pub max_length: Option<usize>,
+    pub truncation_side: Direction,
     pub padding: Option<Padding>,
+    pub padding_side: Direction,
     pub sample: Option<Sample>,
 }
 
@@ -91,7 +93,9 @@ impl EncodePlan {
             add_special_tokens: options.add_special_tokens.unwrap_or(true),
             parse_special_tokens: options.parse_special_tokens.unwrap_or(false),
             max_length: options.max_length,
+            truncation_side: pipeline.truncation_side,
             padding: options.padding,
+            padding_side: pipeline.padding_side,
             sample: options.sample.map(|sample| sample.resolve(pipeline.segmenter.sampling())).transpose()?,
         };
         plan.check(model).map(|()| plan)
@@ -136,7 +140,7 @@ impl EncodePlan {
     }
 
     pub fn segment_options(&self) -> SegmentOptions {
-        SegmentOptions { lang: self.lang, parse_special_tokens: self.parse_special_tokens }
+        SegmentOptions { lang: self.lang, parse_special_tokens: self.parse_special_tokens, follows_token: false }
     }
 
     /// The special token that goes in `slot`, if any does.

@@ -16,7 +16,7 @@ mod tests;
 pub use settings::{Ids, Kind, KindSettings};
 
 pub const KINDS: &[Kind] = &[
-    Kind::new::<sentencepiece::Settings>(sentencepiece::KIND, Ids::Own),
+    Kind::new::<sentencepiece::Settings>(sentencepiece::KIND, Ids::OwnOrFromVocabFile),
     Kind::new::<bert::Settings>(bert::KIND, Ids::Own),
     Kind::new::<bpe::Settings>(bpe::KIND, Ids::FromVocabFile),
     Kind::new::<icu::Settings>(icu::KIND, Ids::FromVocabFile),

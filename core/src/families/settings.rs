@@ -37,9 +37,10 @@ pub struct Kind {
     pub parse: fn(TomlTable) -> Result<Box<dyn KindSettings>, LoadError>,
 }
 
-#[derive(PartialEq)]
 pub enum Ids {
     Own,
+    /// A `vocab` in the model's TOML replaces the kind's own ids.
+    OwnOrFromVocabFile,
     /// The kind has no ids unless the model's TOML names a `vocab`.
     FromVocabFile,
 }

@@ -12,7 +12,9 @@ use super::file::{File, read_text};
 use super::fingerprint::{Digests, Fingerprint};
 use super::hub::Hub;
 use super::location::Location;
+use super::vocab::Format;
 use super::{archive, wrong_file_type};
+use crate::algorithms::Vocabulary;
 
 /// What a model's TOML, or else its package, says of a model of any kind.
 #[derive(Clone, Default)]
@@ -57,6 +59,22 @@ impl<'a> Loader<'a> {
         wrong_file_type::check(contents.as_bytes()).map_err(|cause| LoadError::new(path.display(), cause))?;
         self.digests.add(key, contents.lines().flat_map(|line| [line.as_bytes(), b"\n"]));
         Ok(File { path, contents })
+    }
+
+    /// Reads the [vocabulary](File::vocabulary) that the setting `key` names.
+    pub fn vocabulary(
+        &mut self,
+        key: &str,
+        file: &Location,
+        unk_token: Option<&str>,
+    ) -> Result<File<Vocabulary>, LoadError> {
+        let file = self.text(key, file)?;
+        let vocabulary = file.vocabulary(unk_token)?;
+        // These carriage returns are no line ends, so they must reach the fingerprint.
+        if file.vocabulary_format() == Format::Lines && vocabulary.tokens().any(|token| token.ends_with('\r')) {
+            self.digests.add(key, vocabulary.tokens().flat_map(|token| [token.as_bytes(), b"\n"]));
+        }
+        Ok(File { path: file.path, contents: vocabulary })
     }
 
     fn resolve(&mut self, key: &str, file: Option<&Location>) -> Result<PathBuf, LoadError> {

@@ -7,7 +7,7 @@ use serde::Deserialize;
 use super::vocab_file::VocabSettings;
 use crate::families::{Ids, Kind, KindSettings};
 use crate::files::{Hub, LoadError, Loader, Location, ModelInfo, TomlTable};
-use crate::model::{Languages, Model, Pipeline, Result};
+use crate::model::{Direction, Languages, Model, Pipeline, Result};
 use crate::text::Language;
 
 pub struct ModelSettings {
@@ -15,6 +15,7 @@ pub struct ModelSettings {
     pub family: Box<dyn KindSettings>,
     pub vocab: VocabSettings,
     pub decoder: DecoderSettings,
+    pub sides: Sides,
     /// What the model's package says. Its TOML takes precedence.
     pub info: ModelInfo,
 }
@@ -32,18 +33,57 @@ impl DecoderSettings {
     }
 }
 
+/// The ends at which an encoding is cut and padded, unless a request says otherwise.
+#[derive(Clone, Copy, Default, Deserialize)]
+pub struct Sides {
+    pub truncation_side: Option<Direction>,
+    pub padding_side: Option<Direction>,
+}
+
+impl Sides {
+    pub fn take(keys: &mut TomlTable) -> Result<Self, LoadError> {
+        keys.take(&["truncation_side", "padding_side"])
+    }
+
+    pub fn or(self, other: Self) -> Self {
+        Self {
+            truncation_side: self.truncation_side.or(other.truncation_side),
+            padding_side: self.padding_side.or(other.padding_side),
+        }
+    }
+
+    fn apply(self, pipeline: &mut Pipeline, loader: &mut Loader) -> Result<(), LoadError> {
+        for (key, given, side) in [
+            ("truncation_side", self.truncation_side, &mut pipeline.truncation_side),
+            ("padding_side", self.padding_side, &mut pipeline.padding_side),
+        ] {
+            *side = loader.option(key, given.or(Some(*side)), Direction::Right);
+            if *side == Direction::Left && pipeline.entities.is_some() {
+                return Err(LoadError::new(loader.folder.display(), format!("with entities, `{key}` must be `right`")));
+            }
+        }
+        Ok(())
+    }
+}
+
 impl ModelSettings {
     pub fn new(kind: &'static str, family: impl KindSettings + 'static) -> Self {
         Self::boxed(kind, Box::new(family))
     }
 
     fn boxed(kind: &'static str, family: Box<dyn KindSettings>) -> Self {
-        Self { kind, family, vocab: Default::default(), decoder: Default::default(), info: Default::default() }
+        let (vocab, decoder, sides, info) = Default::default();
+        Self { kind, family, vocab, decoder, sides, info }
     }
 
     pub fn parse(kind: &Kind, mut keys: TomlTable) -> Result<Self, LoadError> {
-        let vocab = if kind.ids == Ids::FromVocabFile { VocabSettings::take(&mut keys)? } else { Default::default() };
-        Ok(Self { vocab, ..Self::boxed(kind.name, (kind.parse)(keys)?) })
+        let vocab = match kind.ids {
+            Ids::Own => VocabSettings::default(),
+            Ids::OwnOrFromVocabFile => VocabSettings::take_if_named(&mut keys)?,
+            Ids::FromVocabFile => VocabSettings::take(&mut keys)?,
+        };
+        let sides = Sides::take(&mut keys)?;
+        Ok(Self { vocab, sides, ..Self::boxed(kind.name, (kind.parse)(keys)?) })
     }
 
     pub fn check(&self) -> Result<(), String> {
@@ -89,6 +129,7 @@ impl ModelSettings {
     /// Adds the stages that the model's family does not supply.
     fn finish(&self, pipeline: Pipeline, loader: &mut Loader) -> Result<Pipeline, LoadError> {
         let mut pipeline = self.vocab.apply(pipeline, loader)?;
+        self.sides.apply(&mut pipeline, loader)?;
         let prefix = loader.option("target_prefix", self.decoder.target_prefix.as_deref(), "");
         pipeline.decoder.target_prefix = (!prefix.is_empty()).then(|| prefix.into());
         pipeline.decoder.underscore_to_space =

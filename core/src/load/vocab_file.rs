@@ -1,8 +1,8 @@
-//! Ids from a `vocab` file, for a kind that has none of its own.
+//! Ids from a `vocab` file, for a kind that has none of its own or lets them be replaced.
 
 use serde::Deserialize;
 
-use crate::files::{LoadError, Loader, Location, TomlTable};
+use crate::files::{File, LoadError, Loader, Location, TomlTable};
 use crate::model::{Pipeline, Role, SpecialTokens, Template};
 
 const KEYS: [&str; 7] = ["vocab", "unk_token", "bos_token", "eos_token", "pad_token", "add_bos", "add_eos"];
@@ -10,17 +10,22 @@ const KEYS: [&str; 7] = ["vocab", "unk_token", "bos_token", "eos_token", "pad_to
 #[derive(Default, PartialEq, Deserialize)]
 pub struct VocabSettings {
     pub vocab: Option<Location>,
-    unk_token: Option<String>,
+    pub unk_token: Option<String>,
     bos_token: Option<String>,
     eos_token: Option<String>,
     pad_token: Option<String>,
     add_bos: Option<bool>,
-    add_eos: Option<bool>,
+    pub add_eos: Option<bool>,
 }
 
 impl VocabSettings {
     pub fn take(keys: &mut TomlTable) -> Result<Self, LoadError> {
         keys.take(&KEYS)
+    }
+
+    /// For a kind with ids of its own, which without a `vocab` reads `add_bos` and `add_eos` itself.
+    pub fn take_if_named(keys: &mut TomlTable) -> Result<Self, LoadError> {
+        if keys.has("vocab") { Self::take(keys) } else { Ok(Self::default()) }
     }
 
     pub fn check(&self) -> Result<(), String> {
@@ -31,8 +36,8 @@ impl VocabSettings {
     /// if nothing names or needs that token.
     pub fn apply(&self, pipeline: Pipeline, loader: &mut Loader) -> Result<Pipeline, LoadError> {
         let Some(location) = &self.vocab else { return Ok(pipeline) };
-        let file = loader.text("vocab", location)?;
-        let vocabulary = file.vocabulary()?;
+        let File { path, contents: vocabulary } = loader.vocabulary("vocab", location, self.unk_token.as_deref())?;
+        let error = |cause: String| LoadError::new(path.display(), cause);
         let add_bos = loader.option("add_bos", self.add_bos, false);
         let add_eos = loader.option("add_eos", self.add_eos, false);
         let mut roles = Vec::new();
@@ -48,11 +53,11 @@ impl VocabSettings {
                 None if named.is_none() && !needed => {}
                 None => {
                     let formats = "one token a line, `.json` or `.yml`";
-                    return Err(file.error(format!("no token is `{token}`; set `{key}`, or give a file of {formats}")));
+                    return Err(error(format!("no token is `{token}`; set `{key}`, or give a file of {formats}")));
                 }
             }
         }
-        let special_tokens = SpecialTokens::new(&vocabulary, roles, []).map_err(|cause| file.error(cause))?;
+        let special_tokens = SpecialTokens::new(&vocabulary, roles, []).map_err(|cause| error(cause.to_string()))?;
         let added = |role, is_added: bool| special_tokens.id(role).filter(|_| is_added);
         let template = Template::around_each(added(Role::Bos, add_bos), added(Role::Eos, add_eos));
         Ok(Pipeline { template, ..pipeline.with_ids(vocabulary, special_tokens) })

@@ -1,6 +1,9 @@
 //! The steps around a segmenter's join: dropping special tokens before it, and cleaning up the text after it.
 
-use super::segmenter::Encoded;
+use foldhash::HashSet;
+
+use super::segmenter::{Encoded, JoinOptions};
+use super::tokens::Tokens;
 use crate::algorithms::Vocabulary;
 use crate::text::Strings;
 
@@ -8,6 +11,8 @@ use crate::text::Strings;
 pub struct Decoder {
     /// By id: whether `skip_special_tokens` drops the token. Empty where the segmenter drops them itself.
     skipped: Vec<bool>,
+    /// SentencePiece's `▁`, and the added tokens that it goes before, since they lose their space when encoded.
+    pub(super) spaced: Option<(u32, HashSet<u32>)>,
     /// The characters that a text loses at its ends.
     pub trimmed: Option<fn(char) -> bool>,
     /// The token that every translation starts with. `skip_special_tokens` drops it too.
@@ -26,34 +31,48 @@ impl Decoder {
         Self { skipped, ..Self::default() }
     }
 
+    pub(super) fn skip_too(&mut self, ids: Vec<u32>) {
+        ids.into_iter().for_each(|id| self.skipped[id as usize] = true);
+    }
+
     pub(super) fn skips_any(&self) -> bool {
         !self.skipped.is_empty()
     }
 
-    /// Copies `encoded` into one of the buffers, less its special tokens.
-    pub(super) fn skip<'a>(
+    /// Copies `encoded` into one of the buffers, less its special tokens and with a space before each added one.
+    pub(super) fn prepare<'a>(
         &self,
-        encoded: Encoded,
+        encoded: Encoded<'a>,
+        options: JoinOptions,
         vocabulary: &Vocabulary,
-        ids: &'a mut Vec<u32>,
-        texts: &'a mut Strings,
+        (ids, texts): &'a mut (Vec<u32>, Strings),
     ) -> Encoded<'a> {
-        let is_kept = |id: u32| !self.skipped[id as usize];
+        let is_kept = |id: u32| !(options.skip_special_tokens && self.skipped[id as usize]);
+        let space_before = |id: Option<u32>, last: Option<u32>| {
+            let (space, spaced) = self.spaced.as_ref()?;
+            (spaced.contains(&id?) && last.is_some_and(|last| last != *space)).then_some(*space)
+        };
+        ids.clear();
+        texts.clear();
         match encoded {
+            _ if !options.skip_special_tokens && self.spaced.is_none() => return encoded,
+            Encoded::Ids(given) if self.spaced.is_none() => ids.extend(given.iter().filter(|&&id| is_kept(id))),
             Encoded::Ids(given) => {
-                ids.clear();
-                ids.extend(given.iter().filter(|&&id| is_kept(id)));
-                Encoded::Ids(ids)
+                for &id in given.iter().filter(|&&id| is_kept(id)) {
+                    ids.extend(space_before(Some(id), ids.last().copied()).into_iter().chain([id]));
+                }
             }
             Encoded::Tokens(tokens) => {
-                texts.clear();
-                tokens
-                    .iter()
-                    .filter(|token| vocabulary.find(token).is_none_or(is_kept))
-                    .for_each(|token| texts.push(token));
-                Encoded::Tokens(texts)
+                let (mut last, found) = (None, tokens.iter().map(|token| (token, vocabulary.find(token))));
+                for (token, id) in found.filter(|(_, id)| id.is_none_or(is_kept)) {
+                    space_before(id, last).into_iter().for_each(|space| texts.push(vocabulary.token(space)));
+                    texts.push(token);
+                    last = id.or(Some(Tokens::NO_ID));
+                }
+                return Encoded::Tokens(texts);
             }
         }
+        Encoded::Ids(ids)
     }
 
     /// Cleans up the part of `text` from `start` on.

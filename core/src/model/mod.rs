@@ -3,6 +3,7 @@
 //! A model never changes once it is loaded, so threads share it freely. All that tokenizing changes is
 //! in a [`Scratch`].
 
+mod added_tokens;
 mod decoder;
 pub mod entities;
 mod error;
@@ -11,6 +12,7 @@ mod id_map;
 mod languages;
 mod pipeline;
 mod renumbering;
+mod saved_tokens;
 mod scratch;
 mod segmenter;
 mod special_tokens;
@@ -23,18 +25,20 @@ use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize};
 
+pub use added_tokens::{AddedToken, Dialect};
 pub use decoder::Decoder;
 pub use error::{Result, TokenizeError};
 pub use field::{Field, Fields};
 pub use languages::{LanguageToken, LanguageTokens, Languages, Tagging};
 pub use pipeline::{Normalize, Pipeline};
+pub use saved_tokens::{Numbered, SavedToken};
 pub use scratch::{Context, Scratch};
 pub use segmenter::{Encoded, JoinOptions, Sampling, SegmentOptions, Segmenter};
 pub use special_tokens::{Role, SpecialTokens};
 pub use template::{Slot, Template};
 pub use token_texts::StoredText;
 pub use tokens::{Positions, TextRun, Tokens};
-pub use truncation::Truncation;
+pub use truncation::{Direction, Truncation};
 
 use crate::files::Fingerprint;
 use crate::text::Language;

@@ -1,12 +1,13 @@
 //! The stages between a text and its tokens, as data. No stage wraps another.
 //!
 //! ```text
-//! encode   special tokens in the text → normalizer → segmenter → id map → template
+//! encode   added tokens → normalizer → normalized added tokens → segmenter → id map → template
 //! decode   decoder's skipping → id map → segmenter → decoder's clean-up
 //! ```
 //!
 //! The template, truncation and padding copy no token, so the engine applies them as views.
 
+use super::added_tokens::{Part, TokenFinder};
 use super::decoder::Decoder;
 use super::entities::Entities;
 use super::error::{Result, TokenizeError};
@@ -14,15 +15,15 @@ use super::id_map::IdMap;
 use super::languages::Languages;
 use super::scratch::Scratch;
 use super::segmenter::{Encoded, JoinOptions, SegmentOptions, Segmenter};
-use super::special_tokens::{Role, SpecialTokens};
+use super::special_tokens::SpecialTokens;
 use super::template::Template;
 use super::token_texts::TokenTexts;
 use super::tokens::Tokens;
-use super::truncation::Truncation;
+use super::truncation::{Direction, Truncation};
 use crate::algorithms::Vocabulary;
-use crate::text::{AlignedString, Strings};
+use crate::text::{AlignedString, Span, Strings};
 
-pub type Normalize = dyn Fn(&mut AlignedString) + Send + Sync;
+pub type Normalize = dyn Fn(&mut AlignedString, SegmentOptions) + Send + Sync;
 
 pub struct Pipeline {
     pub special_tokens: SpecialTokens,
@@ -35,6 +36,8 @@ pub struct Pipeline {
     pub template: Template,
     pub decoder: Decoder,
     pub truncation: Truncation,
+    pub truncation_side: Direction,
+    pub padding_side: Direction,
     pub languages: Languages,
     /// For a model that takes entities beside its tokens.
     pub entities: Option<Entities>,
@@ -54,6 +57,8 @@ impl Pipeline {
             template: Template::default(),
             decoder: Decoder::default(),
             truncation: Truncation::FavourLonger,
+            truncation_side: Direction::Right,
+            padding_side: Direction::Right,
             languages: Languages::Ignored,
             entities: None,
             is_blocking: false,
@@ -62,7 +67,7 @@ impl Pipeline {
 
     /// Takes the ids from `vocabulary`. `special_tokens` must include the unknown token.
     pub fn with_ids(self, vocabulary: Vocabulary, special_tokens: SpecialTokens) -> Self {
-        let unknown = special_tokens.id(Role::Unk).expect("a vocabulary without one is refused");
+        let unknown = special_tokens.unknown.expect("a vocabulary without one is refused");
         let decoder = Decoder::skipping(&vocabulary, special_tokens.skipped());
         let id_map = Some(IdMap::new(vocabulary, unknown, self.segmenter.vocabulary()));
         Self { special_tokens, id_map, decoder, ..self }
@@ -87,43 +92,60 @@ impl Pipeline {
         scratch: &mut Scratch,
         tokens: &mut Tokens,
     ) -> Result<()> {
-        let outcome = match options.parse_special_tokens && !self.special_tokens.found_by_segmenter {
-            true => self.split_at_special_tokens(text, options, scratch, tokens),
-            false => self.normalize(text, options, scratch, tokens),
+        let outcome = match self.special_tokens.found_by_segmenter {
+            true => self.normalize(text, options, scratch, tokens),
+            false => self.split(&self.special_tokens.written, text, options, scratch, tokens, Self::normalize),
         };
         scratch.shrink_after(text.len());
         outcome
     }
 
-    /// The parts between special tokens are encoded as texts of their own.
-    fn split_at_special_tokens(
+    /// Takes the tokens of `finder` out of `text`, and hands the texts between them to the `next` stage.
+    #[inline]
+    fn split(
         &self,
+        finder: &TokenFinder,
         text: &str,
-        options: SegmentOptions,
+        mut options: SegmentOptions,
         scratch: &mut Scratch,
         tokens: &mut Tokens,
+        next: impl Fn(&Self, &str, SegmentOptions, &mut Scratch, &mut Tokens) -> Result<()>,
     ) -> Result<()> {
-        let (options, mut start, mut words) = (SegmentOptions { parse_special_tokens: false, ..options }, 0, 0);
-        for special in self.special_tokens.find_in(text).map(Some).chain([None]) {
-            let (first, end) = (tokens.len(), special.map_or(text.len(), |(_, span)| span.start as usize));
-            self.normalize(&text[start..end], options, scratch, tokens)?;
-            words = tokens.positions.relocate(first, start, words);
-            if let Some((id, span)) = special {
-                tokens.push(id, span, words);
-                (start, words) = (span.end as usize, words + 1);
-            }
+        if !finder.is_needed(options.parse_special_tokens) {
+            return next(self, text, options, scratch, tokens);
         }
-        Ok(())
+        let mut words = 0;
+        finder.split(text, options.parse_special_tokens, |part| {
+            let first = tokens.len();
+            match part {
+                Part::Text(range) => {
+                    next(self, &text[range.clone()], options, scratch, tokens)?;
+                    words = tokens.positions.relocate(first, range.start, words);
+                }
+                Part::Token(id, range) => {
+                    tokens.push(id, Span::new(range.start, range.end), words);
+                    if self.vocabulary().is_some_and(|known| *known.token(id) != text[range.clone()]) {
+                        tokens.set_last_text(|own| own.push_str(&text[range]));
+                    }
+                    words += 1;
+                }
+            }
+            options.follows_token = true;
+            Ok(())
+        })
     }
 
     #[inline]
     fn normalize(&self, text: &str, options: SegmentOptions, scratch: &mut Scratch, tokens: &mut Tokens) -> Result<()> {
-        let Some(normalizer) = &self.normalizer else { return self.segment(text, options, scratch, tokens) };
+        let finder = &self.special_tokens.normalized;
+        let Some(normalizer) = &self.normalizer else {
+            return self.split(finder, text, options, scratch, tokens, Self::segment);
+        };
         scratch.lend(|normalized: &mut AlignedString, scratch| {
             let first = tokens.len();
             normalized.set(text, tokens.positions.wants_offsets());
-            normalizer(normalized);
-            self.segment(normalized.as_str(), options, scratch, tokens)?;
+            normalizer(normalized, options);
+            self.split(finder, normalized.as_str(), options, scratch, tokens, Self::segment)?;
             tokens.positions.align(first, normalized);
             Ok(())
         })
@@ -155,10 +177,7 @@ impl Pipeline {
         let outcome = match self.vocabulary().filter(|_| self.decoder.skips_any()) {
             None => self.segmenter.join(encoded, options, scratch, text),
             Some(vocabulary) => scratch.lend(|[kept, own]: &mut [(Vec<u32>, Strings); 2], scratch| {
-                let encoded = match options.skip_special_tokens {
-                    true => self.decoder.skip(encoded, vocabulary, &mut kept.0, &mut kept.1),
-                    false => encoded,
-                };
+                let encoded = self.decoder.prepare(encoded, options, vocabulary, kept);
                 let encoded =
                     self.id_map.as_ref().map_or(encoded, |id_map| id_map.undo(encoded, &mut own.0, &mut own.1));
                 self.segmenter.join(encoded, options, scratch, text)

@@ -32,8 +32,10 @@ pub trait Segmenter: Send + Sync {
 #[derive(Clone, Copy, Default)]
 pub struct SegmentOptions {
     pub lang: Option<Language>,
-    /// Set only for a segmenter whose pipeline leaves finding special tokens to it.
+    /// Concerns only a segmenter whose pipeline leaves finding special tokens to it.
     pub parse_special_tokens: bool,
+    /// Whether an added token was found before this part of the text.
+    pub follows_token: bool,
 }
 
 #[derive(Clone, Copy, Default)]

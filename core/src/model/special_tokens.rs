@@ -1,8 +1,9 @@
-//! A model's special tokens: their roles, and how to find them in a text.
+//! A model's special tokens: their roles, and how they and its other added tokens are found in a text.
 
-use aho_corasick::{AhoCorasick, BuildError, MatchKind};
+use aho_corasick::BuildError;
 use serde::Serialize;
 
+use super::added_tokens::{AddedToken, Dialect, TokenFinder};
 use crate::algorithms::Vocabulary;
 use crate::text::Span;
 
@@ -27,9 +28,12 @@ pub struct SpecialTokens {
     roles: Vec<(Role, u32)>,
     /// Every special token, with a role or without.
     ids: Vec<u32>,
-    /// Pattern `i` is the token of `ids[i]`.
-    finder: Option<AhoCorasick>,
-    /// Set for a segmenter with rules of its own for what stands around a special token.
+    /// What stands for text that the vocabulary lacks. A byte-level model has none, whatever its config calls `unk`.
+    pub unknown: Option<u32>,
+    /// The tokens that are looked for in a text as it is written, and those for what the normalizer makes of it.
+    pub(super) written: TokenFinder,
+    pub(super) normalized: TokenFinder,
+    /// Set for a segmenter that finds all added tokens itself.
     pub found_by_segmenter: bool,
 }
 
@@ -40,10 +44,27 @@ impl SpecialTokens {
         roles: Vec<(Role, u32)>,
         others: impl IntoIterator<Item = u32>,
     ) -> Result<Self, BuildError> {
-        let ids: Vec<u32> = roles.iter().map(|&(_, id)| id).chain(others).collect();
-        let tokens = ids.iter().map(|&id| vocabulary.token(id));
-        let finder = AhoCorasick::builder().match_kind(MatchKind::LeftmostLongest).build(tokens)?;
-        Ok(Self { roles, ids, finder: Some(finder), found_by_segmenter: false })
+        let ids = roles.iter().map(|&(_, id)| id).chain(others);
+        let tokens = ids.map(|id| (id, AddedToken::new(vocabulary.token(id), true))).collect();
+        Self::from_added(tokens, roles, Dialect::default())
+    }
+
+    /// The content of a `normalized` token must be in its normal form.
+    pub fn from_added(
+        tokens: Vec<(u32, AddedToken)>,
+        roles: Vec<(Role, u32)>,
+        dialect: Dialect,
+    ) -> Result<Self, BuildError> {
+        let ids = tokens.iter().filter(|(_, token)| token.special).map(|&(id, _)| id).collect();
+        let (normalized, written) = tokens.into_iter().partition(|(_, token)| token.normalized);
+        Ok(Self {
+            ids,
+            unknown: roles.iter().find(|(role, _)| *role == Role::Unk).map(|&(_, id)| id),
+            roles,
+            written: TokenFinder::new(written, dialect)?,
+            normalized: TokenFinder::new(normalized, dialect)?,
+            found_by_segmenter: false,
+        })
     }
 
     pub fn roles(&self) -> &[(Role, u32)] {
@@ -54,14 +75,21 @@ impl SpecialTokens {
         self.roles.iter().find(|(known, _)| *known == role).map(|&(_, id)| id)
     }
 
-    /// The ids that `skip_special_tokens` drops: all but the unknown one.
-    pub fn skipped(&self) -> impl Iterator<Item = u32> {
-        self.ids.iter().copied().filter(|&id| Some(id) != self.id(Role::Unk))
+    pub fn ids(&self) -> &[u32] {
+        &self.ids
     }
 
-    /// The id and the span of each special token written in `text`.
-    pub fn find_in<'a>(&'a self, text: &'a str) -> impl Iterator<Item = (u32, Span)> {
-        let found = self.finder.iter().flat_map(move |finder| finder.find_iter(text));
-        found.map(|found| (self.ids[found.pattern()], Span::new(found.start(), found.end())))
+    /// The ids that `skip_special_tokens` drops: all but the unknown one.
+    pub fn skipped(&self) -> impl Iterator<Item = u32> {
+        self.ids.iter().copied().filter(|&id| Some(id) != self.unknown)
+    }
+
+    /// The spans of the special tokens that are written in `text`, in order.
+    pub fn find_in(&self, text: &str) -> Vec<Span> {
+        let found = self.written.find_in(text).chain(self.normalized.find_in(text));
+        let mut spans: Vec<_> = found.filter(|it| it.1.special).map(|(.., at)| Span::new(at.start, at.end)).collect();
+        spans.sort_by_key(|span| span.start);
+        spans.dedup_by(|next, last| next.start < last.end);
+        spans
     }
 }

@@ -1,5 +1,24 @@
 //! How a text and its pair share a limited length.
 
+use serde::{Deserialize, Serialize};
+
+/// The end of an encoding at which it is truncated, or padded.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Deserialize, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Direction {
+    /// The start.
+    #[serde(alias = "Left")]
+    Left,
+    /// The end.
+    #[default]
+    #[serde(alias = "Right")]
+    Right,
+}
+
+impl Direction {
+    pub const ALL: [Self; 2] = [Self::Left, Self::Right];
+}
+
 /// The longer of the two is cut first. The references differ in which one keeps the odd token when
 /// both are cut.
 #[derive(Clone, Copy)]

@@ -22,20 +22,22 @@ use crate::algorithms::wordpiece::{self, WordPiece};
 use crate::families::KindSettings;
 use crate::files::{LoadError, Loader, Location, required};
 use crate::model::{
-    Decoder, Encoded, JoinOptions, Pipeline, Result, Role, Scratch, SegmentOptions, Segmenter, SpecialTokens, Template,
-    Tokens,
+    Decoder, Encoded, JoinOptions, Numbered, Pipeline, Result, Role, SavedToken, Scratch, SegmentOptions, Segmenter,
+    SpecialTokens, Template, Tokens,
 };
 use crate::text::Words;
 use chunk_encoder::{ChunkEncoder, REGULAR};
 use words::Splitter;
 
 pub const KIND: &str = "bert";
+const ACCENTED: &str = "àáâãäåçèéêëìíîïñòóôõöùúûüý";
 const DEFAULT_MAX_WORD_CHARS: usize = 100;
 
 #[derive(Default, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Settings {
     pub vocab: Option<Location>,
+    pub do_basic_tokenize: Option<bool>,
     pub do_lower_case: Option<bool>,
     pub strip_accents: Option<bool>,
     pub tokenize_chinese_chars: Option<bool>,
@@ -46,11 +48,30 @@ pub struct Settings {
     pub sep_token: Option<String>,
     pub pad_token: Option<String>,
     pub mask_token: Option<String>,
+    #[serde(skip)]
+    pub saved_tokens: Vec<SavedToken>,
 }
 
 impl Settings {
+    /// For a vocabulary that comes without settings. An uncased one has no capital, and one that was
+    /// made without accents has none of those. Single letters show that, since markers are longer.
+    pub fn infer_case(&mut self, vocabulary: &str) {
+        let single = |line: &str| line.trim_end().parse::<char>().ok();
+        let letters: Vec<char> = vocabulary.lines().filter_map(single).collect();
+        if letters.iter().any(|c| c.to_lowercase().ne([*c])) {
+            self.do_lower_case = Some(false);
+        } else if letters.iter().any(|c| ACCENTED.contains(*c)) {
+            self.strip_accents.get_or_insert(false);
+        }
+    }
+
     /// The special tokens' ids. Only `[PAD]` and `[MASK]` may be missing, and only unnamed.
-    fn roles(&self, vocabulary: &Vocabulary, loader: &mut Loader) -> Result<Vec<(Role, u32)>, String> {
+    fn roles(
+        &self,
+        vocabulary: &Vocabulary,
+        saved: &Numbered,
+        loader: &mut Loader,
+    ) -> Result<Vec<(Role, u32)>, String> {
         let mut roles = Vec::new();
         for (role, key, named, default) in [
             (Role::Unk, "unk_token", &self.unk_token, "[UNK]"),
@@ -60,7 +81,7 @@ impl Settings {
             (Role::Mask, "mask_token", &self.mask_token, "[MASK]"),
         ] {
             let token = loader.option(key, named.as_deref(), default);
-            match vocabulary.find(token) {
+            match saved.id(token).or_else(|| vocabulary.find(token)) {
                 Some(id) => roles.push((role, id)),
                 None if named.is_none() && matches!(role, Role::Pad | Role::Mask) => {}
                 None => return Err(format!("no line is `{token}`; give a file with one token a line, or set `{key}`")),
@@ -80,8 +101,10 @@ impl KindSettings for Settings {
     }
 
     fn load(&self, loader: &mut Loader) -> Result<Pipeline, LoadError> {
-        let lowercases = loader.option("do_lower_case", self.do_lower_case, true);
+        let only_at_spaces = !loader.option("do_basic_tokenize", self.do_basic_tokenize, true);
+        let lowercases = loader.option("do_lower_case", self.do_lower_case, true) && !only_at_spaces;
         let splitter = Splitter {
+            only_at_spaces,
             lowercases,
             strips_accents: loader.option("strip_accents", self.strip_accents, lowercases),
             isolates_chinese: loader.option("tokenize_chinese_chars", self.tokenize_chinese_chars, true),
@@ -90,14 +113,21 @@ impl KindSettings for Settings {
         let max_chars =
             loader.option("max_input_chars_per_word", self.max_input_chars_per_word, DEFAULT_MAX_WORD_CHARS);
         let file = loader.text("vocab", &self.vocab)?;
-        let vocabulary = Vocabulary::new(file.contents.lines().map(str::trim_end).collect());
-        let roles = self.roles(&vocabulary, loader).map_err(|cause| file.error(cause))?;
+        let mut vocabulary = Vocabulary::new(file.contents.lines().map(str::trim_end).collect());
+        let own = vocabulary.len() as u32;
+        let saved = Numbered::new(&self.saved_tokens, &mut vocabulary, loader).map_err(|cause| file.error(cause))?;
+        let roles = self.roles(&vocabulary, &saved, loader).map_err(|cause| file.error(cause))?;
         let [unknown, cls, sep] = [0, 1, 2].map(|index| roles[index].1);
         let special_tokens = SpecialTokens::new(&vocabulary, roles, []).map_err(|cause| file.error(cause))?;
         let decoder = Decoder::skipping(&vocabulary, special_tokens.skipped());
-        let wordpiece = WordPiece::new(vocabulary.tokens(), unknown, max_chars);
+        // No word is cut into an added token. Nor into a special one, which punctuation otherwise breaks up.
+        let is_piece = |id| id < own && !(only_at_spaces && special_tokens.ids().contains(&id));
+        let pieces = (0..).zip(vocabulary.tokens()).map(|(id, token)| if is_piece(id) { token } else { "" });
+        let wordpiece = WordPiece::new(pieces, unknown, max_chars);
         let segmenter = Bert { vocabulary, splitter, wordpiece, cache_id: CacheId::unique() };
-        Ok(Pipeline { special_tokens, decoder, template: Template::bert(cls, sep), ..Pipeline::new(segmenter) })
+        let pipeline =
+            Pipeline { special_tokens, decoder, template: Template::bert(cls, sep), ..Pipeline::new(segmenter) };
+        saved.add_to(pipeline, lowercases, loader).map_err(|cause| file.error(cause))
     }
 }
 

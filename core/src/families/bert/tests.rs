@@ -11,7 +11,7 @@ use crate::model::Field;
 use crate::testing;
 
 fn splitter(lowercases: bool, strips_accents: bool) -> Splitter {
-    Splitter { lowercases, strips_accents, isolates_chinese: true, never_split: BTreeSet::new() }
+    Splitter { only_at_spaces: false, lowercases, strips_accents, isolates_chinese: true, never_split: BTreeSet::new() }
 }
 
 proptest! {

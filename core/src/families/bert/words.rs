@@ -7,9 +7,11 @@ use icu_normalizer::properties::{CanonicalCombiningClassMap, CanonicalDecomposit
 
 use super::classes::{ACCENT, CHINESE, CLASSES, COMBINES, Class, DECOMPOSES, PUNCTUATION, REMOVED, SPACE, UPPER};
 use crate::algorithms::wordpiece;
-use crate::text::{Cut, Span};
+use crate::text::{Cut, Span, python};
 
 pub struct Splitter {
+    /// Whether a text is only split at Python's white space, and neither cleaned nor normalized.
+    pub only_at_spaces: bool,
     pub lowercases: bool,
     pub strips_accents: bool,
     pub isolates_chinese: bool,
@@ -45,7 +47,8 @@ pub struct Workspace {
 impl Splitter {
     /// How a text may be cut into chunks. A word that is never split must stay in one.
     pub fn cut(&self) -> Cut {
-        if self.never_split.is_empty() { Cut::BeforeSpacesAndPunctuation } else { Cut::BeforeSpaces }
+        let cuts_words = self.never_split.is_empty() && !self.only_at_spaces;
+        if cuts_words { Cut::BeforeSpacesAndPunctuation } else { Cut::BeforeSpaces }
     }
 
     /// The words of `chunk`, which starts at byte `start` of its text.
@@ -55,6 +58,9 @@ impl Splitter {
             active &= !(ACCENT | UPPER | PUNCTUATION);
         }
         let present = work.read(chunk, start, active);
+        if self.only_at_spaces {
+            work.letters.iter_mut().filter(|letter| python::is_space(letter.c)).for_each(|space| space.class = SPACE);
+        }
         if present & COMBINES != 0 {
             work.order_marks();
         }
@@ -73,7 +79,7 @@ impl Splitter {
         let (classes, active) = (&*CLASSES, self.active_classes());
         let may_change_case = self.never_split.is_empty();
         move |c| match classes.get(c) & active {
-            0 => Some(c),
+            0 => Some(c).filter(|&c| !(self.only_at_spaces && python::is_space(c))),
             UPPER if may_change_case => lowercase_alike(c),
             _ => None,
         }
@@ -81,6 +87,9 @@ impl Splitter {
 
     /// The classes that these settings act on.
     fn active_classes(&self) -> Class {
+        if self.only_at_spaces {
+            return 0;
+        }
         let when = |on: bool, classes: Class| if on { classes } else { 0 };
         (REMOVED | SPACE | PUNCTUATION)
             | when(self.isolates_chinese, CHINESE)

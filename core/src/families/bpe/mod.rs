@@ -17,7 +17,9 @@ pub use subwords::{Subwords, Workspace};
 
 use crate::families::KindSettings;
 use crate::files::{LoadError, Loader, Location, required};
-use crate::model::{Encoded, JoinOptions, Pipeline, Result, Sampling, Scratch, SegmentOptions, Segmenter, Tokens};
+use crate::model::{
+    Encoded, JoinOptions, Pipeline, Result, Sampling, Scratch, SegmentOptions, Segmenter, Side, Tokens,
+};
 use crate::text::Span;
 use glossary::Glossary;
 
@@ -29,6 +31,7 @@ const BLANKS: [char; 3] = [' ', '\r', '\n'];
 #[serde(deny_unknown_fields)]
 pub struct Settings {
     pub codes: Option<Location>,
+    pub target_codes: Option<Location>,
     merges: Option<i64>,
     separator: Option<String>,
     vocabulary: Option<Location>,
@@ -43,7 +46,7 @@ impl KindSettings for Settings {
     }
 
     fn files(&self) -> Vec<&Location> {
-        self.codes.iter().chain(&self.vocabulary).collect()
+        self.codes.iter().chain(&self.target_codes).chain(&self.vocabulary).collect()
     }
 
     fn check(&self) -> Result<(), String> {
@@ -51,7 +54,12 @@ impl KindSettings for Settings {
     }
 
     fn load(&self, loader: &mut Loader) -> Result<Pipeline, LoadError> {
-        Ok(Pipeline::new(Bpe(Subwords::load(self, loader)?)))
+        Ok(Pipeline::new(Bpe(Subwords::load(self, Side::Source, loader)?)))
+    }
+
+    fn load_target(&self, loader: &mut Loader) -> Result<Option<Pipeline>, LoadError> {
+        let subwords = self.target_codes.as_ref().map(|_| Subwords::load(self, Side::Target, loader)).transpose()?;
+        Ok(subwords.map(|subwords| Pipeline::new(Bpe(subwords))))
     }
 }
 

@@ -15,7 +15,7 @@ use crate::algorithms::merges::Order;
 use crate::algorithms::sampler::Sampler;
 use crate::algorithms::word_cache::{CacheId, WordEncoder};
 use crate::files::{LoadError, Loader};
-use crate::model::{Context, Result, TokenizeError, Tokens};
+use crate::model::{Context, Result, Side, TokenizeError, Tokens};
 use crate::text::{Padded, Span};
 
 const ALL_MERGES: i64 = -1;
@@ -53,10 +53,13 @@ struct Stages {
 }
 
 impl Subwords {
-    pub fn load(settings: &Settings, loader: &mut Loader) -> Result<Self, LoadError> {
+    pub fn load(settings: &Settings, side: Side, loader: &mut Loader) -> Result<Self, LoadError> {
         let separator = loader.option("separator", settings.separator.as_deref(), DEFAULT_SEPARATOR);
         loader.option("glossaries", Some(settings.glossaries.iter().map(Glossary::pattern).collect()), Vec::new());
-        let file = loader.text("codes", &settings.codes)?;
+        let file = match side {
+            Side::Source => loader.text("codes", &settings.codes)?,
+            Side::Target => loader.text("target_codes", &settings.target_codes)?,
+        };
         let mut codes = Codes::parse(&file)?;
         match loader.option("merges", settings.merges, ALL_MERGES) {
             ALL_MERGES => {}

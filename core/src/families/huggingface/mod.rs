@@ -1,26 +1,21 @@
-//! Any `tokenizer.json`, through the tokenizers library.
+//! Any `tokenizer.json`, with the tokens of the tokenizers library.
 //!
-//! The library turns one text into tokens. Special tokens, truncation and padding stay ours, as for every
-//! kind, so those that the file stores apply only on request.
+//! Special tokens, truncation and padding stay ours, as for every kind, so those that the file stores
+//! apply only on request.
 
+mod json;
+mod library;
 mod roles;
 mod template;
 
-use std::panic;
-
 use serde::Deserialize;
-use tokenizers::{
-    AddedVocabulary, Decoder as _, Model, ModelWrapper, OffsetReferential, OffsetType, PreTokenizedString, PreTokenizer,
-};
 
-use crate::algorithms::Vocabulary;
+pub use json::{TokenizerJson, steps};
+pub use roles::NamedTokens;
+
 use crate::families::KindSettings;
-use crate::files::{File, LoadError, Loader, Location, MAX_IDS, required};
-use crate::model::{
-    Encoded, JoinOptions, Pipeline, Result, Role, Scratch, SegmentOptions, Segmenter, SpecialTokens, TokenizeError,
-    Tokens,
-};
-use crate::text::Span;
+use crate::files::{LoadError, Loader, Location, required};
+use crate::model::{Pipeline, Role};
 
 pub const KIND: &str = "huggingface";
 
@@ -41,139 +36,14 @@ impl KindSettings for Settings {
     }
 
     fn load(&self, loader: &mut Loader) -> Result<Pipeline, LoadError> {
-        let pad_token = loader.option("pad_token", Some(self.pad_token.as_deref()), None);
-        pipeline(&loader.text("file", &self.file)?, pad_token)
+        let pad_token = loader.option("pad_token", Some(self.pad_token.clone()), None);
+        let json = TokenizerJson::parse(loader.text("file", &self.file)?)?;
+        pipeline(&json, &Vec::from_iter(pad_token.map(|token| (Role::Pad, token))))
     }
 }
 
-pub fn pipeline(file: &File<String>, pad_token: Option<&str>) -> Result<Pipeline, LoadError> {
-    // The library meets some damage, such as a template that names no token, with a panic.
-    let outcome = panic::catch_unwind(|| HuggingFace::load(file, pad_token));
-    outcome.unwrap_or_else(|_| Err(file.error("the tokenizers library cannot read this file; it is damaged")))
-}
-
-struct HuggingFace {
-    library: tokenizers::Tokenizer,
-    /// The library's added tokens, but set to leave a special token that is written in a text as ordinary text.
-    ordinary_added: AddedVocabulary,
-    vocabulary: Vocabulary,
-    unknown: Option<u32>,
-}
-
-impl HuggingFace {
-    fn load(file: &File<String>, pad_token: Option<&str>) -> Result<Pipeline, LoadError> {
-        let mut library: tokenizers::Tokenizer = serde_json::from_str(&file.contents)
-            .map_err(|error| file.error(format!("this is no tokenizer.json: {error}")).at_line(error.line()))?;
-        let stored_pad = library.get_padding().map(|padding| padding.pad_token.clone());
-        library.with_padding(None).with_truncation(None).map_err(|cause| file.error(cause))?;
-        // Answers are cached, so they must not be left to chance.
-        if let ModelWrapper::BPE(bpe) = library.get_model()
-            && bpe.dropout.is_some()
-        {
-            let mut bpe = bpe.clone();
-            bpe.dropout = None;
-            library.with_model(bpe);
-        }
-        let mut ordinary_added = library.get_added_vocabulary().clone();
-        ordinary_added.set_encode_special_tokens(true);
-        let vocabulary = vocabulary(&library).map_err(|cause| file.error(cause))?;
-        let roles = roles::of(&library, &file.contents, &vocabulary, pad_token, stored_pad.as_deref());
-        let others =
-            library.get_added_tokens_decoder().into_iter().filter(|(_, token)| token.special).map(|(id, _)| id);
-        let special_tokens = SpecialTokens::new(&vocabulary, roles.map_err(|cause| file.error(cause))?, others);
-        let mut special_tokens = special_tokens.map_err(|cause| file.error(cause))?;
-        special_tokens.found_by_segmenter = true;
-        let template = template::of(&library, &vocabulary).map_err(|cause| file.error(cause))?;
-        let segmenter = Self { unknown: special_tokens.id(Role::Unk), library, ordinary_added, vocabulary };
-        Ok(Pipeline { special_tokens, template, ..Pipeline::new(segmenter) })
-    }
-
-    fn encode(&self, added: &AddedVocabulary, text: &str, tokens: &mut Tokens) -> tokenizers::Result<()> {
-        let split = self.split(added, text)?;
-        if tokens.positions.are_wanted() {
-            return self.push_located(split, text, tokens);
-        }
-        let parts = split.get_splits(OffsetReferential::Normalized, OffsetType::None);
-        for token in parts.into_iter().flat_map(|(.., tokens)| tokens).flatten() {
-            self.push(token.id, &token.value, Span::default(), 0, tokens);
-        }
-        Ok(())
-    }
-
-    /// The library's stages, called one by one so that each request can choose `added`.
-    fn split(&self, added: &AddedVocabulary, text: &str) -> tokenizers::Result<PreTokenizedString> {
-        let mut split = added.extract_and_normalize(self.library.get_normalizer(), text);
-        if let Some(pre_tokenizer) = self.library.get_pre_tokenizer() {
-            pre_tokenizer.pre_tokenize(&mut split)?;
-        }
-        split.tokenize(|word| self.library.get_model().tokenize(word.get()))?;
-        Ok(split)
-    }
-
-    fn push_located(&self, split: PreTokenizedString, text: &str, tokens: &mut Tokens) -> tokenizers::Result<()> {
-        // The library trims a span by a count of characters, which would leave bytes inside one.
-        let unit = if text.is_ascii() { OffsetType::Byte } else { OffsetType::Char };
-        let encoding = self.library.post_process(split.into_encoding(None, 0, unit)?, None, false)?;
-        let starts: Vec<usize> = text.char_indices().map(|(start, _)| start).collect();
-        let byte = |char_index: usize| starts.get(char_index).copied().unwrap_or(text.len());
-        for (row, &(start, end)) in encoding.get_offsets().iter().enumerate() {
-            let (span, word) = (Span::new(byte(start), byte(end)), encoding.get_word_ids()[row].unwrap_or(0));
-            self.push(encoding.get_ids()[row], &encoding.get_tokens()[row], span, word, tokens);
-        }
-        Ok(())
-    }
-
-    /// An unknown piece keeps its text, and an added token the spaces that it took in.
-    fn push(&self, id: u32, token_text: &str, span: Span, word: u32, tokens: &mut Tokens) {
-        tokens.push(id, span, word);
-        if token_text != self.vocabulary.token(id) {
-            tokens.set_last_text(|text| text.push_str(token_text));
-        }
-    }
-}
-
-impl Segmenter for HuggingFace {
-    fn vocabulary(&self) -> Option<&Vocabulary> {
-        Some(&self.vocabulary)
-    }
-
-    /// The file has its own rules for what stands around a special token.
-    fn segment(&self, text: &str, options: SegmentOptions, _: &mut Scratch, tokens: &mut Tokens) -> Result<()> {
-        let added =
-            if options.parse_special_tokens { self.library.get_added_vocabulary() } else { &self.ordinary_added };
-        self.encode(added, text, tokens).map_err(failed)
-    }
-
-    /// The library would drop the unknown token with the other special ones, and leave no trace of it.
-    fn join(&self, encoded: Encoded, options: JoinOptions, _: &mut Scratch, text: &mut String) -> Result<()> {
-        let unknown = self.unknown.map(|id| self.vocabulary.token(id));
-        let is_special = |token: &str| self.ordinary_added.is_special_token(token) && Some(token) != unknown;
-        let tokens: Vec<&str> = match encoded {
-            Encoded::Ids(ids) => ids.iter().map(|&id| self.vocabulary.token(id)).filter(|it| !it.is_empty()).collect(),
-            Encoded::Tokens(tokens) => tokens.iter().collect(),
-        };
-        let kept = tokens.into_iter().filter(|token| !(options.skip_special_tokens && is_special(token)));
-        let kept: Vec<_> = kept.map(str::to_owned).collect();
-        text.push_str(&match self.library.get_decoder() {
-            Some(decoder) => decoder.decode(kept).map_err(failed)?,
-            None => kept.join(" "),
-        });
-        Ok(())
-    }
-}
-
-fn failed(cause: tokenizers::Error) -> TokenizeError {
-    TokenizeError::TokenizerFailed(format!("the tokenizers library failed: {cause}"))
-}
-
-/// An id that no token has is the empty token.
-fn vocabulary(library: &tokenizers::Tokenizer) -> Result<Vocabulary, String> {
-    let added = library.get_added_vocabulary().get_added_tokens_decoder();
-    let model = library.get_model();
-    let last = model.get_vocab().into_values().chain(added.keys().copied()).max().ok_or("it has no tokens")?;
-    if last >= MAX_IDS {
-        return Err(format!("a token has the id {last}, but ids must be below {MAX_IDS}"));
-    }
-    let token = |id| added.get(&id).map(|added| added.content.clone()).or_else(|| model.id_to_token(id));
-    Ok(Vocabulary::new((0..=last).map(|id| token(id).unwrap_or_default()).collect()))
+pub fn pipeline(json: &TokenizerJson, named: &NamedTokens) -> Result<Pipeline, LoadError> {
+    let [truncation_side, padding_side] = json.sides().map(Option::unwrap_or_default);
+    let pipeline = library::pipeline(json, named).map_err(|cause| json.error(cause))?;
+    Ok(Pipeline { truncation_side, padding_side, ..pipeline })
 }

@@ -1,13 +1,13 @@
 //! Tells which of a file's special tokens has which role.
 
-use serde::Deserialize;
-use tokenizers::{ModelWrapper, Tokenizer};
-
 use crate::algorithms::Vocabulary;
-use crate::model::Role;
+use crate::model::{AddedToken, Role};
 
-/// The format gives tokens no roles, so they are known by their usual names.
-const NAMES: [(Role, &[&str]); 7] = [
+/// The tokens that a config gives roles.
+pub type NamedTokens = [(Role, String)];
+
+/// The format gives tokens no roles, so without a config they are known by their usual names.
+const USUAL_NAMES: [(Role, &[&str]); 7] = [
     (Role::Unk, &["<unk>", "[UNK]"]),
     (Role::Pad, &["<pad>", "[PAD]"]),
     (Role::Bos, &["<s>", "<bos>"]),
@@ -17,45 +17,40 @@ const NAMES: [(Role, &[&str]); 7] = [
     (Role::Mask, &["<mask>", "[MASK]"]),
 ];
 
-/// `json` is the file that `library` was read from.
-pub fn of(
-    library: &Tokenizer,
-    json: &str,
-    vocabulary: &Vocabulary,
-    pad_token: Option<&str>,
-    stored_pad: Option<&str>,
-) -> Result<Vec<(Role, u32)>, String> {
-    let id = |token: &str| vocabulary.find(token);
-    if let Some(missing) = pad_token.filter(|token| id(token).is_none()) {
-        return Err(format!("no token is `{missing}`; set `pad_token`"));
-    }
-    let unk_token = match library.get_model() {
-        ModelWrapper::BPE(model) => model.unk_token.as_deref(),
-        ModelWrapper::WordPiece(model) => Some(model.unk_token.as_str()),
-        ModelWrapper::WordLevel(model) => Some(model.unk_token.as_str()),
-        ModelWrapper::Unigram(_) => unigram_unk_id(json).and_then(|id| vocabulary.tokens().nth(id)),
-    };
-    let roles = NAMES.into_iter().filter_map(|(role, names)| {
-        let named = match role {
-            Role::Unk => unk_token,
-            Role::Pad => pad_token.or(stored_pad),
-            _ => None,
-        };
-        let usual = names.iter().copied().filter(|name| library.get_added_vocabulary().is_special_token(name));
-        Some((role, named.into_iter().chain(usual).find_map(id)?))
-    });
-    Ok(roles.collect())
+pub struct Roles<'a> {
+    pub vocabulary: &'a Vocabulary,
+    pub added: &'a [(u32, AddedToken)],
+    /// What the file's model gives for unknown text, and what the file pads with.
+    pub unknown: Option<u32>,
+    pub pad_token: Option<&'a str>,
 }
 
-/// The library reads a unigram model's `unk_id`, but does not expose it.
-fn unigram_unk_id(json: &str) -> Option<usize> {
-    #[derive(Deserialize)]
-    struct File {
-        model: Unigram,
+impl Roles<'_> {
+    pub fn find(&self, named: &NamedTokens) -> Result<Vec<(Role, u32)>, String> {
+        let has_config = named.iter().any(|(role, _)| *role != Role::Pad);
+        let mut roles = Vec::new();
+        for (role, usual) in USUAL_NAMES {
+            let id = match (named.iter().find(|(known, _)| *known == role), role) {
+                (Some((_, token)), _) => {
+                    Some(self.vocabulary.find(token).ok_or_else(|| format!("no token is `{token}`; set `pad_token`"))?)
+                }
+                (None, Role::Pad) => self.pad_token.and_then(|it| self.vocabulary.find(it)).or(self.special(usual)),
+                (None, _) if has_config => None,
+                (None, Role::Unk) => self.unknown(),
+                (None, _) => self.special(usual),
+            };
+            roles.extend(id.map(|id| (role, id)));
+        }
+        Ok(roles)
     }
-    #[derive(Deserialize)]
-    struct Unigram {
-        unk_id: Option<usize>,
+
+    /// The token that decoding keeps, though it is special.
+    pub fn unknown(&self) -> Option<u32> {
+        self.unknown.or(self.special(USUAL_NAMES[0].1))
     }
-    serde_json::from_str::<File>(json).ok()?.model.unk_id
+
+    fn special(&self, names: &[&str]) -> Option<u32> {
+        let find = |name: &&str| self.added.iter().find(|(_, token)| token.special && token.content == *name);
+        names.iter().find_map(find).map(|&(id, _)| id)
+    }
 }

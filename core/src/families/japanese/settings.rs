@@ -13,8 +13,7 @@ use crate::families::KindSettings;
 use crate::families::sentencepiece::Ties;
 use crate::families::sentencepiece::embedded::Embedded;
 use crate::files::{LoadError, Loader, Location, required};
-use crate::model::{Decoder, Pipeline, Role, SpecialTokens, Template, Truncation, entities};
-use crate::text::Strings;
+use crate::model::{Decoder, Numbered, Pipeline, Role, SavedToken, SpecialTokens, Template, Truncation, entities};
 
 const MAX_WORD_CHARS: usize = 100;
 
@@ -39,6 +38,8 @@ pub struct Settings {
     pub sudachi: Option<sudachi::Settings>,
     pub jumanpp: Option<jumanpp::Settings>,
     pub entities: Option<entities::Settings>,
+    #[serde(skip)]
+    pub saved_tokens: Vec<SavedToken>,
 }
 
 #[derive(Clone, Copy, Default, PartialEq, Deserialize, Serialize)]
@@ -98,11 +99,12 @@ impl KindSettings for Settings {
     }
 
     fn load(&self, loader: &mut Loader) -> Result<Pipeline, LoadError> {
-        let (subwords, special_tokens, template) = self.subwords(loader)?;
+        let (subwords, special_tokens, template, saved) = self.subwords(loader)?;
         let entities =
             self.entities.as_ref().map(|settings| settings.load(&subwords.vocabulary, loader)).transpose()?;
         let splitter = self.splitter(loader)?;
-        Ok(Pipeline {
+        let lowercases = splitter.case.lowers_text;
+        let pipeline = Pipeline {
             special_tokens,
             template,
             entities,
@@ -110,30 +112,39 @@ impl KindSettings for Settings {
             truncation: Truncation::FavourText,
             is_blocking: splitter.is_blocking(),
             ..Pipeline::new(Japanese { splitter, subwords })
-        })
+        };
+        saved.add_to(pipeline, lowercases, loader).map_err(|cause| LoadError::new(loader.folder.display(), cause))
     }
 }
 
 impl Settings {
-    fn subwords(&self, loader: &mut Loader) -> Result<(Subwords, SpecialTokens, Template), LoadError> {
+    fn subwords(&self, loader: &mut Loader) -> Result<(Subwords, SpecialTokens, Template, Numbered), LoadError> {
         let subword_type = loader.option("subword_tokenizer_type", self.subword_tokenizer_type, SubwordType::default());
         let mut names = self.special_tokens(loader).to_vec();
         names.extend(self.entities.iter().flat_map(|entities| entities.markers(loader)));
-        let (path, model, vocabulary) = if subword_type == SubwordType::SentencePiece {
+        let (path, model, mut vocabulary) = if subword_type == SubwordType::SentencePiece {
             let file = loader.bytes("spm_file", &self.spm_file)?;
             let model = Embedded::new(&file, Ties::default())?;
-            let vocabulary = with_tokens(model.vocabulary().tokens().collect(), &names);
+            let vocabulary = Vocabulary::new(model.vocabulary().tokens().collect());
             (file.path, Some(model), vocabulary)
         } else {
             let (file, unknown) = (loader.text("vocab", &self.vocab)?, names[0]);
-            if !file.contents.lines().any(|line| line == unknown) {
+            let saved = self.saved_tokens.iter().map(|saved| saved.token.content.as_str());
+            if !file.contents.lines().chain(saved).any(|line| line == unknown) {
                 let cause = format!(
                     "no line is just `{unknown}`; give one token a line with no space after it, or set `unk_token`"
                 );
                 return Err(file.error(cause));
             }
-            (file.path, None, with_tokens(file.contents.lines().collect(), &names))
+            (file.path, None, Vocabulary::new(file.contents.lines().collect()))
         };
+        let own = vocabulary.len();
+        // These get the same ids below, and so need not reach the fingerprint.
+        let is_usual = |SavedToken { id, token }: &SavedToken| id.is_none() && names.contains(&&*token.content);
+        let saved = if self.saved_tokens.iter().all(is_usual) { &[] } else { &self.saved_tokens[..] };
+        let saved = Numbered::new(saved, &mut vocabulary, loader);
+        let saved = saved.map_err(|cause| LoadError::new(path.display(), cause))?;
+        append_missing(&mut vocabulary, &names);
 
         let ids: Vec<_> = names.iter().map(|name| vocabulary.id(name).expect("it was added")).collect();
         let [unk, sep, pad, cls, mask] = std::array::from_fn(|index| ids[index]);
@@ -145,14 +156,15 @@ impl Settings {
             Some(model) => subwords::Method::SentencePiece(model.into()),
             None if subword_type == SubwordType::Character => subwords::Method::Character,
             None => {
-                let ordinary = vocabulary.tokens().map(|token| if names.contains(&token) { "" } else { token });
+                let ordinary = (0..).zip(vocabulary.tokens());
+                let ordinary = ordinary.map(|(id, token)| if id >= own || names.contains(&token) { "" } else { token });
                 subwords::Method::WordPiece(WordPiece::new(ordinary, unknown, MAX_WORD_CHARS))
             }
         };
         let markers = ids.into_iter().filter(|&id| id != unk && id != unknown).collect();
         let cuts = loader.option("do_subword_tokenize", self.do_subword_tokenize, true);
         let special_tokens = special_tokens.map_err(|cause| LoadError::new(path.display(), cause))?;
-        Ok((Subwords { vocabulary, unknown, markers, method, cuts }, special_tokens, Template::bert(cls, sep)))
+        Ok((Subwords { vocabulary, unknown, markers, method, cuts }, special_tokens, Template::bert(cls, sep), saved))
     }
 
     /// In the order in which Transformers adds them to a vocabulary that lacks them.
@@ -186,12 +198,10 @@ impl Settings {
     }
 }
 
-/// The vocabulary of `tokens`, and after them of those `wanted` that they lack.
-fn with_tokens(mut tokens: Strings, wanted: &[&str]) -> Vocabulary {
+fn append_missing(vocabulary: &mut Vocabulary, wanted: &[&str]) {
     for &token in wanted {
-        if !tokens.iter().any(|known| known == token) {
-            tokens.push(token);
+        if vocabulary.id(token).is_none() {
+            vocabulary.insert(&[(vocabulary.len() as u32, token)].into());
         }
     }
-    Vocabulary::new(tokens)
 }

@@ -24,6 +24,7 @@ pub struct Rules {
     /// The scripts that make words. In other languages each of their characters is a token.
     pub scripts: Class,
     pub normalizer: Normalizer,
+    pub perl_normalizer: Normalizer,
 }
 
 /// By the index of a [`Language`]. The first two are for an unknown one, and for none.
@@ -52,12 +53,16 @@ pub fn find(code: &str) -> u16 {
 
 /// The code that sacremoses would need for the rules that `code` gets here.
 pub fn code_of_rules(code: &str) -> &str {
-    Some(ALL[usize::from(find(code))].code).filter(|&known| known != OTHER).unwrap_or(code)
+    Some(Rules::for_code(code).code).filter(|&known| known != OTHER).unwrap_or(code)
 }
 
 impl Rules {
     pub fn of(language: Option<Language>) -> &'static Self {
         &ALL[language.and_then(|language| language.index).map_or(1, usize::from)]
+    }
+
+    pub fn for_code(code: &str) -> &'static Self {
+        &ALL[usize::from(find(code))]
     }
 
     fn new(code: &'static str) -> Self {
@@ -73,6 +78,7 @@ impl Rules {
                 _ => 0,
             },
             normalizer: Normalizer::new(code),
+            perl_normalizer: Normalizer::perl(code),
         }
     }
 }

@@ -11,6 +11,7 @@ mod emit;
 mod escape;
 mod fast;
 mod language;
+pub mod preprocessing;
 mod protect;
 pub mod punctuation;
 mod quotes;
@@ -28,10 +29,12 @@ use super::bpe::{self, Subwords};
 use crate::families::KindSettings;
 use crate::files::{LoadError, Loader, Location};
 use crate::model::{
-    Encoded, JoinOptions, Languages, Pipeline, Result, Sampling, Scratch, SegmentOptions, Segmenter, Tokens,
+    Encoded, JoinOptions, Languages, Pipeline, Result, Sampling, Scratch, SegmentOptions, Segmenter, Side,
+    TokenizeError, Tokens,
 };
 use crate::text::AlignedString;
 use language::Rules;
+use preprocessing::Filter;
 use protect::{Pattern, Protector};
 use words::Word;
 
@@ -41,13 +44,19 @@ pub const KIND: &str = "moses";
 #[serde(deny_unknown_fields)]
 pub struct Settings {
     dialect: Option<Dialect>,
-    escape: Option<bool>,
-    aggressive_dash_splits: Option<bool>,
+    pub escape: Option<bool>,
+    pub aggressive_dash_splits: Option<bool>,
     #[serde(default)]
     protected_patterns: Vec<Pattern>,
     pub normalize_punctuation: Option<bool>,
     typographic_quotes: Option<bool>,
     pub bpe: Option<bpe::Settings>,
+    /// What a package's text goes through first.
+    #[serde(skip)]
+    pub filters: Vec<Filter>,
+    /// Set for a package, whose text is not to be taken for English.
+    #[serde(skip)]
+    pub needs_language: bool,
 }
 
 #[derive(Clone, Copy, PartialEq, Deserialize, Serialize)]
@@ -73,6 +82,17 @@ impl KindSettings for Settings {
     }
 
     fn load(&self, loader: &mut Loader) -> Result<Pipeline, LoadError> {
+        self.load_side(Side::Source, loader)
+    }
+
+    fn load_target(&self, loader: &mut Loader) -> Result<Option<Pipeline>, LoadError> {
+        let differs = self.bpe.as_ref().is_some_and(|bpe| bpe.target_codes.is_some());
+        differs.then(|| self.load_side(Side::Target, loader)).transpose()
+    }
+}
+
+impl Settings {
+    fn load_side(&self, side: Side, loader: &mut Loader) -> Result<Pipeline, LoadError> {
         let dialect = loader.option("dialect", self.dialect, Dialect::Sacremoses);
         let sources = self.protected_patterns.iter().map(|pattern| &pattern.source).collect();
         loader.option("protected_patterns", Some(sources), Vec::new());
@@ -85,9 +105,11 @@ impl KindSettings for Settings {
             escapes: loader.option("escape", self.escape, dialect == Dialect::Sacremoses),
             splits_dashes: loader.option("aggressive_dash_splits", self.aggressive_dash_splits, false),
             protected: self.protected_patterns.clone(),
+            needs_language: self.needs_language,
+            filters: loader.option("filters", Some(self.filters.clone()), Vec::new()),
             normalizes: loader.option("normalize_punctuation", self.normalize_punctuation, false),
             pairs_typographic_quotes: self.typographic_quotes.unwrap_or(true),
-            bpe: self.bpe.as_ref().map(|settings| Subwords::load(settings, loader)).transpose()?,
+            bpe: self.bpe.as_ref().map(|settings| Subwords::load(settings, side, loader)).transpose()?,
         };
         let languages = Languages::Rules { codes: language::codes(), find: |code| Some(language::find(code)) };
         Ok(Pipeline { languages, ..Pipeline::new(segmenter) })
@@ -99,6 +121,8 @@ struct Moses {
     escapes: bool,
     splits_dashes: bool,
     protected: Vec<Pattern>,
+    needs_language: bool,
+    filters: Vec<Filter>,
     normalizes: bool,
     pairs_typographic_quotes: bool,
     bpe: Option<Subwords>,
@@ -140,9 +164,15 @@ impl Segmenter for Moses {
     }
 
     fn segment(&self, text: &str, options: SegmentOptions, scratch: &mut Scratch, tokens: &mut Tokens) -> Result<()> {
+        if self.needs_language && options.lang.is_none() {
+            return Err(TokenizeError::MissingLanguage {
+                known: format!("rules for {}", language::codes().join(", ")),
+            });
+        }
         let rules = Rules::of(options.lang);
         let (context, Workspace { edited, protector, words, emit, .. }) = scratch.open();
         edited.set(text, tokens.positions.wants_offsets());
+        preprocessing::apply(&self.filters, rules, edited);
         if self.normalizes {
             rules.normalizer.normalize(edited);
         }

@@ -1,5 +1,5 @@
 //! Moses's punctuation normalizer, with the output of sacremoses's `MosesPunctNormalizer` at its
-//! defaults.
+//! defaults, or of the `normalize-punctuation.perl` that it was ported from.
 //!
 //! Each rule is a pass over what the rules before it left. A text is first scanned for the bytes that
 //! it has, which rules out nearly all of them.
@@ -29,10 +29,10 @@ const SPACING: &[Rule] = &[
     Near(") ", |text, at| text[at + 2..].starts_with(['.', '!', ':', '?', ';', ',']).then(|| remove_space(at + 1))),
     Replace("( ", "("),
     Replace(" )", ")"),
-    Near(" %", |text, at| text[..at].ends_with(is_digit).then(|| remove_space(at))),
     Replace(" :", ":"),
     Replace(" ;", ";"),
 ];
+const PERCENT: Rule = Near(" %", |text, at| text[..at].ends_with(is_digit).then(|| remove_space(at)));
 
 const QUOTES_AND_DASHES: &[Rule] = &[
     Replace("`", "'"),
@@ -49,13 +49,11 @@ const QUOTES_AND_DASHES: &[Rule] = &[
     Replace("’", "'"),
     Replace("''", "\""),
     Replace("…", "..."),
-    Replace("\u{a0}«\u{a0}", "\""),
-    Replace("«\u{a0}", "\""),
-    Replace("«", "\""),
-    Replace("\u{a0}»\u{a0}", "\""),
-    Replace("\u{a0}»", "\""),
-    Replace("»", "\""),
 ];
+
+const SPACED_GUILLEMETS: &[Rule] =
+    &[Replace("\u{a0}«\u{a0}", "\""), Replace("«\u{a0}", "\""), Replace("«", "\""), Replace("\u{a0}»\u{a0}", "\"")];
+const CLOSING_GUILLEMETS: &[Rule] = &[Replace("\u{a0}»", "\""), Replace("»", "\"")];
 
 const NO_BREAK_SPACES: &[Rule] = &[
     Replace("\u{a0}%", "%"),
@@ -73,8 +71,27 @@ const NO_BREAK_SPACES: &[Rule] = &[
 const MARKS_INSIDE_QUOTES: &[Rule] = &[Near("\"", move_quote_past_marks)];
 const MARKS_OUTSIDE_QUOTES: &[Rule] = &[Replace(",\"", "\","), Near(".\"", move_quote_before_dots)];
 
-const COMMA_IN_NUMBERS: Rule = Near(NO_BREAK_SPACE, |text, at| separate_digits(text, at, ","));
-const DOT_IN_NUMBERS: Rule = Near(NO_BREAK_SPACE, |text, at| separate_digits(text, at, "."));
+const COMMA_IN_NUMBERS: Rule = Near(NO_BREAK_SPACE, |text, at| separate_digits(text, at, ",", is_digit));
+const DOT_IN_NUMBERS: Rule = Near(NO_BREAK_SPACE, |text, at| separate_digits(text, at, ".", is_digit));
+
+/// Where the Perl script differs. It reads bytes, so only ASCII's digits are digits to it.
+mod perl {
+    use super::*;
+
+    pub const PERCENT: Rule = Near(" %", |text, at| text[..at].ends_with(is_digit).then(|| remove_space(at)));
+    pub const SPACED_GUILLEMETS: &[Rule] = &[
+        Replace("\u{a0}«\u{a0}", " \""),
+        Replace("«\u{a0}", "\""),
+        Replace("«", "\""),
+        Replace("\u{a0}»\u{a0}", "\" "),
+    ];
+    pub const COMMA_IN_NUMBERS: Rule = Near(NO_BREAK_SPACE, |text, at| separate_digits(text, at, ",", is_digit));
+    pub const DOT_IN_NUMBERS: Rule = Near(NO_BREAK_SPACE, |text, at| separate_digits(text, at, ".", is_digit));
+
+    fn is_digit(c: char) -> bool {
+        c.is_ascii_digit()
+    }
+}
 
 /// What a text has of the things that rules look for, a bit each.
 type Marks = u64;
@@ -84,11 +101,12 @@ pub struct Normalizer {
     /// The rules, each with the marks that it needs.
     rules: Vec<(Rule, Marks)>,
     mark_of: [Marks; 256],
+    trims: bool,
 }
 
 impl Normalizer {
     pub fn new(lang: &str) -> Self {
-        let numbers = if matches!(lang, "cs" | "cz" | "de" | "es" | "fr") { COMMA_IN_NUMBERS } else { DOT_IN_NUMBERS };
+        let numbers = if has_decimal_comma(lang) { COMMA_IN_NUMBERS } else { DOT_IN_NUMBERS };
         Self::with_rules(lang, &[numbers])
     }
 
@@ -98,19 +116,41 @@ impl Normalizer {
         Self::with_rules(lang, &[])
     }
 
+    /// The script would take a `’` that is not inside a word for a double quote. This does not, since
+    /// `replace-unicode-punctuation.perl` leaves it none.
+    pub fn perl(lang: &str) -> Self {
+        let marks = match lang {
+            "en" => MARKS_INSIDE_QUOTES,
+            "cs" | "cz" => &[],
+            _ => MARKS_OUTSIDE_QUOTES,
+        };
+        let numbers = if has_decimal_comma(lang) { perl::COMMA_IN_NUMBERS } else { perl::DOT_IN_NUMBERS };
+        Self { trims: false, ..Self::assemble(perl::PERCENT, perl::SPACED_GUILLEMETS, marks, &[numbers]) }
+    }
+
     fn with_rules(lang: &str, for_numbers: &[Rule]) -> Self {
         let marks = match lang {
             "en" => MARKS_INSIDE_QUOTES,
             "de" | "es" | "fr" => MARKS_OUTSIDE_QUOTES,
             _ => &[],
         };
-        let rules = [SPACING, QUOTES_AND_DASHES, NO_BREAK_SPACES, marks, for_numbers].concat();
+        Self::assemble(PERCENT, SPACED_GUILLEMETS, marks, for_numbers)
+    }
+
+    fn assemble(percent: Rule, guillemets: &[Rule], marks: &[Rule], numbers: &[Rule]) -> Self {
+        let rules =
+            [SPACING, &[percent], QUOTES_AND_DASHES, guillemets, CLOSING_GUILLEMETS, NO_BREAK_SPACES, marks, numbers]
+                .concat();
         let (mut mark_of, mut last) = ([0; 256], TWO_SPACES);
         for byte in rules.iter().flat_map(|rule| rule.needle().bytes()).collect::<BTreeSet<_>>() {
             last = last.rotate_left(1);
             mark_of[usize::from(byte)] = last;
         }
-        Self { rules: rules.into_iter().map(|rule| (rule, marks_in(&mark_of, rule.needle()))).collect(), mark_of }
+        Self {
+            rules: rules.into_iter().map(|rule| (rule, marks_in(&mark_of, rule.needle()))).collect(),
+            mark_of,
+            trims: true,
+        }
     }
 
     pub fn normalize(&self, edited: &mut AlignedString) {
@@ -120,7 +160,9 @@ impl Normalizer {
                 present = marks_in(&self.mark_of, edited.as_str());
             }
         }
-        edited.trim(is_space);
+        if self.trims {
+            edited.trim(is_space);
+        }
     }
 }
 
@@ -140,6 +182,10 @@ impl Rule {
             }
         }
     }
+}
+
+fn has_decimal_comma(lang: &str) -> bool {
+    matches!(lang, "cs" | "cz" | "de" | "es" | "fr")
 }
 
 fn marks_in(mark_of: &[Marks; 256], text: &str) -> Marks {
@@ -164,7 +210,7 @@ fn move_quote_before_dots(text: &str, last_dot: usize) -> Option<Edit<'_>> {
 }
 
 /// Replaces a no-break space between digits. No digit serves twice.
-fn separate_digits<'t>(text: &str, at: usize, separator: &'t str) -> Option<Edit<'t>> {
+fn separate_digits<'t>(text: &str, at: usize, separator: &'t str, is_digit: fn(char) -> bool) -> Option<Edit<'t>> {
     let end = at + NO_BREAK_SPACE.len();
     let digit = text[end..].chars().next().filter(|&c| is_digit(c) && text[..at].ends_with(is_digit))?;
     Some(Edit { skip: digit.len_utf8(), ..Edit::new(at..end, separator) })

@@ -51,7 +51,15 @@ impl Embedded {
 
     /// A pipeline with no other stage, for a model that takes its ids from elsewhere.
     pub fn into_pipeline(self) -> Pipeline {
-        Pipeline::new(self.0)
+        let unknown = self.unknown();
+        let mut pipeline = Pipeline::new(self.0);
+        pipeline.special_tokens.unknown = unknown;
+        pipeline
+    }
+
+    /// From now on a text starts with a space only if it is written with one.
+    pub fn drop_dummy_prefix(&mut self) {
+        self.0.normalizer.drop_dummy_prefix();
     }
 
     pub fn vocabulary(&self) -> &Vocabulary {

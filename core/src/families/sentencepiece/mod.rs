@@ -26,7 +26,7 @@ pub use unigram::Ties;
 
 use crate::algorithms::Vocabulary;
 use crate::families::KindSettings;
-use crate::files::{LoadError, Loader, Location, required};
+use crate::files::{File, LoadError, Loader, Location, required};
 use crate::model::{
     Context, Encoded, JoinOptions, Pipeline, Result, Role, Sampling, Scratch, SegmentOptions, Segmenter, SpecialTokens,
     Template, Tokens,
@@ -45,8 +45,9 @@ pub const REVISION: u32 = 1;
 #[serde(deny_unknown_fields)]
 pub struct Settings {
     pub model: Option<Location>,
+    pub target_model: Option<Location>,
     add_bos: Option<bool>,
-    add_eos: Option<bool>,
+    pub add_eos: Option<bool>,
     ties: Option<Ties>,
 }
 
@@ -56,7 +57,7 @@ impl KindSettings for Settings {
     }
 
     fn files(&self) -> Vec<&Location> {
-        self.model.iter().collect()
+        self.model.iter().chain(&self.target_model).collect()
     }
 
     fn check(&self) -> Result<(), String> {
@@ -64,10 +65,22 @@ impl KindSettings for Settings {
     }
 
     fn load(&self, loader: &mut Loader) -> Result<Pipeline, LoadError> {
+        self.load_model(loader.bytes("model", &self.model)?, loader)
+    }
+
+    fn load_target(&self, loader: &mut Loader) -> Result<Option<Pipeline>, LoadError> {
+        self.target_model
+            .as_ref()
+            .map(|model| self.load_model(loader.bytes("target_model", model)?, loader))
+            .transpose()
+    }
+}
+
+impl Settings {
+    fn load_model(&self, file: File<Vec<u8>>, loader: &mut Loader) -> Result<Pipeline, LoadError> {
         let added = [("add_bos", self.add_bos, Role::Bos), ("add_eos", self.add_eos, Role::Eos)];
         let added = added.map(|(key, given, role)| (key, loader.option(key, given, false), role));
         let ties = loader.option("ties", self.ties, Ties::default());
-        let file = loader.bytes("model", &self.model)?;
         let model = SentencePiece::new(&file.contents, ties, None).map_err(|cause| file.error(cause))?;
         let control = model.pieces.of_type(PieceType::Control);
         let special_tokens = SpecialTokens::new(&model.pieces.vocabulary, model.roles.clone(), control);

@@ -22,6 +22,8 @@ const MAX_RULE_BEGINNINGS: usize = 2_000_000;
 enum DummySpace {
     None,
     Prefix,
+    /// A prefix in place of the spaces that a text is written with, where those are dropped.
+    WrittenPrefix,
     Suffix,
 }
 
@@ -59,6 +61,10 @@ impl Normalizer {
         })
     }
 
+    pub fn drop_dummy_prefix(&mut self) {
+        self.dummy_space = DummySpace::WrittenPrefix;
+    }
+
     /// Writes the normal form of `text` to `out`, which is empty.
     pub fn normalize(&self, text: &str, out: &mut AlignedString) {
         self.normalize_with(text, out, |rest, after_space| self.inert_len(rest, after_space));
@@ -78,7 +84,8 @@ impl Normalizer {
         if at == text.len() {
             return;
         }
-        if self.dummy_space == DummySpace::Prefix {
+        let drops_prefix = || at > 0 && text.starts_with([' ', MARKER]);
+        if self.dummy_space == DummySpace::Prefix || (self.dummy_space == DummySpace::WrittenPrefix && drops_prefix()) {
             out.put(' ', at);
         }
         loop {

@@ -19,10 +19,10 @@ impl ModelProto {
         let invalid =
             |cause: &dyn std::fmt::Display| format!("this is not a SentencePiece model, or not all of one ({cause})");
         let model = Self::decode(file).map_err(|error| invalid(&error))?;
-        // A file cut between two fields still parses, and the normalizer comes last.
         match &model {
             Self { pieces, .. } if pieces.is_empty() => Err(invalid(&"it has no pieces")),
-            Self { normalizer_spec: None, .. } => Err(invalid(&"it has no normalizer")),
+            // A file cut between two pieces still parses, but has lost the specs that follow them.
+            Self { trainer_spec: None, normalizer_spec: None, .. } => Err(invalid(&"it ends among its pieces")),
             _ => Ok(model),
         }
     }

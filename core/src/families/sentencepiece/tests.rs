@@ -131,11 +131,12 @@ fn cached_words_stay_exact_where_totals_are_large_and_recentred() {
 }
 
 #[test]
-fn no_part_of_a_model_file_loads() {
+fn the_only_part_of_a_model_file_that_loads_is_all_but_its_normalizer() {
     let bytes = file("spm-char.model");
-    for len in 0..bytes.len() {
-        assert!(SentencePiece::new(&bytes[..len], Ties::default(), None).is_err(), "{len} of {} bytes", bytes.len());
-    }
+    let loading = (0..bytes.len()).filter(|&len| SentencePiece::new(&bytes[..len], Ties::default(), None).is_ok());
+    let specs = loading.map(|len| ModelProto::parse(&bytes[..len]).unwrap());
+    let specs = specs.map(|model| (model.trainer_spec.is_some(), model.normalizer_spec.is_some()));
+    assert_eq!(Vec::from_iter(specs), [(true, false)]);
 }
 
 #[test]

@@ -30,6 +30,8 @@ pub struct PackageEnv<'a> {
     pub hub: &'a dyn Hub,
     /// The keys beside `path`, which override whatever the package says.
     pub overrides: &'a TomlTable<'a>,
+    /// The one override that chooses between kinds, and so is no key of any.
+    pub use_fast: Option<bool>,
     pub dictionaries: &'a Dictionaries,
 }
 
@@ -91,11 +93,22 @@ impl<'a> Contents<'a> {
         Self { env, root, names: Names::Listed(names) }
     }
 
-    /// The first file that one of `patterns` names. A pattern may start with `*`, which finds nothing
+    /// The first file that one of `patterns` names. A pattern may have one `*`, which finds nothing
     /// on the hub.
     pub fn find(&self, patterns: &[&str]) -> Result<Option<Location>, LoadError> {
         let found = patterns.iter().find_map(|pattern| self.find_one(pattern).transpose()).transpose()?;
         found.as_deref().map(location).transpose()
+    }
+
+    /// As [`find`](Self::find), but the hub is not asked. Each name that it is asked for costs every
+    /// repository a request, and keeps one that was pulled earlier from starting offline.
+    pub fn find_listed(&self, patterns: &[&str]) -> Result<Option<Location>, LoadError> {
+        if matches!(self.names, Names::Listed(_)) { self.find(patterns) } else { Ok(None) }
+    }
+
+    /// Whether [`find_listed`](Self::find_listed) has any file to choose from.
+    pub fn lists(&self, pattern: &str) -> bool {
+        matches!(&self.names, Names::Listed(names) if names.iter().any(|name| is_match(pattern, name)))
     }
 
     /// The file that the model's TOML names under `key`, or else what [`find`](Self::find) gives.
@@ -105,10 +118,9 @@ impl<'a> Contents<'a> {
 
     fn find_one(&self, pattern: &str) -> Result<Option<String>, LoadError> {
         let address = |name: &str| format!("{}/{name}", self.root);
-        match (&self.names, pattern.strip_prefix('*')) {
-            (Names::Listed(names), None) => Ok(names.iter().any(|name| name == pattern).then(|| address(pattern))),
-            (Names::Listed(names), Some(ending)) => {
-                let mut found = names.iter().filter(|name| name.ends_with(ending) && !name.contains('/'));
+        match &self.names {
+            Names::Listed(names) => {
+                let mut found = names.iter().filter(|name| is_match(pattern, name));
                 match (found.next(), found.next()) {
                     (Some(one), Some(other)) => Err(self.error(format!(
                         "both `{one}` and `{other}` could be meant; name one in the model's TOML, or remove the other"
@@ -116,8 +128,8 @@ impl<'a> Contents<'a> {
                     (one, _) => Ok(one.map(|name| address(name))),
                 }
             }
-            (Names::OnHub(_), Some(_)) => Ok(None),
-            (Names::OnHub(absent), None) => {
+            Names::OnHub(_) if pattern.contains('*') => Ok(None),
+            Names::OnHub(absent) => {
                 let file = location(&address(pattern))?;
                 let is_there = !absent.borrow().contains(&file) && file.exists(self.env.folder, self.env.hub)?;
                 absent.borrow_mut().extend((!is_there).then_some(file));
@@ -126,8 +138,12 @@ impl<'a> Contents<'a> {
         }
     }
 
+    pub fn path(&self, file: &Location) -> Result<PathBuf, LoadError> {
+        file.resolve(self.env.folder, self.env.hub)
+    }
+
     pub fn read(&self, file: &Location) -> Result<File<String>, LoadError> {
-        let path = file.resolve(self.env.folder, self.env.hub)?;
+        let path = self.path(file)?;
         Ok(File { contents: read_text(&path)?, path })
     }
 
@@ -151,6 +167,12 @@ impl<'a> Contents<'a> {
             Names::OnHub(_) => LoadError::new(&self.root, cause),
         }
     }
+}
+
+/// A `*` stands for any part of a name at the top of the package.
+fn is_match(pattern: &str, name: &str) -> bool {
+    let Some((start, end)) = pattern.split_once('*') else { return name == pattern };
+    !name.contains('/') && name.strip_prefix(start).is_some_and(|rest| rest.ends_with(end))
 }
 
 /// Python writes `Infinity` and `NaN`, as in Mamba's configs, and JSON has neither. They become null.

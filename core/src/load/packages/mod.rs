@@ -15,7 +15,7 @@ use toml::Spanned;
 
 pub use contents::Dictionaries;
 
-use super::settings::ModelSettings;
+use super::settings::{ModelSettings, Sides};
 use crate::files::{Folder, Hub, LoadError, Location, TomlFile, TomlTable};
 use contents::PackageEnv;
 
@@ -43,14 +43,15 @@ pub struct Package {
 }
 
 #[derive(Deserialize)]
-struct PathKey {
+struct PackageKeys {
     path: Option<Spanned<String>>,
+    use_fast: Option<bool>,
 }
 
 impl Package {
     /// `keys` are those of `toml` that are not common to all models. They include `path`.
     pub fn parse(keys: TomlTable, toml: &TomlFile, dictionaries: &Dictionaries) -> Result<Self, LoadError> {
-        let PathKey { path } = keys.clone().finish()?;
+        let PackageKeys { path, .. } = keys.clone().finish()?;
         let (span, path) = path.map(|path| (path.span(), path.into_inner())).unwrap_or_default();
         Folder::try_from(path.clone()).map_err(|cause| toml.error(Some(span), cause))?;
         let named = paths_in(&keys.finish()?);
@@ -80,8 +81,11 @@ impl Package {
         folder: &Path,
         hub: &dyn Hub,
     ) -> Result<ModelSettings, LoadError> {
-        overrides.take::<PathKey>(&["path"])?;
-        recognize::find(&self.path, PackageEnv { folder, hub, overrides: &overrides, dictionaries: &self.dictionaries })
+        let PackageKeys { use_fast, .. } = overrides.take(&["path", "use_fast"])?;
+        let sides = Sides::take(&mut overrides)?;
+        let env = PackageEnv { folder, hub, overrides: &overrides, use_fast, dictionaries: &self.dictionaries };
+        let settings = recognize::find(&self.path, env)?;
+        Ok(ModelSettings { sides: sides.or(settings.sides), ..settings })
     }
 }
 

@@ -26,11 +26,26 @@ impl AlignedString {
     /// whether there was any.
     #[inline]
     pub fn edit(&mut self, mut first_edit: impl FnMut(&str) -> Option<Edit>) -> bool {
+        self.edit_with("", |rest, _| first_edit(rest))
+    }
+
+    /// Puts `new` in place of each range that `first_range` finds in the rest of the text.
+    pub fn replace_ranges(&mut self, new: &str, mut first_range: impl FnMut(&str) -> Option<Range<usize>>) -> bool {
+        self.edit_with(new, |rest, new| Some(Edit::new(first_range(rest)?, new)))
+    }
+
+    /// `first_edit` is handed `lent` too, since an edit can borrow only from its arguments.
+    #[inline]
+    fn edit_with(
+        &mut self,
+        lent: &str,
+        mut first_edit: impl for<'t> FnMut(&'t str, &'t str) -> Option<Edit<'t>>,
+    ) -> bool {
         let Self { text, spans, spare: (new_text, new_spans), .. } = self;
         let (mut copied, mut seen) = (0, 0);
         new_text.clear();
         new_spans.clear();
-        while let Some(Edit { range, new, skip }) = first_edit(&text[seen..]) {
+        while let Some(Edit { range, new, skip }) = first_edit(&text[seen..], lent) {
             let range = seen + range.start..seen + range.end;
             new_text.push_str(&text[copied..range.start]);
             let start = new_text.len();
@@ -59,6 +74,34 @@ impl AlignedString {
             let end = ends.find(|&end| rest.as_bytes()[..end].ends_with(old.as_bytes()))?;
             Some(Edit::new(end - old.len()..end, new))
         })
+    }
+
+    /// Lowercases a character at a time, so a final sigma gets no form of its own.
+    pub fn lowercase(&mut self) {
+        self.map_chars(|c, text| text.extend(c.to_lowercase()));
+    }
+
+    /// Replaces each character by what `write` appends for it.
+    pub fn map_chars(&mut self, mut write: impl FnMut(char, &mut String)) {
+        let Self { text, spans, spare: (new_text, new_spans), .. } = self;
+        new_text.clear();
+        new_spans.clear();
+        for (at, c) in text.char_indices() {
+            write(c, new_text);
+            if let Some((first, last)) = spans.get(at).zip(spans.get(at + c.len_utf8() - 1)) {
+                new_spans.resize(new_text.len(), Span { start: first.start, end: last.end });
+            }
+        }
+        mem::swap(text, new_text);
+        mem::swap(spans, new_spans);
+    }
+
+    /// Puts `c` before a text that is not empty. It stands for none of the original.
+    pub fn prepend(&mut self, c: char) {
+        self.text.insert(0, c);
+        if let Some(&Span { start, .. }) = self.spans.first() {
+            self.spans.splice(..0, iter::repeat_n(Span { start, end: start }, c.len_utf8()));
+        }
     }
 
     /// Removes the `unwanted` characters at both ends.

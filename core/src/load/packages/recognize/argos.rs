@@ -29,6 +29,7 @@ pub fn find(contents: &Contents) -> Result<Option<ModelSettings>, LoadError> {
         let mut settings: sentencepiece::Settings = keys.finish()?;
         settings.convention.get_or_insert(Convention::Ctranslate2);
         settings.model.get_or_insert(model);
+        settings.unk_token = settings.unk_token.or(ids.unk_token());
         settings.vocab = settings.vocab.or(ids.vocab);
         settings.target_vocab = settings.target_vocab.or(ids.target_vocab);
         ModelSettings::new(KIND, settings)

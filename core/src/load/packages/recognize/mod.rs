@@ -1,30 +1,32 @@
 //! Tells what a package is, and gives the settings of that kind.
 
 mod argos;
+mod bergamot;
 mod ctranslate2;
 mod file;
-mod japanese;
-mod pieces;
+mod indictrans;
+mod opus_mt;
+mod preprocess_script;
 mod transformers;
-mod transformers_config;
 
 use super::contents::{Contents, PackageEnv};
 use super::sentencepiece::Convention;
 use crate::files::{LoadError, Location, ModelInfo};
-use crate::load::settings::ModelSettings;
+use crate::load::settings::{ModelSettings, Sides};
 use ctranslate2::Ctranslate2;
-use transformers_config::{Class, TransformersConfig};
+use transformers::{Class, Folder, Python, SENTENCEPIECE_FILES, TransformersConfig};
 
 const UNRECOGNIZED: &str = "this is no model that tokend knows. It looked for:
   - Argos: metadata.json, with sentencepiece.model or bpe.model
-  - Marian: source.spm and target.spm, with vocab.json or vocab.yml
-  - Transformers: tokenizer_config.json or config.json, with sentencepiece.bpe.model, spiece.model or vocab.txt
+  - Marian: source.spm and target.spm, or source.bpe, with vocab.json or vocab.yml
+  - Bergamot: vocab.*.spm, or srcvocab.*.spm and trgvocab.*.spm
+  - Transformers: tokenizer_config.json or config.json, with a SentencePiece file or vocab.txt
   - CTranslate2: shared_vocabulary.json, with the SentencePiece file that its converter leaves out
-  - tokenizer.json
+  - tokenizer.json, or vocab.json with merges.txt
 Add what is missing, or describe the model with `kind`";
 
 /// On the hub, a path with any other ending is a folder.
-const FILE_ENDINGS: [&str; 7] = [".argosmodel", ".zip", ".model", ".spm", ".json", ".txt", ".codes"];
+const FILE_ENDINGS: [&str; 8] = [".argosmodel", ".zip", ".model", ".spm", ".json", ".txt", ".codes", ".gz"];
 
 pub fn find(path: &str, env: PackageEnv) -> Result<ModelSettings, LoadError> {
     let is_file = match Location::try_from(path.to_owned()) {
@@ -47,38 +49,53 @@ pub fn find(path: &str, env: PackageEnv) -> Result<ModelSettings, LoadError> {
 fn in_contents(contents: Contents) -> Result<ModelSettings, LoadError> {
     let config = TransformersConfig::read(&contents)?;
     let converted = Ctranslate2::read(&contents, "")?;
-    let native = match contents.env.overrides.peek("convention").map(Class::SentencePiece).or(config.class()) {
-        Some(Class::Other) => None,
-        Some(class) => transformers::find(class, &config, &contents, converted.as_ref())?,
-        None => match argos::find(&contents)? {
-            None => by_file_names(&config, &contents, converted.as_ref())?,
-            argos => argos,
+    indictrans::refuse(&contents, converted.as_ref())?;
+    let folder = Folder { contents: &contents, config: &config, converted: converted.as_ref() };
+    let found = match contents.env.overrides.peek("convention") {
+        Some(convention) => by_convention(convention, &folder)?,
+        None => match config.class()? {
+            Some(class) => folder.find(class)?,
+            None => argos::find(&contents).transpose().or_else(|| by_file_names(&folder).transpose()).transpose()?,
         },
     };
-    let unknown = || contents.error(format!("{UNRECOGNIZED}{}", config.hint()));
-    let settings = match native {
-        Some(settings) => settings,
-        None => transformers::find_json(&config, &contents)?.ok_or_else(unknown)?,
-    };
+    let settings = found.ok_or_else(|| contents.error(format!("{UNRECOGNIZED}{}", config.hint())))?;
     let info = ModelInfo { max_length: config.max_length(), ..settings.info };
-    contents.mark_absent().map(|()| ModelSettings { info, ..settings })
+    let sides = Sides { truncation_side: config.get("truncation_side")?, padding_side: config.get("padding_side")? };
+    contents.mark_absent().map(|()| ModelSettings { info, sides, ..settings })
+}
+
+fn by_convention(convention: Convention, folder: &Folder) -> Result<Option<ModelSettings>, LoadError> {
+    folder.find(&Class::inferred(Python::SentencePiece(convention)))
 }
 
 /// Infers the class from the file names, for a package whose configs name none.
-fn by_file_names(
+fn by_file_names(folder: &Folder) -> Result<Option<ModelSettings>, LoadError> {
+    let Folder { contents, config, converted } = *folder;
+    if let Some(settings) = of_translation_toolkit(config, contents, converted)? {
+        Ok(Some(settings))
+    } else if contents.find_for("target_model", &["source.spm"])?.is_some() {
+        by_convention(Convention::Marian, folder)
+    } else if let Some(converted) = converted {
+        by_convention(converted.convention(contents)?, folder)
+    } else if let Some(settings) = folder.find_json_without_class()? {
+        Ok(Some(settings))
+    } else if let Some(model) = contents.find(&SENTENCEPIECE_FILES)? {
+        // Under Transformers the file's own ids are seldom the model's, so nothing is guessed.
+        config.is_empty().then(|| file::sentencepiece_in(model, contents)).transpose()
+    } else {
+        folder.find_vocabulary_without_class()
+    }
+}
+
+/// The layouts that no class of Transformers reads.
+fn of_translation_toolkit(
     config: &TransformersConfig,
     contents: &Contents,
     converted: Option<&Ctranslate2>,
 ) -> Result<Option<ModelSettings>, LoadError> {
-    let class = if contents.find_for("target_model", &["source.spm"])?.is_some() {
-        Class::SentencePiece(Convention::Marian)
-    } else if let Some(converted) = converted {
-        Class::SentencePiece(converted.convention(contents)?)
-    } else if let Some(model) = contents.find(&pieces::FILE_NAMES)? {
-        // Under Transformers the file's own ids are seldom the model's, so nothing is guessed.
-        return config.is_empty().then(|| file::sentencepiece(model, contents.env)).transpose();
-    } else {
-        Class::Bert
-    };
-    transformers::find(class, config, contents, converted)
+    match (opus_mt::find_bpe(contents, converted)?, converted) {
+        (None, Some(converted)) => converted.find_two_sided(contents),
+        (None, None) if config.is_empty() => bergamot::find(contents),
+        (found, _) => Ok(found),
+    }
 }

@@ -18,6 +18,7 @@ pub enum Convention {
     Mbart,
     XlmRoberta,
     T5,
+    Llama,
     /// Nothing but the vocabulary of a converted model.
     Ctranslate2,
 }
@@ -40,6 +41,7 @@ impl Convention {
             Self::Mbart => "mbart",
             Self::XlmRoberta => "xlm-roberta",
             Self::T5 => "t5",
+            Self::Llama => "llama",
             Self::Ctranslate2 => "ctranslate2",
         }
     }
@@ -55,7 +57,7 @@ impl Convention {
             Self::Nllb => Some("eng_Latn"),
             Self::M2m100 => Some("en"),
             Self::Mbart50 | Self::Mbart => Some("en_XX"),
-            Self::Marian | Self::XlmRoberta | Self::T5 | Self::Ctranslate2 => None,
+            Self::Marian | Self::XlmRoberta | Self::T5 | Self::Llama | Self::Ctranslate2 => None,
         }
     }
 
@@ -80,12 +82,12 @@ impl Convention {
             (Self::Mbart50, _) => listed(codes::MBART50),
             (Self::Mbart, _) => listed(codes::MBART),
             (Self::T5, _) => (0..extra_ids).rev().map(|index| format!("<extra_id_{index}>")).collect(),
-            (Self::Marian | Self::XlmRoberta | Self::Ctranslate2, _) => Vec::new(),
+            (Self::Marian | Self::XlmRoberta | Self::Llama | Self::Ctranslate2, _) => Vec::new(),
         }
     }
 
     /// The code of the language that `token` stands for, if it has the usual shape of such a token.
-    pub(super) fn language_of(self, token: &str) -> Option<&str> {
+    pub fn language_of(self, token: &str) -> Option<&str> {
         let is_word = |word: &str| !word.is_empty() && word.bytes().all(|byte| byte.is_ascii_alphabetic());
         match self {
             Self::Marian => {
@@ -97,7 +99,7 @@ impl Convention {
                 let is_longer_code = language::is_code(token) && rest.starts_with(|c: char| c.is_ascii_uppercase());
                 (is_word(language) && is_word(rest) || is_longer_code).then_some(token)
             }
-            Self::XlmRoberta | Self::T5 | Self::Ctranslate2 => None,
+            Self::XlmRoberta | Self::T5 | Self::Llama | Self::Ctranslate2 => None,
         }
     }
 
@@ -111,13 +113,16 @@ impl Convention {
     pub(super) fn trimmed(self) -> Option<fn(char) -> bool> {
         match self {
             Self::Marian => Some(python::is_space),
-            Self::Ctranslate2 => None,
+            Self::Llama | Self::Ctranslate2 => None,
             _ => Some(|c| c == ' '),
         }
     }
 
     /// `bos` and `eos` are `None` where they are not added. The language comes first, or else last.
     pub(super) fn template(self, bos: Option<u32>, eos: Option<u32>, ends_with_language: bool) -> Template {
+        if self == Self::Llama {
+            return Template::around_each(bos, eos);
+        }
         let with_language = |token: Option<u32>, has_language: bool| -> Vec<_> {
             token.map(Slot::Token).into_iter().chain(has_language.then_some(Slot::Language)).collect()
         };

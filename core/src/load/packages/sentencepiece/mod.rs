@@ -6,9 +6,10 @@
 #[rustfmt::skip]
 mod codes;
 mod convention;
+mod ids;
 mod languages;
+mod layout;
 mod settings;
-mod vocabulary;
 
 pub use convention::Convention;
 pub use settings::Settings;

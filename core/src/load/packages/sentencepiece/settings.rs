@@ -1,22 +1,21 @@
 //! The keys that a package fills in, and that its TOML may override.
 
 use std::collections::BTreeMap;
+use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize};
 
 use super::convention::{Convention, LanguageCodes, MASK};
 use super::languages;
-use super::vocabulary::Layout;
 use crate::algorithms::Vocabulary;
+use crate::families::KindSettings;
+use crate::families::moses::preprocessing::{self, Filter};
 use crate::families::moses::punctuation::Normalizer;
 use crate::families::sentencepiece::embedded::Embedded;
 use crate::families::sentencepiece::{self, Ties};
-use crate::families::{KindSettings, huggingface};
 use crate::files::{LoadError, Loader, Location, required};
-use crate::model::{Normalize, Pipeline, Role, Side, SpecialTokens, Template, Truncation};
-use crate::text::language;
+use crate::model::{Normalize, Numbered, Pipeline, Role, SavedToken, Side, SpecialTokens, Template, Truncation};
 
-const DEFAULT_EXTRA_IDS: u16 = 100;
 /// NLLB's training text had these rules, in every language.
 const PUNCTUATION_RULES: &str = "en";
 
@@ -25,15 +24,19 @@ const PUNCTUATION_RULES: &str = "en";
 pub struct Settings {
     pub convention: Option<Convention>,
     pub model: Option<Location>,
-    /// A `tokenizer.json`, where there is no `model`.
-    pub file: Option<Location>,
+    /// A fast tokenizer, where there is no `model`.
+    #[serde(skip)]
+    pub fast: Option<Box<dyn KindSettings>>,
     pub target_model: Option<Location>,
     pub vocab: Option<Location>,
     pub target_vocab: Option<Location>,
     pub add_bos: Option<bool>,
     pub add_eos: Option<bool>,
-    normalize_punctuation: Option<bool>,
-    ties: Option<Ties>,
+    pub normalize_punctuation: Option<bool>,
+    /// What an original OPUS-MT release puts its text through.
+    #[serde(skip)]
+    pub filters: Vec<Filter>,
+    pub ties: Option<Ties>,
     pub legacy_behaviour: Option<bool>,
     pub language_codes: Option<LanguageCodes>,
     pub extra_ids: Option<u16>,
@@ -43,6 +46,15 @@ pub struct Settings {
     pub bos_token: Option<String>,
     pub eos_token: Option<String>,
     pub pad_token: Option<String>,
+    pub mask_token: Option<String>,
+    #[serde(skip)]
+    pub saved_tokens: Vec<SavedToken>,
+    /// Whether `vocab` is CTranslate2's, which has all the tokens that its model knows.
+    #[serde(skip)]
+    pub is_converted: bool,
+    /// Set where the text after an added token gets no `▁` of its own. It says whether the start of a text does.
+    #[serde(skip)]
+    pub prefixes_only_start: Option<bool>,
 }
 
 /// Which of Moses's punctuation rules apply, as the fingerprint has it.
@@ -56,7 +68,9 @@ enum Punctuation {
 impl KindSettings for Settings {
     fn check(&self) -> Result<(), String> {
         let convention = required("convention", self.convention)?;
-        required("model", self.model.as_ref().or(self.file.as_ref()))?;
+        if self.fast.is_none() {
+            required("model", self.model.as_ref())?;
+        }
         if self.model.is_some() && convention.needs_vocab() && self.vocab.is_none() {
             return Err(
                 "this model's ids are in a vocab.json or vocab.yml, which its folder lacks; add it, or give `vocab`"
@@ -75,8 +89,8 @@ impl KindSettings for Settings {
     }
 
     fn files(&self) -> Vec<&Location> {
-        let others = [&self.target_model, &self.vocab, &self.target_vocab].into_iter().flatten();
-        self.model.as_ref().or(self.file.as_ref()).into_iter().chain(others).collect()
+        let own = [&self.model, &self.target_model, &self.vocab, &self.target_vocab].into_iter().flatten();
+        self.fast.iter().flat_map(|fast| fast.files()).chain(own).collect()
     }
 
     fn load(&self, loader: &mut Loader) -> Result<Pipeline, LoadError> {
@@ -91,35 +105,43 @@ impl KindSettings for Settings {
 
 impl Settings {
     fn load_side(&self, side: Side, loader: &mut Loader) -> Result<Pipeline, LoadError> {
-        let is_target = side == Side::Target;
-        let ties = loader.option("ties", self.ties, Ties::default());
-        let mut sentencepiece = |key, location| {
-            let file = loader.bytes(key, location)?;
-            Ok::<_, LoadError>((Embedded::new(&file, ties)?.into_pipeline(), file.path))
-        };
-        let (pieces, path) = match (&self.model, &self.target_model) {
-            (_, Some(model)) if is_target => sentencepiece("target_model", model)?,
-            (Some(model), _) => sentencepiece("model", model)?,
-            (None, _) => {
-                let file = loader.text("file", &self.file)?;
-                (huggingface::pipeline(&file, None)?, file.path)
-            }
-        };
+        let (pieces, path) = self.pieces(side, loader)?;
         let vocab = match (&self.vocab, &self.target_vocab) {
-            (_, Some(vocab)) if is_target => Some(loader.text("target_vocab", vocab)?),
-            (vocab, _) => vocab.as_ref().map(|vocab| loader.text("vocab", vocab)).transpose()?,
+            (_, Some(vocab)) if side == Side::Target => Some(("target_vocab", vocab)),
+            (vocab, _) => vocab.as_ref().map(|vocab| ("vocab", vocab)),
         };
-        let listed = vocab.as_ref().map(|file| file.vocabulary()).transpose()?;
-        let path = vocab.map_or(path, |file| file.path);
-        self.complete(pieces, listed, loader).map_err(|cause| LoadError::new(path.display(), cause))
+        let vocab = vocab.map(|(key, vocab)| loader.vocabulary(key, vocab, self.unk_token.as_deref())).transpose()?;
+        let (path, listed) = vocab.map_or((path, None), |file| (file.path, Some(file.contents)));
+        self.complete(pieces, listed, side, loader).map_err(|cause| LoadError::new(path.display(), cause))
+    }
+
+    /// The pipeline that cuts a text into pieces, and the file that it comes from.
+    fn pieces(&self, side: Side, loader: &mut Loader) -> Result<(Pipeline, PathBuf), LoadError> {
+        let ties = loader.option("ties", self.ties, Ties::default());
+        let file = match (&self.fast, &self.target_model) {
+            (_, Some(model)) if side == Side::Target => loader.bytes("target_model", model)?,
+            (None, _) => loader.bytes("model", &self.model)?,
+            (Some(fast), _) => return Ok((fast.load(loader)?, loader.paths.last().cloned().unwrap_or_default())),
+        };
+        let mut model = Embedded::new(&file, ties)?;
+        if loader.option("prefixes_only_start", Some(self.prefixes_only_start), None).is_some() {
+            model.drop_dummy_prefix();
+        }
+        Ok((model.into_pipeline(), file.path))
     }
 
     /// Puts the other stages around the segmenter of `pieces`. `listed` is the model's vocabulary file.
-    fn complete(&self, pieces: Pipeline, listed: Option<Vocabulary>, loader: &mut Loader) -> Result<Pipeline, String> {
+    fn complete(
+        &self,
+        pieces: Pipeline,
+        listed: Option<Vocabulary>,
+        side: Side,
+        loader: &mut Loader,
+    ) -> Result<Pipeline, String> {
         let convention = required("convention", self.convention)?;
         let own = pieces.vocabulary().expect("both formats have one");
-        let (vocabulary, mut others) = self.vocabulary(convention, own, listed.as_ref(), loader)?;
-        let (roles, template) = self.roles(convention, &vocabulary, loader)?;
+        let (vocabulary, saved, mut others) = self.ids(convention, own, listed.as_ref(), loader)?;
+        let (roles, template) = self.roles(convention, &vocabulary, &saved, loader)?;
         others.retain(|id| roles.iter().all(|(_, with_role)| id != with_role));
         let languages = languages::find(convention, &vocabulary, &others);
         if languages.tokens().is_some() {
@@ -127,68 +149,57 @@ impl Settings {
             loader.option("lang", lang.map(Some), convention.library_default_language());
             loader.option("target_lang", Some(loader.info.target_lang.as_deref()), None);
         }
-        let special_tokens = SpecialTokens::new(&vocabulary, roles, others).map_err(|error| error.to_string())?;
-        let (normalizer, truncation) = (self.normalizer(convention, loader), Truncation::FavourText);
+        let mut special_tokens = SpecialTokens::new(&vocabulary, roles, others).map_err(|error| error.to_string())?;
+        special_tokens.found_by_segmenter = pieces.special_tokens.found_by_segmenter;
+        // These two take every id from SentencePiece, whichever token their config calls unknown.
+        if matches!(convention, Convention::T5 | Convention::Llama) && listed.is_none() {
+            special_tokens.unknown = pieces.special_tokens.unknown.or(special_tokens.unknown);
+        }
+        let (normalizer, truncation) = (self.normalizer(convention, side, loader), Truncation::FavourText);
         let mut pipeline =
             Pipeline { normalizer, template, languages, truncation, ..pieces.with_ids(vocabulary, special_tokens) };
-        pipeline.is_normalizer_implied = self.normalize_punctuation.is_none();
+        pipeline.is_normalizer_implied = convention == Convention::Nllb && self.normalize_punctuation.is_none();
         pipeline.decoder.trimmed = convention.trimmed();
-        Ok(pipeline)
+        if self.fast.is_some() { Ok(pipeline) } else { saved.add_to(pipeline, false, loader) }
+    }
+
+    fn normalizer(&self, convention: Convention, side: Side, loader: &mut Loader) -> Option<Box<Normalize>> {
+        if !self.filters.is_empty() {
+            return Some(preprocessing::normalizer(&self.filters, side, loader));
+        }
+        let (punctuation, prefixes) = (self.punctuation(convention, loader), self.prefixes_only_start == Some(true));
+        (punctuation.is_some() || prefixes).then(|| -> Box<Normalize> {
+            Box::new(move |text, options| {
+                punctuation.iter().for_each(|punctuation| punctuation.normalize(text));
+                if prefixes && !options.follows_token && !text.as_str().is_empty() {
+                    text.prepend('▁');
+                }
+            })
+        })
     }
 
     /// Without the rules that NLLB was trained with, curly quotes and dashes are unknown to it.
-    fn normalizer(&self, convention: Convention, loader: &mut Loader) -> Option<Box<Normalize>> {
+    fn punctuation(&self, convention: Convention, loader: &mut Loader) -> Option<Normalizer> {
         let default = (convention == Convention::Nllb).then_some(Punctuation::AllButNumbers);
         let given = self.normalize_punctuation.map(Punctuation::All).or(default);
-        let normalizer = match loader.option("normalize_punctuation", given, Punctuation::All(false)) {
-            Punctuation::All(false) => return None,
-            Punctuation::All(true) => Normalizer::new(PUNCTUATION_RULES),
-            Punctuation::AllButNumbers => Normalizer::keeping_numbers(PUNCTUATION_RULES),
-        };
-        Some(Box::new(move |text| normalizer.normalize(text)))
-    }
-
-    /// The model's tokens, and the ids of those that are special without a role.
-    fn vocabulary(
-        &self,
-        convention: Convention,
-        own: &Vocabulary,
-        listed: Option<&Vocabulary>,
-        loader: &mut Loader,
-    ) -> Result<(Vocabulary, Vec<u32>), String> {
-        let appended = convention.appended_tokens(
-            loader.option("language_codes", self.language_codes, LanguageCodes::M2m100),
-            loader.option("extra_ids", self.extra_ids, DEFAULT_EXTRA_IDS),
-        );
-        loader.option("added_tokens", Some(&self.added_tokens), &BTreeMap::new());
-        let is_shifted = convention.is_shifted() && listed.is_none() && self.model.is_some();
-        let mask = Vec::from_iter(is_shifted.then(|| MASK.to_owned()));
-
-        let mut layout = if is_shifted { Layout::shifted(own) } else { Layout::new(listed.unwrap_or(own)) };
-        layout.insert_added(&self.added_tokens)?;
-        layout.fill(&appended);
-        layout.fill(&mask);
-        let vocabulary = layout.finish();
-        let special = appended.iter().chain(self.added_tokens.keys()).filter(|token| !token.is_empty());
-        let mut ids: Vec<_> = special.filter_map(|token| vocabulary.id(token)).collect();
-        // A converted model lists the languages that were added to it only here, after the others.
-        if let Some(&first) = ids.iter().min().filter(|_| convention.names_languages() && listed.is_some()) {
-            let later = first..vocabulary.len() as u32;
-            ids.extend(later.filter(|&id| convention.language_of(vocabulary.token(id)).is_some_and(language::is_code)));
+        match loader.option("normalize_punctuation", given, Punctuation::All(false)) {
+            Punctuation::All(false) => None,
+            Punctuation::All(true) => Some(Normalizer::new(PUNCTUATION_RULES)),
+            Punctuation::AllButNumbers => Some(Normalizer::keeping_numbers(PUNCTUATION_RULES)),
         }
-        ids.sort_unstable();
-        ids.dedup();
-        Ok((vocabulary, ids))
     }
 
     fn roles(
         &self,
         convention: Convention,
         vocabulary: &Vocabulary,
+        saved: &Numbered,
         loader: &mut Loader,
     ) -> Result<(Vec<(Role, u32)>, Template), String> {
-        let add_bos = loader.option("add_bos", self.add_bos, convention == Convention::XlmRoberta);
-        let add_eos = loader.option("add_eos", self.add_eos, convention != Convention::Ctranslate2);
+        let add_bos =
+            loader.option("add_bos", self.add_bos, matches!(convention, Convention::XlmRoberta | Convention::Llama));
+        let add_eos =
+            loader.option("add_eos", self.add_eos, !matches!(convention, Convention::Llama | Convention::Ctranslate2));
         let is_legacy = loader.option("legacy_behaviour", self.legacy_behaviour, false);
         // OpenNMT calls the padding token `<blank>`.
         let pad = if vocabulary.id("<pad>").is_none() { "<blank>" } else { "<pad>" };
@@ -198,10 +209,10 @@ impl Settings {
             (Role::Bos, "bos_token", self.bos_token.as_deref(), "<s>", add_bos),
             (Role::Eos, "eos_token", self.eos_token.as_deref(), "</s>", add_eos),
             (Role::Pad, "pad_token", self.pad_token.as_deref(), pad, false),
-            (Role::Mask, "mask_token", None, MASK, false),
+            (Role::Mask, "mask_token", self.mask_token.as_deref(), MASK, false),
         ] {
             let token = loader.option(key, named, default);
-            match vocabulary.find(token) {
+            match saved.id(token).or_else(|| vocabulary.find(token)) {
                 Some(id) => roles.push((role, id)),
                 None if needed => return Err(format!("no token is `{token}`; set `{key}`")),
                 // A package may name a token that its converted model has no use for.

@@ -133,22 +133,45 @@ impl Jumanpp {
 /// The word that a line of an answer is about, or `None` for a homograph or a comment.
 ///
 /// A word's line has its surface, reading and lemma, and then four names, each with a number. A
-/// homograph's has `@` before all that. A surface that holds spaces is also its reading and lemma.
+/// homograph's has `@` before all that.
 fn parse_surface(line: &str) -> Result<Option<&str>, String> {
-    let is_number = |field: &str| !field.is_empty() && field.bytes().all(|byte| byte.is_ascii_digit());
-    let names_follow = |&fields: &usize| {
-        line.split(' ').skip(fields + 1).step_by(2).take(4).filter(|field| is_number(field)).count() == 4
-    };
-    match (3..line.split(' ').count()).find(names_follow) {
-        Some(before_names) if before_names % 3 == 0 => {
-            let len = line.split(' ').take(before_names / 3).map(|field| field.len() + 1).sum::<usize>() - 1;
-            let (surface, features) = line.split_at(len);
-            let mut escapes = ESCAPES.iter().chain(WIDENED.iter().filter(|_| features.contains(WIDENED_NOTE)));
+    match plain_surface(line).or_else(|| repeated_surface(line)) {
+        Some(surface) => {
+            let is_widened = line[surface.len()..].contains(WIDENED_NOTE);
+            let mut escapes = ESCAPES.iter().chain(WIDENED.iter().filter(|_| is_widened));
             Ok(Some(escapes.find(|(written, _)| *written == surface).map_or(surface, |(_, meant)| meant)))
         }
-        _ if line.starts_with(['@', '#']) || line.trim().is_empty() => Ok(None),
-        _ => Err("Juman++ answered in an unknown format; run it without options that change its output".into()),
+        None if line.starts_with(['@', '#']) || line.trim().is_empty() => Ok(None),
+        None => Err("Juman++ answered in an unknown format; run it without options that change its output".into()),
     }
+}
+
+/// A surface, reading and lemma that have no space, except perhaps at their start.
+fn plain_surface(line: &str) -> Option<&str> {
+    fn field(text: &str) -> Option<(&str, &str)> {
+        let start = usize::from(text.starts_with(' '));
+        let end = start + text[start..].find(' ')?;
+        Some((&text[..end], &text[end + 1..]))
+    }
+    let (surface, rest) = field(line)?;
+    let (_lemma, rest) = field(field(rest)?.1)?;
+    is_analysis(rest).then_some(surface)
+}
+
+/// Any other surface that holds spaces, such as an emoticon, is also its own reading and lemma.
+fn repeated_surface(line: &str) -> Option<&str> {
+    line.rmatch_indices(' ').map(|(end, _)| &line[..=end]).find_map(|spaced| {
+        let rest = line[spaced.len()..].strip_prefix(spaced)?.strip_prefix(spaced)?;
+        is_analysis(rest).then(|| &spaced[..spaced.len() - 1])
+    })
+}
+
+/// Whether `text` is the four names with their numbers, and then at most a word's features.
+fn is_analysis(text: &str) -> bool {
+    let is_number = |field: &str| !field.is_empty() && field.bytes().all(|byte| byte.is_ascii_digit());
+    let mut fields = text.split(' ');
+    (0..4).all(|_| fields.nth(1).is_some_and(is_number))
+        && fields.next().is_none_or(|features| features == "NIL" || features.starts_with(['"', '<']))
 }
 
 #[cfg(test)]
@@ -172,6 +195,14 @@ mod tests {
             ("＜ ＜ ＜", "\"元半角\"", Some("<")),
             ("＜ ＜ ＜", "NIL", Some("＜")),
             ("(^ ^) (^ ^) (^ ^)", "NIL", Some("(^ ^)")),
+            ("( ε¦) 0 ( ε¦) 0 ( ε¦) 0", "\"代表表記:顔文字/顔文字 顔文字\"", Some("( ε¦) 0")),
+            ("1 2 1 2 1 2", "NIL", Some("1 2")),
+            ("a 1 b 2 c 3 d 4 a 1 b 2 c 3 d 4 a 1 b 2 c 3 d 4", "NIL", Some("a 1 b 2 c 3 d 4")),
+            ("@ (^ ^) (^ ^) (^ ^)", "NIL", None),
+            ("@ _ @ @ _ @ @ _ @", "NIL", Some("@ _ @")),
+            (" ^  ^  ^", "NIL", Some(" ^")),
+            ("     ", "NIL", Some(" ")),
+            ("  空白 空白", "NIL", Some(" ")),
         ] {
             assert_eq!(parse_surface(&format!("{start} 名詞 6 普通名詞 1 * 0 * 0 {features}")), Ok(word), "{start}");
         }

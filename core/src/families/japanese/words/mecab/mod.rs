@@ -28,7 +28,7 @@ const FILES: [&str; 4] = ["sys.dic", "unk.dic", "char.bin", "matrix.bin"];
 pub struct Settings {
     pub dictionary: Option<DictionaryFiles>,
     #[serde(default)]
-    user_dictionaries: Vec<Location>,
+    pub user_dictionaries: Vec<Location>,
     pub normalize_text: Option<bool>,
 }
 

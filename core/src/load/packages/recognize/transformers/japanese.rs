@@ -3,11 +3,13 @@
 
 use serde::de::DeserializeOwned;
 
-use super::transformers_config::{TransformersConfig, fill};
+use super::config::{TransformersConfig, fill};
+use super::mecab_options::MecabOptions;
 use crate::families::japanese::{self, Settings, SubwordType, WordType};
 use crate::files::{Folder, LoadError, Location};
 use crate::load::packages::contents::Contents;
 use crate::load::settings::ModelSettings;
+use crate::model::SavedToken;
 
 pub fn find_vocabulary(config: &TransformersConfig, contents: &Contents) -> Result<Option<Location>, LoadError> {
     let mut subword_type = contents.env.overrides.peek("subword_tokenizer_type");
@@ -18,8 +20,13 @@ pub fn find_vocabulary(config: &TransformersConfig, contents: &Contents) -> Resu
     }
 }
 
-pub fn settings(vocab: Location, config: &TransformersConfig, contents: &Contents) -> Result<ModelSettings, LoadError> {
-    let mut settings: Settings = contents.env.keys().finish()?;
+pub fn settings(
+    vocab: Location,
+    config: &TransformersConfig,
+    saved_tokens: Vec<SavedToken>,
+    contents: &Contents,
+) -> Result<ModelSettings, LoadError> {
+    let mut settings = Settings { saved_tokens, ..contents.env.keys().finish()? };
     fill!(settings from config: word_tokenizer_type, subword_tokenizer_type, do_word_tokenize, do_subword_tokenize);
     fill!(settings from config: do_lower_case, never_split, unk_token, cls_token, sep_token, pad_token, mask_token);
     settings.lower_case_first = settings.lower_case_first.or(settings.do_lower_case);
@@ -32,7 +39,12 @@ pub fn settings(vocab: Location, config: &TransformersConfig, contents: &Content
             let (mecab, analyzer) =
                 (settings.mecab.get_or_insert_default(), Analyzer { name: "mecab", config, contents });
             analyzer.fill(&mut mecab.normalize_text, "normalize_text")?;
-            if mecab.dictionary.is_none() {
+            let options =
+                MecabOptions::read(config, contents, mecab.dictionary.is_none(), mecab.user_dictionaries.is_empty())?;
+            mecab.user_dictionaries.extend(options.user_dictionaries);
+            if let Some(folder) = options.dictionary {
+                mecab.dictionary = Some(folder.into());
+            } else if mecab.dictionary.is_none() {
                 let name = config.raw("mecab_kwargs/mecab_dic").map_or(Some("unidic_lite"), |name| name.as_str());
                 mecab.dictionary = Some(analyzer.dictionary::<Folder>(name)?.into());
             }
@@ -41,6 +53,11 @@ pub fn settings(vocab: Location, config: &TransformersConfig, contents: &Content
             let (sudachi, analyzer) =
                 (settings.sudachi.get_or_insert_default(), Analyzer { name: "sudachi", config, contents });
             fill!(sudachi from analyzer: normalize_text, trim_whitespace, split_mode, projection);
+            for key in ["sudachi_kwargs/sudachi_config_path", "sudachi_kwargs/sudachi_resource_dir"] {
+                if config.get::<String>(key)?.is_some() {
+                    return Err(config.invalid(key, "tokend runs Sudachi only with its default settings"));
+                }
+            }
             if sudachi.dictionary.is_none() {
                 let size = config.get("sudachi_kwargs/sudachi_dict_type")?.unwrap_or("core".to_owned());
                 sudachi.dictionary = Some(analyzer.dictionary(Some(&format!("sudachidict_{size}")))?);

@@ -1,5 +1,7 @@
 //! Reads a file that gives tokens their ids: one token a line, JSON, or Marian's YAML.
 
+mod lines;
+
 use std::collections::BTreeMap;
 
 use saphyr_parser::{Event, Parser};
@@ -11,23 +13,56 @@ use crate::text::Strings;
 
 /// Ids may have gaps, which take memory like any token.
 pub const MAX_IDS: u32 = 1 << 22;
+const CTRANSLATE2_NAMES: [&str; 3] = ["shared_vocabulary", "source_vocabulary", "target_vocabulary"];
+const DEFAULT_UNK_TOKEN: &str = "<unk>";
+const UNNAMED_DICTIONARY: &str = "these are tokens and counts, which give no ids. If it is fairseq's dictionary, name \
+    it dict.txt; what subword-nmt's get-vocab writes goes under `vocabulary`";
 
-impl File<String> {
-    /// Reads the format that the file's extension names, as Marian does. A token that is listed
-    /// twice is found under its lowest id, and an id that no token has is the empty token.
-    pub fn vocabulary(&self) -> Result<Vocabulary, LoadError> {
-        let extension = self.path.extension().unwrap_or_default().to_ascii_lowercase();
-        Ok(Vocabulary::preferring_first(match extension.to_str() {
-            Some("json") => from_json(self)?,
-            Some("yml" | "yaml") => from_yaml(self)?,
-            _ => from_lines(&self.contents),
-        }))
-    }
+#[derive(PartialEq)]
+pub(super) enum Format {
+    Json,
+    Yaml,
+    Lines,
 }
 
-/// Any white space but the plain one may be a token.
-fn from_lines(text: &str) -> Strings {
-    text.trim_end_matches(['\r', '\n', ' ']).lines().map(|line| line.trim_matches(' ')).collect()
+impl File<String> {
+    /// Reads the format that the file's name tells. A token that is listed twice is found under its
+    /// lowest id, and an id that no token has is the empty token.
+    ///
+    /// CTranslate2 appends the unknown token to a vocabulary that lacks it. `None` means `<unk>`.
+    pub fn vocabulary(&self, unk_token: Option<&str>) -> Result<Vocabulary, LoadError> {
+        let name = self.name();
+        let is_converted = name.split_once('.').is_some_and(|(stem, _)| CTRANSLATE2_NAMES.contains(&stem));
+        let mut tokens = match self.vocabulary_format() {
+            Format::Json => from_json(self)?,
+            Format::Yaml => from_yaml(self)?,
+            Format::Lines if is_converted => lines::ctranslate2(&self.contents).into_iter().collect(),
+            Format::Lines if !lines::has_counts(&self.contents) => lines::plain(&self.contents).into_iter().collect(),
+            Format::Lines if name.contains("dict") || name.ends_with(".txt") => {
+                lines::fairseq(self)?.into_iter().collect()
+            }
+            Format::Lines => return Err(self.error(UNNAMED_DICTIONARY)),
+        };
+        // Beside an `<unk>`, another unknown token that is missing was more likely mistyped.
+        let unk_token = unk_token.unwrap_or(DEFAULT_UNK_TOKEN);
+        if is_converted && !tokens.iter().any(|token| token == unk_token || token == DEFAULT_UNK_TOKEN) {
+            tokens.push(unk_token);
+        }
+        Ok(Vocabulary::preferring_first(tokens))
+    }
+
+    /// By the extension, as Marian has it.
+    pub(super) fn vocabulary_format(&self) -> Format {
+        match self.name().rsplit_once('.') {
+            Some((_, "json")) => Format::Json,
+            Some((_, "yml" | "yaml")) => Format::Yaml,
+            _ => Format::Lines,
+        }
+    }
+
+    fn name(&self) -> String {
+        self.path.file_name().unwrap_or_default().to_string_lossy().to_lowercase().trim_end_matches(".gz").into()
+    }
 }
 
 /// A list of tokens, as CTranslate2 writes it, or an object of ids.
@@ -92,7 +127,7 @@ mod tests {
     use super::*;
 
     fn read(path: &str, contents: &str) -> Result<Vocabulary, LoadError> {
-        File { path: path.into(), contents: contents.to_owned() }.vocabulary()
+        File { path: path.into(), contents: contents.to_owned() }.vocabulary(None)
     }
 
     fn tokens(path: &str, contents: &str) -> Vec<String> {
