@@ -24,6 +24,7 @@ import sentencepiece
 import tokenizers
 import transformers
 from tokenizers import AddedToken
+from transformers.models.nllb.tokenization_nllb import FAIRSEQ_LANGUAGE_CODES
 
 from scripts import DATA
 from scripts.common.server import Row, batch, serve
@@ -83,7 +84,9 @@ def bases(root: Path) -> Iterator[tuple[str, Path]]:
     packages, pieces = FILES / "packages", "sentencepiece.bpe.model"
     yield base("Marian", packages / "marian-separate", "source.spm target.spm vocab.json")
     yield base("M2M100", packages / "m2m100", f"{pieces} vocab.json", src_lang="de")
-    yield base("Nllb", packages / "nllb", pieces, src_lang="deu_Latn")
+    # Version 5 finds no languages in a SentencePiece file.
+    nllb_languages = {"extra_special_tokens": FAIRSEQ_LANGUAGE_CODES} if IS_VERSION_5 else {}
+    yield base("Nllb", packages / "nllb", pieces, src_lang="deu_Latn", **nllb_languages)
     for name in ["MBart", "MBart50"]:
         yield base(name, packages / "nllb", pieces, src_lang="de_DE")
     yield base("XLMRoberta", trained(root / "xlmr", pieces), pieces)
@@ -156,7 +159,10 @@ def means_fast(name: str, folder: Path, default: Any) -> bool:
         return True
     if "Bert" in name:
         arguments = default.init_kwargs
-        return has_ordinary and not arguments.get("never_split") and arguments.get("do_basic_tokenize", True)
+        added = [token.content for token in default.added_tokens_decoder.values()]
+        is_lost = any(token not in default.all_special_tokens and token != token.lower() for token in added)
+        is_fine_tuned = has_ordinary or (is_lost and arguments.get("do_lower_case", True))
+        return is_fine_tuned and not arguments.get("never_split") and arguments.get("do_basic_tokenize", True)
     return (folder / "tokenizer.json").exists() and (has_ordinary or name == "Llama")
 
 

@@ -118,6 +118,12 @@ impl<'m> Batch<'m> {
         let Columns { pipeline, plan, tokens, .. } = &mut self.columns;
         let after_tag = tokens.len();
         pipeline.encode(&text[tag_len..], plan.segment_options(), scratch, tokens)?;
+        if !pipeline.template.repeats_end
+            && let Some(&(closing, _)) = pipeline.template.single.last()
+            && plan.special_token(closing).is_some_and(|id| tokens.ids[after_tag..].last() == Some(&id))
+        {
+            tokens.truncate(tokens.len() - 1);
+        }
         if tag_len > 0 {
             tokens.positions.relocate(after_tag, tag_len, (after_tag - first) as u32);
         }

@@ -72,6 +72,10 @@ impl TokenFinder {
         Ok(Self { dialect, patterns: (!tokens.is_empty()).then_some(patterns), tokens, has_ordinary })
     }
 
+    pub fn tokens(&self) -> &[(u32, AddedToken)] {
+        &self.tokens
+    }
+
     /// Whether [`split`](Self::split) can find anything.
     #[inline]
     pub fn is_needed(&self, parse_special_tokens: bool) -> bool {

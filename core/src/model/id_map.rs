@@ -14,12 +14,16 @@ pub struct IdMap {
     unknown: u32,
     /// Set where the segmenter has ids of its own, which spares looking up their tokens.
     renumbering: Option<Renumbering>,
+    /// What the segmenter's own unknown token is renumbered to.
+    own_unknown: Option<u32>,
 }
 
 impl IdMap {
     /// `own` is the segmenter's vocabulary, here and below.
-    pub fn new(vocabulary: Vocabulary, unknown: u32, own: Option<&Vocabulary>) -> Self {
-        Self { renumbering: own.map(|own| Renumbering::new(own, &vocabulary)), vocabulary, unknown }
+    pub fn new(vocabulary: Vocabulary, unknown: u32, own: Option<&Vocabulary>, mut own_unknown: Option<u32>) -> Self {
+        let renumbering = own.map(|own| Renumbering::new(own, &vocabulary));
+        renumbering.iter().for_each(|renumbering| _ = renumbering.apply(own_unknown.as_mut_slice()));
+        Self { vocabulary, unknown, renumbering, own_unknown }
     }
 
     /// Gives the rows from `first` on their ids. `texts` are those that the segmenter gave them.
@@ -34,7 +38,12 @@ impl IdMap {
         for row in first..tokens.len() {
             let missing = || Some(own?.token(Renumbering::missing(tokens.ids[row])?));
             if let Some(text) = texts.next_if(|&(at, _)| at == row).map(|(_, text)| text).or_else(missing) {
-                tokens.set_id(row, text, self.vocabulary.find(text), self.unknown);
+                // An added token is known, though it has the spaces that it took in.
+                let id = tokens.ids[row];
+                match self.own_unknown.is_some_and(|unknown| id != unknown) && Renumbering::missing(id).is_none() {
+                    true => tokens.set_id(row, text, None, id),
+                    false => tokens.set_id(row, text, self.vocabulary.find(text), self.unknown),
+                }
             }
         }
     }

@@ -69,7 +69,7 @@ impl Pipeline {
     pub fn with_ids(self, vocabulary: Vocabulary, special_tokens: SpecialTokens) -> Self {
         let unknown = special_tokens.unknown.expect("a vocabulary without one is refused");
         let decoder = Decoder::skipping(&vocabulary, special_tokens.skipped());
-        let id_map = Some(IdMap::new(vocabulary, unknown, self.segmenter.vocabulary()));
+        let id_map = Some(IdMap::new(vocabulary, unknown, self.segmenter.vocabulary(), self.special_tokens.unknown));
         Self { special_tokens, id_map, decoder, ..self }
     }
 

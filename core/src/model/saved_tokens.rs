@@ -27,8 +27,17 @@ impl Numbered {
     /// Puts `saved` into `vocabulary`. A token without an id gets the next one. A token never replaces
     /// another: where a package gives both one id, each encodes to it, and it decodes to the first.
     pub fn new(saved: &[SavedToken], vocabulary: &mut Vocabulary, loader: &mut Loader) -> Result<Self, String> {
-        let mut next =
-            saved.iter().filter_map(|saved| saved.id?.checked_add(1)).fold(vocabulary.len() as u32, u32::max);
+        Self::starting_at(vocabulary.len() as u32, saved, vocabulary, loader)
+    }
+
+    /// As [`new`](Self::new), for a vocabulary whose tokens from `first_free` on Transformers does not count.
+    pub fn starting_at(
+        first_free: u32,
+        saved: &[SavedToken],
+        vocabulary: &mut Vocabulary,
+        loader: &mut Loader,
+    ) -> Result<Self, String> {
+        let mut next = saved.iter().filter_map(|saved| saved.id?.checked_add(1)).fold(first_free, u32::max);
         let (mut numbered, mut new) = (Vec::new(), BTreeMap::new());
         for SavedToken { id, token } in saved {
             let id = id.or_else(|| vocabulary.find(&token.content)).unwrap_or_else(|| {
@@ -83,7 +92,11 @@ impl Numbered {
         if lowercases && !ordinary.is_empty() {
             pipeline.normalizer = Some(Box::new(|text: &mut AlignedString, _| text.lowercase()));
         }
-        tokens.iter_mut().for_each(|(_, token)| token.normalized = !token.special && pipeline.normalizer.is_some());
+        for (_, token) in &mut tokens {
+            // Lowercasing passes over a token that was added with capitals.
+            let keeps_case = lowercases && token.normalized && token.content != token.content.to_lowercase();
+            token.normalized = !token.special && !keeps_case && pipeline.normalizer.is_some();
+        }
         let roles = pipeline.special_tokens.roles().to_vec();
         let mut special_tokens =
             SpecialTokens::from_added(tokens, roles, Dialect::Python).map_err(|it| it.to_string())?;

@@ -67,6 +67,18 @@ impl SpecialTokens {
         })
     }
 
+    /// The same tokens under other `roles`, and with the ids of `other` in place of those of `own`.
+    pub fn renumbered(
+        &self,
+        own: &Vocabulary,
+        other: &Vocabulary,
+        roles: Vec<(Role, u32)>,
+    ) -> Result<Self, BuildError> {
+        let tokens = self.written.tokens().iter().chain(self.normalized.tokens());
+        let tokens = tokens.filter_map(|(id, token)| Some((other.find(own.token(*id))?, token.clone()))).collect();
+        Ok(Self { found_by_segmenter: self.found_by_segmenter, ..Self::from_added(tokens, roles, Dialect::default())? })
+    }
+
     pub fn roles(&self) -> &[(Role, u32)] {
         &self.roles
     }

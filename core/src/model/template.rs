@@ -14,6 +14,8 @@ pub enum Slot {
 pub struct Template {
     pub single: Vec<(Slot, u32)>,
     pub pair: Vec<(Slot, u32)>,
+    /// Whether a text that ends in the closing token gets another.
+    pub repeats_end: bool,
 }
 
 impl Default for Template {
@@ -28,7 +30,7 @@ impl Template {
     fn new(first: &[Slot], second: &[Slot], pair_type_id: u32) -> Self {
         let single: Vec<_> = first.iter().map(|&slot| (slot, 0)).collect();
         let pair = single.iter().copied().chain(second.iter().map(|&slot| (slot, pair_type_id))).collect();
-        Self { single, pair }
+        Self { single, pair, repeats_end: true }
     }
 
     pub fn bert(cls: u32, sep: u32) -> Self {

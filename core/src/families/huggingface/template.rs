@@ -26,5 +26,9 @@ pub fn of(library: &Tokenizer, vocabulary: &Vocabulary) -> Result<Template, Stri
         };
         Ok::<_, String>(processed.get_ids().iter().map(slot).zip(processed.get_type_ids().iter().copied()).collect())
     };
-    Ok(Template { single: slots(None, &[TEXT])?, pair: slots(Some(stand_in(PAIR, 1)), &[TEXT, PAIR])? })
+    Ok(Template {
+        single: slots(None, &[TEXT])?,
+        pair: slots(Some(stand_in(PAIR, 1)), &[TEXT, PAIR])?,
+        repeats_end: true,
+    })
 }

@@ -136,6 +136,7 @@ impl Convention {
         Template {
             single: of_one_type(&[opening, &[Slot::Text], closing]),
             pair: of_one_type(&[opening, &[Slot::Text], &between, &[Slot::Pair], closing]),
+            repeats_end: true,
         }
     }
 }

@@ -27,6 +27,9 @@ impl Settings {
             loader.option("extra_ids", self.extra_ids, DEFAULT_EXTRA_IDS),
         );
         loader.option("added_tokens", Some(&self.added_tokens), &BTreeMap::new());
+        if self.fast.is_some() && convention.names_languages() && appended.iter().all(|token| own.id(token).is_none()) {
+            return Err("it has none of its class's languages, so Transformers would take each for unknown".into());
+        }
         let is_shifted = convention.is_shifted() && listed.is_none() && self.model.is_some();
         let mask = Vec::from_iter(is_shifted.then(|| MASK.to_owned()));
         // M2M100 counts its languages from the end of its vocabulary, whatever ids they are saved with.
@@ -55,7 +58,9 @@ impl Settings {
             let all = in_json.chain(self.added_tokens.clone()).collect();
             vocabulary = lay_out(loader.option("all_added_tokens", Some(&all), &self.added_tokens))?;
         }
-        let saved = Numbered::new(&saved, &mut vocabulary, loader)?;
+        let after_saved = self.saved_tokens.iter().filter_map(|saved| saved.id?.checked_add(1));
+        let first_free = after_saved.fold((vocabulary.len() - fixed.len().min(vocabulary.len())) as u32, u32::max);
+        let saved = Numbered::starting_at(first_free, &saved, &mut vocabulary, loader)?;
 
         let named = appended.iter().chain(self.added_tokens.keys());
         let mut special: Vec<_> = named.filter_map(|token| vocabulary.find(token)).collect();

@@ -149,15 +149,27 @@ impl Settings {
             loader.option("lang", lang.map(Some), convention.library_default_language());
             loader.option("target_lang", Some(loader.info.target_lang.as_deref()), None);
         }
-        let mut special_tokens = SpecialTokens::new(&vocabulary, roles, others).map_err(|error| error.to_string())?;
-        special_tokens.found_by_segmenter = pieces.special_tokens.found_by_segmenter;
-        // These two take every id from SentencePiece, whichever token their config calls unknown.
-        if matches!(convention, Convention::T5 | Convention::Llama) && listed.is_none() {
+        let mut special_tokens = match self.fast {
+            Some(_) => pieces.special_tokens.renumbered(own, &vocabulary, roles),
+            None => SpecialTokens::new(&vocabulary, roles, others),
+        }
+        .map_err(|error| error.to_string())?;
+        // These take every id from their pieces, whichever token their config calls unknown.
+        if (self.fast.is_some() || matches!(convention, Convention::T5 | Convention::Llama)) && listed.is_none() {
             special_tokens.unknown = pieces.special_tokens.unknown.or(special_tokens.unknown);
         }
-        let (normalizer, truncation) = (self.normalizer(convention, side, loader), Truncation::FavourText);
-        let mut pipeline =
-            Pipeline { normalizer, template, languages, truncation, ..pieces.with_ids(vocabulary, special_tokens) };
+        let mut pipeline = Pipeline { template, languages, ..pieces.with_ids(vocabulary, special_tokens) };
+        pipeline.normalizer = match (self.normalizer(convention, side, loader), pipeline.normalizer.take()) {
+            (Some(first), Some(second)) => Some(Box::new(move |text, options| {
+                first(text, options);
+                second(text, options);
+            })),
+            (first, second) => first.or(second),
+        };
+        if self.fast.is_none() {
+            pipeline.truncation = Truncation::FavourText;
+            pipeline.template.repeats_end = convention != Convention::T5;
+        }
         pipeline.is_normalizer_implied = convention == Convention::Nllb && self.normalize_punctuation.is_none();
         pipeline.decoder.trimmed = convention.trimmed();
         if self.fast.is_some() { Ok(pipeline) } else { saved.add_to(pipeline, false, loader) }

@@ -30,6 +30,10 @@ impl Arguments<'_> {
 
     pub fn apply(&self, json: &mut TokenizerJson) -> Result<(), LoadError> {
         let is_version_5 = self.config.is_version_5();
+        // In version 5 this one class takes its file as it is.
+        if is_version_5 && self.config.class_name() == Some("ConvBertTokenizer") {
+            return Ok(());
+        }
         self.byte_level_prefix(json)?;
         match self.fast {
             Fast::Bert | Fast::Mpnet => self.bert_normalizer(json)?,
@@ -44,6 +48,12 @@ impl Arguments<'_> {
         match (self.fast, is_version_5) {
             (Fast::Cohere | Fast::Gemma | Fast::Llama, false) => self.bos_and_eos(json, true),
             (Fast::GptNeox, false) => self.bos_and_eos(json, false),
+            (Fast::GptNeox, true) => Self::around_each(json, None, None),
+            (Fast::T5, true) => {
+                let pair = ["$A", self.needed(Role::Eos)?, "$B", self.needed(Role::Eos)?].map(|token| (token, 0));
+                json.set_template(&pair[..2], &pair);
+                Ok(())
+            }
             (Fast::Bert, true) => self.bert_template(json),
             (Fast::Roberta, true) => self.roberta_template(json),
             (Fast::XlmRoberta, true) => self.fairseq_template(json, Role::Bos, Role::Eos),
@@ -55,7 +65,7 @@ impl Arguments<'_> {
         let adds_space = self.config.flag("add_prefix_space", false)?;
         let is_alone = json.pre_tokenizer["type"] == "ByteLevel";
         let applies = match (self.fast, self.config.is_version_5()) {
-            (Fast::Gpt2 | Fast::Qwen2 | Fast::Roberta | Fast::Blenderbot | Fast::GptNeox, true) => true,
+            (Fast::Gpt2 | Fast::Qwen2 | Fast::Roberta | Fast::Blenderbot | Fast::GptNeox | Fast::Cohere, true) => true,
             (Fast::Bloom | Fast::Cohere, false) if adds_space => true,
             (Fast::Llama | Fast::T5, false) => is_alone && self.config.get::<bool>("add_prefix_space")?.is_some(),
             (_, false) => is_alone && self.config.raw("add_prefix_space") != Some(&Value::Null),
@@ -123,6 +133,10 @@ impl Arguments<'_> {
     fn bos_and_eos(&self, json: &mut TokenizerJson, adds_bos: bool) -> Result<(), LoadError> {
         let added = |key, default, role| self.config.flag(key, default)?.then(|| self.needed(role)).transpose();
         let (bos, eos) = (added("add_bos_token", adds_bos, Role::Bos)?, added("add_eos_token", false, Role::Eos)?);
+        Self::around_each(json, bos, eos)
+    }
+
+    fn around_each(json: &mut TokenizerJson, bos: Option<&str>, eos: Option<&str>) -> Result<(), LoadError> {
         let around = |text, type_id| [bos, Some(text), eos].into_iter().flatten().map(move |token| (token, type_id));
         json.set_template(&Vec::from_iter(around("$A", 0)), &Vec::from_iter(around("$A", 0).chain(around("$B", 1))));
         Ok(())

@@ -1,5 +1,6 @@
 //! `BertTokenizer`'s arguments.
 
+use super::class::Class;
 use super::config::{TransformersConfig, fill};
 use crate::families::bert::{self, Settings};
 use crate::files::{LoadError, Location};
@@ -13,6 +14,21 @@ pub fn has_python_arguments(config: &TransformersConfig) -> Result<bool, LoadErr
     Ok(!never_split.is_empty() || !config.flag("do_basic_tokenize", true)?)
 }
 
+/// The Python tokenizer lowercases a special token that the config does not name, and then cannot find it.
+pub fn lost_token<'t>(config: &TransformersConfig, saved: &'t [SavedToken]) -> Result<Option<&'t str>, LoadError> {
+    let named = config.named_tokens(Class::named("Bert").expect("it is listed"))?;
+    let special = saved.iter().filter(|saved| saved.token.special).map(|saved| saved.token.content.as_str());
+    let mut unnamed = special.filter(|token| named.iter().all(|named| named.content != *token));
+    Ok(unnamed.find(|token| *token != token.to_lowercase()))
+}
+
+pub fn refuse_lost_token(config: &TransformersConfig, saved: &[SavedToken]) -> Result<(), LoadError> {
+    lost_token(config, saved)?.map_or(Ok(()), |token| {
+        let cause = format!("it lowercases `{token}` away; list that under `additional_special_tokens`");
+        Err(config.invalid("do_lower_case", cause))
+    })
+}
+
 pub fn settings(
     vocab: Location,
     config: &TransformersConfig,
@@ -24,6 +40,9 @@ pub fn settings(
     fill!(settings from config: unk_token, cls_token, sep_token, pad_token, mask_token);
     if matches!(config.class(), Ok(None)) && settings.do_lower_case.is_none() {
         settings.infer_case(&contents.read(&vocab)?.contents);
+    }
+    if settings.do_lower_case != Some(false) && settings.do_basic_tokenize != Some(false) {
+        refuse_lost_token(config, &settings.saved_tokens)?;
     }
     if settings.never_split.is_none() && settings.do_basic_tokenize != Some(false) {
         settings.never_split = Some(never_split(&settings, &vocab, config, contents)?.into_iter().collect());

@@ -6,7 +6,7 @@ use serde::Deserialize;
 use serde::de::DeserializeOwned;
 use serde_json::{Map, Value};
 
-use super::class::{Class, GENERIC, ROLES};
+use super::class::{Class, Fast, GENERIC, ROLES};
 use crate::files::LoadError;
 use crate::load::packages::contents::Contents;
 use crate::model::{AddedToken, Role, SavedToken};
@@ -71,7 +71,7 @@ impl TransformersConfig {
         })
     }
 
-    fn class_name(&self) -> Option<&str> {
+    pub fn class_name(&self) -> Option<&str> {
         self.arguments.get("tokenizer_class").and_then(Value::as_str).or(self.model.tokenizer_class.as_deref())
     }
 
@@ -154,7 +154,8 @@ impl TransformersConfig {
             };
             // The classes of RoBERTa's line give their mask the space before it, unless its flags are saved.
             let is_plain_mask = role == Role::Mask && !self.raw(key).is_some_and(Value::is_object);
-            let lstrip = is_plain_mask && class.default_token(index) == Some("<mask>");
+            let is_changed = self.is_version_5() && class.fast == Some(Fast::Roberta);
+            let lstrip = is_plain_mask && class.default_token(index) == Some("<mask>") && !is_changed;
             roles.extend(token.map(|token| (role, AddedToken { lstrip: token.lstrip || lstrip, ..token })));
         }
         Ok(roles)
@@ -168,7 +169,9 @@ impl TransformersConfig {
             .iter()
             .filter(|(key, value)| self.is_version_5() && is_own_role(key) && (value.is_string() || value.is_object()));
         let mut values = Vec::new();
-        for key in ["additional_special_tokens", "extra_special_tokens"] {
+        // Version 5 has renamed the list, and reads the old name only where the new one lists nothing.
+        let is_renamed = self.is_version_5() && self.raw("extra_special_tokens").is_some_and(|list| !list[0].is_null());
+        for key in ["additional_special_tokens", "extra_special_tokens"].into_iter().skip(is_renamed.into()) {
             for list in [&self.arguments, &self.special_tokens].into_iter().filter_map(|file| file.get(key)) {
                 let named = list.as_object().into_iter().flat_map(Map::values);
                 values.extend(list.as_array().into_iter().flatten().chain(named).map(|value| (key, value)));
@@ -178,7 +181,7 @@ impl TransformersConfig {
         values.filter_map(|(key, value)| self.token(key, value).transpose()).collect()
     }
 
-    fn named_tokens(&self, class: &Class) -> Result<Vec<AddedToken>, LoadError> {
+    pub fn named_tokens(&self, class: &Class) -> Result<Vec<AddedToken>, LoadError> {
         Ok(self.roles(class)?.into_iter().map(|(_, token)| token).chain(self.additional_tokens()?).collect())
     }
 

@@ -30,6 +30,9 @@ pub fn settings(
     fill!(settings from config: word_tokenizer_type, subword_tokenizer_type, do_word_tokenize, do_subword_tokenize);
     fill!(settings from config: do_lower_case, never_split, unk_token, cls_token, sep_token, pad_token, mask_token);
     settings.lower_case_first = settings.lower_case_first.or(settings.do_lower_case);
+    if settings.lower_case_first == Some(true) {
+        super::bert::refuse_lost_token(config, &settings.saved_tokens)?;
+    }
     match settings.subword_tokenizer_type {
         Some(SubwordType::SentencePiece) => settings.spm_file = Some(vocab),
         _ => settings.vocab = Some(vocab),

@@ -115,7 +115,11 @@ impl Folder<'_> {
             Some(convention) if convention.names_languages() => has_json && has_ordinary,
             _ if self.wants_own_files() => false,
             Some(convention) => has_json && (has_ordinary || convention == Convention::Llama),
-            None => has_ordinary && self.config.class()?.is_some() && !bert::has_python_arguments(self.config)?,
+            None if self.config.class()?.is_none() || bert::has_python_arguments(self.config)? => false,
+            None => {
+                has_ordinary
+                    || (self.config.flag("do_lower_case", true)? && bert::lost_token(self.config, saved)?.is_some())
+            }
         })
     }
 

@@ -109,7 +109,7 @@ fn fill_tokens(settings: &mut Settings, convention: Convention, config: &Transfo
             settings.added_tokens.entry(token.content.clone()).or_insert(id.expect("they are listed by id"));
         }
     }
-    if convention == Convention::Nllb {
+    if convention == Convention::Nllb && settings.fast.is_none() {
         number_nllb_tokens(settings, config)?;
     }
     Ok(())
