@@ -32,7 +32,14 @@ from scripts.common.server import Row, batch, serve
 FILES = DATA / "files"
 CORPUS = DATA / "corpus.txt"
 IS_VERSION_5 = transformers.__version__.startswith("5")
-TEXTS = ["The river ran", " Café ÉTÉ 日本語, so", "a zorbix ran", "zorbix", "Zorbix, azorbixes  zorbix  so", "my_file x-y"]
+TEXTS = [
+    "The river ran",
+    " Café ÉTÉ 日本語, so",
+    "a zorbix ran",
+    "zorbix",
+    "Zorbix, azorbixes  zorbix  so",
+    "my_file x-y",
+]
 TEXTS += ["the [E1] river[E1]ran  [E1]", "[E1]so", "a <extra> and <mask> b [MASK] c", "one two", "川の水", ""]
 REQUESTS: list[Row] = [{}, {"max_length": 6}, {"padding": "longest"}]
 
@@ -179,7 +186,9 @@ def difference(url: str, model: str, wanted: list[list[list[int]] | None]) -> st
     common = {"model": model, "fields": ["ids"], "parse_special_tokens": True}
     bodies = [{"texts": TEXTS, **request} for request in REQUESTS] + [{"texts": [{"text": TEXTS[0], "pair": TEXTS[2]}]}]
     for body, rows in zip(bodies, wanted, strict=True):
-        for text, want, got in zip(body["texts"], rows, batch(url, "encode", common | body), strict=True) if rows else ():
+        for text, want, got in (
+            zip(body["texts"], rows, batch(url, "encode", common | body), strict=True) if rows else ()
+        ):
             if got.get("ids") != want:
                 return f"{text!r} {body | {'texts': '…'}}: want {want}, got {got.get('ids', got)}"
     return None

@@ -66,6 +66,12 @@ def case(name: str, file: Path) -> Case:
     # The library would skip the unknown token too.
     skipped = {each for each, token in tokenizer.get_added_tokens_decoder().items() if token.special}
     skipped -= {unknown_id(tokenizer)}
+    # With a unigram model, it would also find a special token among the pieces.
+    model = json.loads(tokenizer.to_str())["model"]
+    if model["type"] == "Unigram":
+        special = skipped | {model["unk_id"]}
+        pieces = [("" if each in special else piece, score) for each, (piece, score) in enumerate(model["vocab"])]
+        tokenizer.model = models.Unigram(pieces, model["unk_id"], model["byte_fallback"])
 
     def encode(request: Row) -> Row:
         tokenizer.encode_special_tokens = not request.get("parse_special_tokens")

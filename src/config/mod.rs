@@ -18,6 +18,7 @@ pub use source::Source;
 const BUILT_IN: &[(&str, &str)] = &[
     ("bert-multilingual", include_str!("../../config/models/bert-multilingual.toml")),
     ("bert-uncased", include_str!("../../config/models/bert-uncased.toml")),
+    ("gpt2", include_str!("../../config/models/gpt2.toml")),
     ("icu", include_str!("../../config/models/icu.toml")),
     ("moses", include_str!("../../config/models/moses.toml")),
     ("opennmt", include_str!("../../config/models/opennmt.toml")),

@@ -27,6 +27,10 @@ pub struct Settings {
     #[arg(long, env = "TOKEND_LISTEN", value_name = "ADDR")]
     listen: Option<String>,
 
+    /// The model for other servers' routes, such as /tokenize [default: the only model, if there is just one]
+    #[arg(long, env = "TOKEND_DEFAULT_MODEL", value_name = "NAME")]
+    pub default_model: Option<String>,
+
     /// Threads that tokenize [default: one for each available core]
     #[arg(long, env = "TOKEND_THREADS", value_name = "N")]
     threads: Option<NonZeroUsize>,
@@ -174,6 +178,7 @@ impl Settings {
     pub fn or(self, other: Self) -> Self {
         Self {
             listen: self.listen.or(other.listen),
+            default_model: self.default_model.or(other.default_model),
             threads: self.threads.or(other.threads),
             cache_bytes: self.cache_bytes.or(other.cache_bytes),
             max_body_bytes: self.max_body_bytes.or(other.max_body_bytes),

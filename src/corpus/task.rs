@@ -170,8 +170,8 @@ impl EncodeFlags {
             add_special_tokens: self.add_special_tokens,
             parse_special_tokens: self.parse_special_tokens,
             max_length: self.max_length,
-            padding: None,
             sample: self.sample.map(Into::into),
+            ..Default::default()
         };
         EncodePlan::new(model, &options)
     }
@@ -182,10 +182,11 @@ impl DecodeFlags {
         if format == Format::Ids && model.source.vocabulary().is_none() {
             return Err(TokenizeError::NoVocabulary);
         }
-        let (lang, target_lang) = (self.lang.as_deref(), self.target_lang.as_deref());
+        let (lang, target_lang, skip_special_tokens) =
+            (self.lang.as_deref(), self.target_lang.as_deref(), self.skip_special_tokens);
         DecodePlan::new(
             model,
-            &DecodeOptions { side: self.side, lang, target_lang, skip_special_tokens: self.skip_special_tokens },
+            &DecodeOptions { side: self.side, lang, target_lang, skip_special_tokens, ..Default::default() },
         )
     }
 }

@@ -34,8 +34,9 @@ impl Caller {
 pub enum Request<'a> {
     /// With its text, its pair and its lists of entities, each if it has one.
     Encode(EncodePlan, &'a [Option<&'a str>]),
-    /// With the JSON key that held the list, `ids` or `tokens`, since one list can mean either.
-    Decode(DecodePlan, &'static str, &'a str),
+    /// With the JSON key that held the list, `ids` or `tokens`, since one list can mean either, and the
+    /// ids to ignore.
+    Decode(DecodePlan, &'static str, &'a str, &'a [i64]),
 }
 
 /// All that an answer depends on, packed into bytes. Most requests miss, and what a miss costs is

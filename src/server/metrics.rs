@@ -24,11 +24,23 @@ pub enum Route {
     BatchDecode,
     DocumentEncode,
     DocumentDecode,
+    Tokenize,
+    TeiDecode,
+    Detokenize,
 }
 
 impl Route {
-    const ALL: [Self; 6] =
-        [Self::Encode, Self::BatchEncode, Self::Decode, Self::BatchDecode, Self::DocumentEncode, Self::DocumentDecode];
+    const ALL: [Self; 9] = [
+        Self::Encode,
+        Self::BatchEncode,
+        Self::Decode,
+        Self::BatchDecode,
+        Self::DocumentEncode,
+        Self::DocumentDecode,
+        Self::Tokenize,
+        Self::TeiDecode,
+        Self::Detokenize,
+    ];
 
     pub fn path(self) -> &'static str {
         match self {
@@ -38,13 +50,16 @@ impl Route {
             Self::BatchDecode => "/v1/batch/decode",
             Self::DocumentEncode => "/v1/documents/encode",
             Self::DocumentDecode => "/v1/documents/decode",
+            Self::Tokenize => "/tokenize",
+            Self::TeiDecode => "/decode",
+            Self::Detokenize => "/detokenize",
         }
     }
 
     fn operation(self) -> &'static str {
         match self {
-            Self::Encode | Self::BatchEncode | Self::DocumentEncode => "encode",
-            Self::Decode | Self::BatchDecode | Self::DocumentDecode => "decode",
+            Self::Encode | Self::BatchEncode | Self::DocumentEncode | Self::Tokenize => "encode",
+            Self::Decode | Self::BatchDecode | Self::DocumentDecode | Self::TeiDecode | Self::Detokenize => "decode",
         }
     }
 }

@@ -40,6 +40,7 @@ pub struct Service {
     pub cache: Cache,
     pub metrics: Metrics,
     pub limits: Limits,
+    pub default_model: Option<String>,
     /// Requests and answers have a budget each, or a queue of requests would leave no room to
     /// answer any of them.
     pub bodies: Arc<Budget>,
@@ -72,6 +73,7 @@ impl Service {
             answers: Budget::new(limits.unsent_bytes, SMALL_ANSWER_BYTES),
             api_keys: BearerKeys::for_api(settings)?,
             admin_keys: BearerKeys::for_admin(settings)?,
+            default_model: settings.default_model.clone(),
             download_dir: source.download_dir(settings),
             stopping: AtomicBool::new(false),
             limits,

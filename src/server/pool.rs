@@ -46,6 +46,10 @@ impl Pool {
         receiver.await.expect("a job answers a caller that waits").unwrap_or_else(|panic| panic::resume_unwind(panic))
     }
 
+    pub fn size(&self) -> usize {
+        self.threads.current_num_threads()
+    }
+
     /// The threads that a job on the pool spreads its batch over.
     pub fn threads(&self) -> Threads<'_> {
         Threads::Pool(&self.threads)

@@ -25,9 +25,9 @@ fn a_model_describes_itself_and_lists_its_vocabulary() {
     let special = |token, id| json!({"token": token, "id": id});
     let expected = json!({
         "name": "my bert", "kind": "bert", "description": "Mine", "optional": false, "state": "ready",
-        "fingerprint": FINGERPRINT, "vocab_size": 6, "languages": [],
+        "fingerprint": FINGERPRINT, "engine": "native", "vocab_size": 6, "languages": [],
         "special_tokens": {"pad": special("[PAD]", 0), "unk": special("[UNK]", 1), "cls": special("[CLS]", 2), "sep": special("[SEP]", 3)},
-        "fields": ["tokens", "ids", "offsets", "word_ids", "type_ids", "attention_mask", "special_tokens_mask"],
+        "fields": ["tokens", "ids", "offsets", "word_ids", "type_ids", "attention_mask", "special_tokens_mask", "unknown"],
     });
     assert_eq!(server.get("/v1/models/my%20bert").ok(), expected);
     assert_eq!(server.get("/v1/models").ok(), json!({"models": [expected]}));

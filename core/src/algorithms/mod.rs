@@ -1,16 +1,21 @@
 //! Algorithms that families share. None of them knows a file format.
 
 pub mod byte_level;
+pub mod charsmap;
 pub mod merges;
+mod neighbours;
 mod radix_heap;
 pub mod sampler;
+pub mod split;
 mod token_bytes;
 mod trie;
+pub mod unigram;
 mod vocabulary;
 pub mod word_breaks;
 pub mod word_cache;
 pub mod wordpiece;
 
+pub use neighbours::Neighbours;
 pub use token_bytes::TokenBytes;
 pub use trie::{Code, Greedy, Node, Trie, sweep};
 pub use vocabulary::Vocabulary;

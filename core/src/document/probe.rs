@@ -36,8 +36,10 @@ impl<'m> Probe<'m> {
     pub fn round_trip(&self, text: &str) -> Result<Option<String>> {
         let (batch, mut decoded) = (self.encode(text)?, String::new());
         let tokens: Strings = batch.encodings(PadTo::NONE).flat_map(|it| it.to_vec()).map(|(_, token)| token).collect();
-        let (pipeline, options) =
-            (self.model.side(self.plan.side), JoinOptions { lang: self.plan.lang, skip_special_tokens: true });
+        let (pipeline, options) = (
+            self.model.side(self.plan.side),
+            JoinOptions { lang: self.plan.lang, skip_special_tokens: true, is_partial: false },
+        );
         Scratch::with(|scratch| pipeline.decode(Encoded::Tokens(&tokens), options, scratch, &mut decoded))?;
         Ok((batch.unknown_tokens() == 0).then_some(decoded))
     }

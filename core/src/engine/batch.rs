@@ -2,15 +2,18 @@
 
 use std::ops::Range;
 
+use super::chat;
 use super::encoding::{Columns, Encoding, PadTo, Rows, SegmentPlace};
-use super::input::Input;
+use super::input::{Content, Input};
 use super::plan::EncodePlan;
+use crate::model::chat::ChatTemplates;
 use crate::model::entities::{Edges, Entity, Mentions};
-use crate::model::{Direction, Field, Model, Result, Scratch, Side, Slot, Tagging, TokenizeError, Tokens};
-use crate::text::Span;
+use crate::model::{Field, Model, Positions, Result, Scratch, Side, Slot, Tagging, TokenizeError, Tokens};
+use crate::text::{Span, Strings};
 
 pub struct Batch<'m> {
     columns: Columns<'m>,
+    chat_templates: &'m ChatTemplates,
     items: Vec<Rows>,
     input_bytes: usize,
 }
@@ -23,7 +26,7 @@ impl<'m> Batch<'m> {
         let target_prefix = target_prefix(model, plan).map(with_id);
         let columns =
             Columns { pipeline, plan: *plan, tokens: Tokens::new(plan.fields), special_counts, target_prefix };
-        Self { columns, items: Vec::new(), input_bytes: 0 }
+        Self { columns, chat_templates: &model.chat_templates, items: Vec::new(), input_bytes: 0 }
     }
 
     /// Makes room for this many inputs of this many bytes in all.
@@ -105,9 +108,38 @@ impl<'m> Batch<'m> {
 
     #[inline]
     fn encode(&mut self, input: &Input, scratch: &mut Scratch) -> Result<Rows> {
-        let text = self.encode_text(&input.text, self.plan().needs_tag, scratch)?;
-        let pair = input.pair.as_ref().map(|pair| self.encode_text(pair, false, scratch)).transpose()?;
-        self.truncate(text, pair)
+        let text = self.encode_content(&input.text, self.plan().needs_tag, scratch)?;
+        let pair = input.pair.as_ref().map(|pair| self.encode_content(pair, false, scratch)).transpose()?;
+        let is_bare = matches!(input.text, Content::Messages(_)) && !self.plan().adds_to_messages;
+        self.columns.truncate(text, pair, is_bare)
+    }
+
+    #[inline]
+    fn encode_content(&mut self, content: &Content, needs_tag: bool, scratch: &mut Scratch) -> Result<Range<usize>> {
+        let first = self.tokens().len();
+        match content {
+            Content::Text(text) => return self.encode_text(text, needs_tag, scratch),
+            Content::Words(words) => self.encode_words(words, needs_tag, scratch)?,
+            Content::Messages(messages) => chat::encode(self.chat_templates, messages, &mut self.columns, scratch)?,
+        }
+        Ok(first..self.tokens().len())
+    }
+
+    /// Each token's word is its item of `words`, and its offsets point into that.
+    fn encode_words(&mut self, words: &Strings, needs_tag: bool, scratch: &mut Scratch) -> Result<()> {
+        let mut spaced = String::new();
+        for (index, word) in (0..).zip(words.iter()) {
+            let adds_space = self.columns.pipeline.spaces_words && word.starts_with(|c| c != ' ');
+            spaced.replace_range(.., if adds_space { " " } else { "" });
+            spaced.push_str(word);
+            let rows = self.encode_text(&spaced, needs_tag && index == 0, scratch)?;
+            let Positions { offsets, word_ids } = &mut self.columns.tokens.positions;
+            word_ids.iter_mut().for_each(|word_ids| word_ids[rows.clone()].fill(index));
+            for span in offsets.iter_mut().filter(|_| adds_space).flat_map(|offsets| &mut offsets[rows.clone()]) {
+                *span = Span { start: span.start.saturating_sub(1), end: span.end.saturating_sub(1) };
+            }
+        }
+        Ok(())
     }
 
     /// Returns the rows of `text`, whose offsets are in the unit asked for.
@@ -154,30 +186,6 @@ impl<'m> Batch<'m> {
         Ok(len)
     }
 
-    /// Keeps as many of these rows as `max_length` has room for.
-    #[inline]
-    fn truncate(&self, text: Range<usize>, pair: Option<Range<usize>>) -> Result<Rows> {
-        let Columns { pipeline, plan, special_counts, .. } = &self.columns;
-        let room = plan.room(special_counts[usize::from(pair.is_some())])?;
-        let lens = [text.len(), pair.as_ref().map_or(0, Range::len)];
-        // Marian's tag is the first token of the text, also where the template holds it.
-        let has_tag = pair.is_some() && pipeline.languages.tokens().is_some_and(|it| it.tagging == Tagging::Target);
-        let tag = usize::from(has_tag && plan.special_token(Slot::Language).is_some());
-        let kept = pipeline.truncation.fit([lens[0] + tag, lens[1]], room + tag);
-        let kept = [kept[0].saturating_sub(tag), kept[1].min(room)];
-        let keep = |rows: Range<usize>, count: usize| match plan.truncation_side {
-            Direction::Left => rows.end - count..rows.end,
-            Direction::Right => rows.start..rows.start + count,
-        };
-        Ok(Rows {
-            text: keep(text, kept[0]),
-            pair: pair.map(|rows| keep(rows, kept[1])),
-            truncated: lens[0] + lens[1] - kept[0] - kept[1],
-            entities: None,
-            place: None,
-        })
-    }
-
     fn encode_with_entities(&mut self, input: &Input, mentions: &[Mentions; 2], scratch: &mut Scratch) -> Result<Rows> {
         let pipeline = self.columns.pipeline;
         let vocabulary = pipeline.entities.as_ref().ok_or(TokenizeError::NoEntities)?;
@@ -185,10 +193,9 @@ impl<'m> Batch<'m> {
         let (text, in_text) = self.encode_mentions(&input.text, &mentions[0], scratch)?;
         let pair = input.pair.as_ref().map(|pair| self.encode_mentions(pair, &mentions[1], scratch)).transpose()?;
         let (pair, in_pair) = pair.unzip();
-        let (rows, mut sides) = (self.truncate(text, pair)?, [in_text, in_pair.unwrap_or_default()]);
+        let (rows, mut sides) = (self.columns.truncate(text, pair, false)?, [in_text, in_pair.unwrap_or_default()]);
 
-        let (given, lens) =
-            (sides[0].len() + sides[1].len(), [rows.text.len(), rows.pair.as_ref().map_or(0, Range::len)]);
+        let (given, lens) = (sides[0].len() + sides[1].len(), rows.lens());
         if self.plan().max_length.is_some() {
             vocabulary.truncate(&mut sides, lens);
         }
@@ -207,12 +214,13 @@ impl<'m> Batch<'m> {
     /// its entities with positions from the first of them.
     fn encode_mentions(
         &mut self,
-        text: &str,
+        content: &Content,
         mentions: &Mentions,
         scratch: &mut Scratch,
     ) -> Result<(Range<usize>, Vec<Entity>)> {
         let Columns { pipeline, plan, tokens, .. } = &mut self.columns;
         let vocabulary = pipeline.entities.as_ref().ok_or(TokenizeError::NoEntities)?;
+        let text = content.as_text().ok_or_else(|| TokenizeError::Entities("entities need `text`".into()))?;
         let edges = Edges::new(text, &mentions.spans, plan.offset_unit)?;
         let (first, mut start, mut words, mut tokens_before) = (tokens.len(), 0, 0, Vec::new());
         for end in edges.cuts.iter().copied().chain([text.len()]) {

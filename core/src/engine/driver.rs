@@ -6,6 +6,7 @@
 use std::ops::AddAssign;
 
 use super::batch::Batch;
+use super::decoding::Decoded;
 use super::encoding::PadTo;
 use super::input::{Input, ListBuffers};
 use super::options::Padding;
@@ -88,7 +89,7 @@ impl<'a> Driver<'a> {
             batch.reserve(items.len(), items.iter().map(T::size).sum());
             let inputs: Vec<_> = items.iter().map(&read).collect();
             if inputs.len() > 1 {
-                batch.prefetch(inputs.iter().flatten().map(|input| &*input.text), scratch);
+                batch.prefetch(inputs.iter().flatten().filter_map(|input| input.text.as_text()), scratch);
             }
             let errors = (first..).zip(inputs).filter_map(|(index, input)| {
                 input.and_then(|input| Ok(batch.push(&input, index, scratch)?)).err().map(|error| (index, error))
@@ -114,21 +115,22 @@ impl<'a> Driver<'a> {
         read: impl for<'b> Fn(&'b T, &'b mut ListBuffers) -> Result<Encoded<'b>, S::Error> + Sync,
         sink: &S,
     ) -> Result<Output<S::Chunk>, S::Error> {
-        let (pipeline, options) = (self.model.side(plan.side), plan.join_options());
+        let pipeline = self.model.side(plan.side);
         let written = self.map_chunks(items, sink, |items, first, scratch| {
-            let (mut chunk, mut counts, mut buffers, mut text) = <(S::Chunk, Counts, ListBuffers, String)>::default();
+            let (mut chunk, mut counts, mut buffers, mut decoded) =
+                <(S::Chunk, Counts, ListBuffers, Decoded)>::default();
             sink.begin(None, items.iter().map(T::size).sum(), &mut chunk);
             for (index, item) in (first..).zip(items) {
                 buffers.ids.clear();
                 buffers.tokens.clear();
-                text.clear();
                 let tokens = read(item, &mut buffers).and_then(|encoded| {
-                    pipeline.decode(encoded, options, scratch, &mut text)?;
+                    decoded.set(pipeline, plan, encoded, scratch)?;
                     Ok(encoded.count())
                 });
                 counts.tokens += tokens.as_ref().unwrap_or(&0);
                 counts.failed_items += usize::from(tokens.is_err());
-                sink.write(index, tokens.map(|tokens| Item::Decoded { text: &text, tokens }), &mut chunk)?;
+                let (text, offsets) = (decoded.text.as_str(), plan.offsets.map(|_| decoded.offsets.as_slice()));
+                sink.write(index, tokens.map(|tokens| Item::Decoded { text, offsets, tokens }), &mut chunk)?;
             }
             sink.end(&mut chunk).map(|()| (chunk, counts))
         });

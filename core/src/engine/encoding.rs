@@ -24,10 +24,28 @@ pub(super) struct Rows {
     /// The rows of the text, and of its pair, that truncation kept.
     pub text: Range<usize>,
     pub pair: Option<Range<usize>>,
+    /// Whether it goes without the template's special tokens.
+    pub is_bare: bool,
     pub truncated: usize,
+    /// All the rows of both, if some of them overflow.
+    pub whole: Option<Box<[Range<usize>; 2]>>,
     /// The entities with their positions in the encoding, and how many were dropped.
     pub entities: Option<Box<(Vec<Entity>, usize)>>,
     pub place: Option<SegmentPlace>,
+}
+
+impl Columns<'_> {
+    #[inline]
+    pub fn special_count(&self, rows: &Rows) -> usize {
+        if rows.is_bare { 0 } else { self.special_counts[usize::from(rows.pair.is_some())] }
+    }
+}
+
+impl Rows {
+    #[inline]
+    pub fn lens(&self) -> [usize; 2] {
+        [self.text.len(), self.pair.as_ref().map_or(0, Range::len)]
+    }
 }
 
 /// Where a segment stands in its document.
@@ -99,6 +117,20 @@ impl<'b> Encoding<'b> {
         self.plan().max_length.map(|_| self.rows.truncated)
     }
 
+    /// Visits the encodings of what truncation cut off, if a stride was given.
+    pub fn try_for_each_overflowing<E>(&self, mut visit: impl FnMut(Encoding) -> Result<(), E>) -> Result<(), E> {
+        self.columns.overflowing(self.rows).try_for_each(|rows| visit(Encoding { rows: &rows, ..*self }))
+    }
+
+    /// The spans that became the unknown token: those of the text, and if there is a pair, those of that.
+    pub fn unknown_spans(&self) -> impl Iterator<Item = impl Iterator<Item = Span>> {
+        let (tokens, unknown) = (self.tokens(), self.columns.pipeline.special_tokens.unknown);
+        let span = move |row: usize| {
+            Some(tokens.positions.offsets.as_ref()?[row]).filter(|_| Some(tokens.ids[row]) == unknown)
+        };
+        [self.rows.text.clone()].into_iter().chain(self.rows.pair.clone()).map(move |rows| rows.filter_map(span))
+    }
+
     /// The token that the decoder has to start with, and its id if it has one.
     pub fn target_prefix(&self) -> Option<(&'b str, Option<u32>)> {
         self.columns.target_prefix
@@ -121,8 +153,7 @@ impl<'b> Encoding<'b> {
 
     #[inline]
     fn unpadded_count(&self) -> usize {
-        let Rows { text, pair, .. } = self.rows;
-        self.columns.special_counts[usize::from(pair.is_some())] + text.len() + pair.as_ref().map_or(0, Range::len)
+        self.columns.special_count(self.rows) + self.rows.lens().iter().sum::<usize>()
     }
 
     /// Visits the runs in order. Some may be empty.
@@ -138,7 +169,7 @@ impl<'b> Encoding<'b> {
         }
         for &(slot, type_id) in pipeline.template.slots(pair.is_some()) {
             match (slot, plan.special_token(slot)) {
-                (_, Some(id)) => visit(Run::Special { id, type_id }),
+                (_, Some(id)) if !self.rows.is_bare => visit(Run::Special { id, type_id }),
                 (Slot::Text, _) => visit(Run::Text { rows: text.clone(), type_id }),
                 (Slot::Pair, _) => visit(Run::Text { rows: pair.clone().unwrap_or_default(), type_id }),
                 _ => {}

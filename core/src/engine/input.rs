@@ -2,26 +2,56 @@
 
 use std::borrow::Cow;
 
+use crate::model::chat::Chat;
 use crate::model::entities::Mentions;
 use crate::text::Strings;
 
 /// Something to encode. An empty pair is still a pair.
 pub struct Input<'a> {
-    pub text: Cow<'a, str>,
-    pub pair: Option<Cow<'a, str>>,
+    pub text: Content<'a>,
+    pub pair: Option<Content<'a>>,
     /// The entities in the text, and those in its pair.
     pub mentions: Option<Box<[Mentions; 2]>>,
 }
 
+pub enum Content<'a> {
+    Text(Cow<'a, str>),
+    /// A text that is split already. Each word is encoded by itself.
+    Words(Box<Strings>),
+    Messages(Box<Chat<'a>>),
+}
+
+impl<'a> From<Content<'a>> for Input<'a> {
+    fn from(text: Content<'a>) -> Self {
+        Self { text, pair: None, mentions: None }
+    }
+}
+
 impl<'a> From<&'a str> for Input<'a> {
     fn from(text: &'a str) -> Self {
-        Self { text: text.into(), pair: None, mentions: None }
+        Content::Text(text.into()).into()
     }
 }
 
 impl Input<'_> {
     pub fn bytes(&self) -> usize {
-        self.text.len() + self.pair.as_deref().map_or(0, str::len)
+        self.text.bytes() + self.pair.as_ref().map_or(0, Content::bytes)
+    }
+}
+
+impl Content<'_> {
+    #[inline]
+    pub fn as_text(&self) -> Option<&str> {
+        if let Self::Text(text) = self { Some(text) } else { None }
+    }
+
+    #[inline]
+    pub fn bytes(&self) -> usize {
+        match self {
+            Self::Text(text) => text.len(),
+            Self::Words(words) => words.joined().len(),
+            Self::Messages(chat) => chat.bytes(),
+        }
     }
 }
 

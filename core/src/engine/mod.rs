@@ -4,6 +4,9 @@
 //! it is given, and feeds each result, in order, to a [`Sink`].
 
 mod batch;
+mod chat;
+mod decoded_offsets;
+mod decoding;
 mod driver;
 mod encoding;
 mod input;
@@ -11,13 +14,17 @@ mod options;
 mod plan;
 mod sample;
 mod sink;
+#[cfg(test)]
+mod tests;
 mod threads;
+mod token_list;
+mod windows;
 
 pub use batch::Batch;
 pub use driver::{Counts, Driver, Output, Size, Tokenized};
 pub use encoding::{Encoding, PadTo, Run, SegmentPlace};
-pub use input::{Input, ListBuffers};
-pub use options::{DecodeOptions, EncodeOptions, Padding};
+pub use input::{Content, Input, ListBuffers};
+pub use options::{DecodeField, DecodeOptions, EncodeOptions, Padding};
 pub use plan::{Cost, DecodePlan, EncodePlan};
 pub use sample::{Sample, SampleOptions};
 pub use sink::{Demand, Item, Sink};

@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use super::sample::SampleOptions;
-use crate::model::{Fields, Side};
+use crate::model::{Direction, Fields, Side, Strategy};
 use crate::text::OffsetUnit;
 
 #[derive(Clone, Copy, Default)]
@@ -16,7 +16,11 @@ pub struct EncodeOptions<'a> {
     pub add_special_tokens: Option<bool>,
     pub parse_special_tokens: Option<bool>,
     pub max_length: Option<usize>,
+    pub truncation: Option<Strategy>,
+    pub truncation_side: Option<Direction>,
+    pub stride: Option<usize>,
     pub padding: Option<Padding>,
+    pub padding_side: Option<Direction>,
     pub sample: Option<SampleOptions>,
 }
 
@@ -26,6 +30,26 @@ pub struct DecodeOptions<'a> {
     pub lang: Option<&'a str>,
     pub target_lang: Option<&'a str>,
     pub skip_special_tokens: Option<bool>,
+    pub clean_up_tokenization_spaces: Option<bool>,
+    /// The number of tokens whose text has been shown.
+    pub stream_from: Option<usize>,
+    /// With `stream_from`: whether no more tokens will come.
+    pub last: Option<bool>,
+    /// The unit of the tokens' offsets, if those are wanted.
+    pub offsets: Option<OffsetUnit>,
+}
+
+/// What a decoded text can come with.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub enum DecodeField {
+    /// It is always there.
+    Text,
+    Offsets,
+}
+
+impl DecodeField {
+    pub const ALL: [Self; 2] = [Self::Text, Self::Offsets];
 }
 
 /// The length that encodings are padded to.

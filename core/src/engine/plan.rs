@@ -6,7 +6,8 @@
 use super::options::{DecodeOptions, EncodeOptions, Padding};
 use super::sample::Sample;
 use crate::model::{
-    Direction, Field, Fields, JoinOptions, Model, Result, Role, SegmentOptions, Side, Slot, Tagging, TokenizeError,
+    Direction, Field, Fields, JoinOptions, Model, Result, Role, SegmentOptions, Side, Slot, Strategy, Tagging,
+    TokenizeError,
 };
 use crate::text::{Language, OffsetUnit};
 
@@ -24,9 +25,14 @@ pub struct EncodePlan {
     pub needs_tag: bool,
     pub offset_unit: OffsetUnit,
     pub add_special_tokens: bool,
+    /// A chat template writes its own special tokens, so messages get no others unasked.
+    pub adds_to_messages: bool,
     pub parse_special_tokens: bool,
     pub max_length: Option<usize>,
+    pub truncation: Strategy,
     pub truncation_side: Direction,
+    /// How many tokens overlap, if those that are cut off are to come as further encodings.
+    pub stride: Option<usize>,
     pub padding: Option<Padding>,
     pub padding_side: Direction,
     pub sample: Option<Sample>,
@@ -40,12 +46,19 @@ pub struct DecodePlan {
     pub target_lang: Option<Language>,
     /// The unknown token is kept either way.
     pub skip_special_tokens: bool,
+    pub cleans_up_spaces: bool,
+    /// The number of tokens whose text has been shown, and whether more may follow.
+    pub stream_from: usize,
+    pub is_partial: bool,
+    pub offsets: Option<OffsetUnit>,
+    /// Whether a list may hold [`Tokens::NO_ID`](crate::model::Tokens::NO_ID) for an id to pass over.
+    pub has_ignored_ids: bool,
 }
 
 /// The work that a batch may take beyond what its size suggests.
 #[derive(Default)]
 pub struct Cost {
-    /// Whether encoding waits for another process, or samples.
+    /// Whether encoding waits for another process, samples, or writes overflowing tokens.
     pub is_slow: bool,
     /// At most this many padding tokens, and this many entities, are written.
     pub padding_tokens: usize,
@@ -91,11 +104,14 @@ impl EncodePlan {
             needs_tag: false,
             offset_unit: options.offset_unit.unwrap_or_default(),
             add_special_tokens: options.add_special_tokens.unwrap_or(true),
+            adds_to_messages: options.add_special_tokens == Some(true),
             parse_special_tokens: options.parse_special_tokens.unwrap_or(false),
             max_length: options.max_length,
-            truncation_side: pipeline.truncation_side,
+            truncation: options.truncation.unwrap_or_default(),
+            truncation_side: options.truncation_side.unwrap_or(pipeline.truncation_side),
+            stride: options.stride,
             padding: options.padding,
-            padding_side: pipeline.padding_side,
+            padding_side: options.padding_side.unwrap_or(pipeline.padding_side),
             sample: options.sample.map(|sample| sample.resolve(pipeline.segmenter.sampling())).transpose()?,
         };
         plan.check(model).map(|()| plan)
@@ -103,11 +119,17 @@ impl EncodePlan {
 
     fn check(&self, model: &Model) -> Result<()> {
         let pipeline = model.side(self.side);
-        if self.fields.contains(Field::Ids) && pipeline.vocabulary().is_none() {
+        if (self.fields.contains(Field::Ids) || self.fields.contains(Field::Unknown)) && pipeline.vocabulary().is_none()
+        {
             return Err(TokenizeError::NoVocabulary);
         }
         if self.fields.contains(Field::Entities) && pipeline.entities.is_none() {
             return Err(TokenizeError::NoEntities);
+        }
+        let moves_tokens =
+            self.stride.is_some() || [self.truncation_side, self.padding_side].contains(&Direction::Left);
+        if moves_tokens && pipeline.entities.is_some() {
+            return Err(TokenizeError::Entities("a model with entities takes no `stride`, and no side `left`".into()));
         }
         if self.padding.is_some() && pipeline.special_tokens.id(Role::Pad).is_none() {
             return Err(TokenizeError::NoPadToken);
@@ -127,7 +149,7 @@ impl EncodePlan {
             Some(Padding::MaxLength) => (self.max_length.unwrap_or(0), max_entities),
         };
         Cost {
-            is_slow: pipeline.is_blocking || self.sample.is_some(),
+            is_slow: pipeline.is_blocking || self.sample.is_some() || self.stride.is_some(),
             padding_tokens: padding_tokens.saturating_mul(items),
             entities: if self.fields.contains(Field::Entities) { entities.saturating_mul(items) } else { 0 },
         }
@@ -175,11 +197,16 @@ impl DecodePlan {
             lang: if side == Side::Target { target_lang.or(lang) } else { lang },
             target_lang,
             skip_special_tokens: options.skip_special_tokens.unwrap_or(true),
+            cleans_up_spaces: options.clean_up_tokenization_spaces.unwrap_or(false),
+            stream_from: options.stream_from.unwrap_or(0),
+            is_partial: options.stream_from.is_some() && options.last != Some(true),
+            offsets: options.offsets,
+            has_ignored_ids: false,
         })
     }
 
     pub fn join_options(&self) -> JoinOptions {
-        JoinOptions { lang: self.lang, skip_special_tokens: self.skip_special_tokens }
+        JoinOptions { lang: self.lang, skip_special_tokens: self.skip_special_tokens, is_partial: false }
     }
 }
 

@@ -4,6 +4,7 @@ use super::batch::Batch;
 use super::encoding::Encoding;
 use super::plan::EncodePlan;
 use crate::model::TokenizeError;
+use crate::text::Span;
 
 /// Writes the results of each chunk of a batch into a `Chunk` of its own, on any thread. An error
 /// from any method stops the whole batch.
@@ -30,7 +31,7 @@ pub trait Sink: Sync {
 #[derive(Clone, Copy)]
 pub enum Item<'a> {
     Encoded(Encoding<'a>),
-    Decoded { text: &'a str, tokens: usize },
+    Decoded { text: &'a str, offsets: Option<&'a [Span]>, tokens: usize },
 }
 
 impl Item<'_> {

@@ -3,15 +3,18 @@
 
 pub mod bert;
 pub mod bpe;
+mod byte_level;
 pub mod huggingface;
 pub mod icu;
 pub mod japanese;
+mod metaspace;
 pub mod moses;
 pub mod opennmt;
 pub mod sentencepiece;
 mod settings;
 #[cfg(test)]
 mod tests;
+pub mod tiktoken;
 
 pub use settings::{Ids, Kind, KindSettings};
 
@@ -24,4 +27,5 @@ pub const KINDS: &[Kind] = &[
     Kind::new::<moses::Settings>(moses::KIND, Ids::FromVocabFile),
     Kind::new::<opennmt::Settings>(opennmt::KIND, Ids::FromVocabFile),
     Kind::new::<huggingface::Settings>(huggingface::KIND, Ids::Own),
+    Kind::new::<tiktoken::Settings>(tiktoken::KIND, Ids::Own),
 ];

@@ -87,7 +87,7 @@ fn no_token_costs_an_allocation() {
     const MOST: u64 = 100;
     let text = CORPUS.repeat(10);
     // The tokenizers library makes a string of each.
-    for (name, model) in MODELS.iter().filter(|(name, _)| !name.starts_with("huggingface")) {
+    for (name, model) in MODELS.iter().filter(|(_, model)| model.source.foreign_step.is_none()) {
         let (mut scratch, mut decoded) = (Scratch::default(), String::new());
         let fields = token_fields(model);
         let warm = encode(model, &text, fields, &mut scratch);

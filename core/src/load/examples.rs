@@ -29,9 +29,9 @@ impl Example {
         if outcome.is_ok() || !model.source.is_normalizer_implied {
             return outcome;
         }
-        let normalizer = model.source.normalizer.take();
+        let normalizer = model.source.normalizers.remove(0);
         let outcome = self.compare(model).or(outcome);
-        model.source.normalizer = normalizer;
+        model.source.normalizers.insert(0, normalizer);
         outcome
     }
 

@@ -1,5 +1,6 @@
 //! All that it takes to load one model, whether a TOML gave it in full or a package was recognized.
 
+use std::collections::BTreeMap;
 use std::path::Path;
 
 use serde::Deserialize;
@@ -7,6 +8,7 @@ use serde::Deserialize;
 use super::vocab_file::VocabSettings;
 use crate::families::{Ids, Kind, KindSettings};
 use crate::files::{Hub, LoadError, Loader, Location, ModelInfo, TomlTable};
+use crate::model::chat::ChatTemplates;
 use crate::model::{Direction, Languages, Model, Pipeline, Result};
 use crate::text::Language;
 
@@ -16,6 +18,8 @@ pub struct ModelSettings {
     pub vocab: VocabSettings,
     pub decoder: DecoderSettings,
     pub sides: Sides,
+    /// By name.
+    pub chat_templates: BTreeMap<String, String>,
     /// What the model's package says. Its TOML takes precedence.
     pub info: ModelInfo,
 }
@@ -72,8 +76,8 @@ impl ModelSettings {
     }
 
     fn boxed(kind: &'static str, family: Box<dyn KindSettings>) -> Self {
-        let (vocab, decoder, sides, info) = Default::default();
-        Self { kind, family, vocab, decoder, sides, info }
+        let (vocab, decoder, sides, chat_templates, info) = Default::default();
+        Self { kind, family, vocab, decoder, sides, chat_templates, info }
     }
 
     pub fn parse(kind: &Kind, mut keys: TomlTable) -> Result<Self, LoadError> {
@@ -118,6 +122,7 @@ impl ModelSettings {
             lang: resolve("lang", info.lang.as_ref(), Languages::source)?,
             target_lang: resolve("target_lang", info.target_lang.as_ref().or(described), Languages::target)?,
             max_length: info.max_length,
+            chat_templates: ChatTemplates::new(self.chat_templates.clone()),
             fingerprint: loader.fingerprint(self.kind, self.family.revision()),
             kind: self.kind,
             paths: [loader.paths, vec![toml.into()]].concat(),

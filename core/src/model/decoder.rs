@@ -77,15 +77,21 @@ impl Decoder {
 
     /// Cleans up the part of `text` from `start` on.
     #[inline]
-    pub(super) fn clean_up(&self, text: &mut String, start: usize, skip_special_tokens: bool) {
+    pub(super) fn clean_up(&self, text: &mut String, start: usize, options: JoinOptions) {
+        if options.is_partial {
+            // These may be the first bytes of a character.
+            text.truncate(start + text[start..].trim_end_matches(char::REPLACEMENT_CHARACTER).len());
+        }
         if let Some(is_trimmed) = self.trimmed {
             text.truncate(start + text[start..].trim_end_matches(is_trimmed).len());
             text.drain(start..text.len() - text[start..].trim_start_matches(is_trimmed).len());
         }
-        if let Some(prefix) = self.target_prefix.as_ref().filter(|_| skip_special_tokens)
-            && let Some(rest) = text[start..].strip_prefix(prefix)
-        {
-            text.drain(start..text.len() - rest.strip_prefix(' ').unwrap_or(rest).len());
+        if let Some(prefix) = self.target_prefix.as_ref().filter(|_| options.skip_special_tokens) {
+            match text[start..].strip_prefix(prefix) {
+                Some(rest) => _ = text.drain(start..text.len() - rest.strip_prefix(' ').unwrap_or(rest).len()),
+                None if options.is_partial && prefix.starts_with(&text[start..]) => text.truncate(start),
+                None => {}
+            }
         }
         if self.underscore_to_space && text[start..].contains('_') {
             let spaced = text[start..].replace('_', " ");

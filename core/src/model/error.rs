@@ -15,6 +15,12 @@ pub enum TokenizeError {
          raise it, or set `add_special_tokens` to false"
     )]
     MaxLengthTooSmall { max_length: usize, special: usize },
+    #[error("{0}")]
+    CannotTruncate(String),
+    #[error("this model has no chat template; give its folder as `path`, or send `text`")]
+    NoChatTemplate,
+    #[error("the chat template failed: {0}")]
+    ChatTemplate(String),
     #[error("this model has no entity vocabulary; leave out the entities, or give its TOML an `[entities]` table")]
     NoEntities,
     #[error("{0}")]
@@ -36,7 +42,7 @@ pub enum TokenizeError {
     UnknownTag { hint: String, known: String },
     #[error("the text starts with a `>>tag<<` for another language than `target_lang`; give only one of them")]
     ConflictingTag,
-    #[error("one of this model's `{0}` backtracks too far in this text; shorten the text, or simplify the pattern")]
+    #[error("this model's `{0}` would backtrack too far in this text; shorten the text, or simplify the pattern")]
     PatternTooSlow(&'static str),
     /// The tokenizer failed, not the request, so a retry may succeed.
     #[error("{0}")]
@@ -53,6 +59,9 @@ impl TokenizeError {
             Self::NoVocabulary => "no_vocabulary",
             Self::NoPadToken => "no_pad_token",
             Self::MaxLengthTooSmall { .. } => "max_length_too_small",
+            Self::CannotTruncate(_) => "cannot_truncate",
+            Self::NoChatTemplate => "no_chat_template",
+            Self::ChatTemplate(_) => "chat_template_failed",
             Self::NoEntities => "no_entities",
             Self::Entities(_) => "invalid_entities",
             Self::CannotSample(_) => "cannot_sample",

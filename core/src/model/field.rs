@@ -15,11 +15,13 @@ pub enum Field {
     SpecialTokensMask,
     /// Several columns, with a row for each entity.
     Entities,
+    /// The spans that became the unknown token.
+    Unknown,
 }
 
 impl Field {
     /// In the order in which answers give them.
-    pub const ALL: [Self; 8] = [
+    pub const ALL: [Self; 9] = [
         Self::Tokens,
         Self::Ids,
         Self::Offsets,
@@ -28,12 +30,13 @@ impl Field {
         Self::AttentionMask,
         Self::SpecialTokensMask,
         Self::Entities,
+        Self::Unknown,
     ];
 }
 
 /// A set of [`Field`]s.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub struct Fields(u8);
+pub struct Fields(u16);
 
 impl Fields {
     pub fn contains(self, field: Field) -> bool {
@@ -46,7 +49,9 @@ impl Fields {
 
     /// The fields of this set that have a row for each token.
     pub fn iter(self) -> impl Iterator<Item = Field> {
-        Field::ALL.into_iter().filter(move |&field| self.contains(field) && field != Field::Entities)
+        Field::ALL
+            .into_iter()
+            .filter(move |&field| self.contains(field) && !matches!(field, Field::Entities | Field::Unknown))
     }
 }
 

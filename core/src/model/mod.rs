@@ -4,6 +4,7 @@
 //! in a [`Scratch`].
 
 mod added_tokens;
+pub mod chat;
 mod decoder;
 pub mod entities;
 mod error;
@@ -19,6 +20,7 @@ mod special_tokens;
 mod template;
 mod token_texts;
 mod tokens;
+mod trimming;
 mod truncation;
 
 use std::path::PathBuf;
@@ -33,15 +35,17 @@ pub use languages::{LanguageToken, LanguageTokens, Languages, Tagging};
 pub use pipeline::{Normalize, Pipeline};
 pub use saved_tokens::{Numbered, SavedToken};
 pub use scratch::{Context, Scratch};
-pub use segmenter::{Encoded, JoinOptions, Sampling, SegmentOptions, Segmenter};
+pub use segmenter::{Encoded, JoinOptions, Sampling, SegmentOptions, Segmenter, byte_of, marked_piece};
 pub use special_tokens::{Role, SpecialTokens};
 pub use template::{Slot, Template};
 pub use token_texts::StoredText;
 pub use tokens::{Positions, TextRun, Tokens};
-pub use truncation::{Direction, Truncation};
+pub use trimming::Trimming;
+pub use truncation::{Direction, Strategy, Truncation};
 
 use crate::files::Fingerprint;
 use crate::text::Language;
+use chat::ChatTemplates;
 
 pub struct Model {
     pub kind: &'static str,
@@ -55,6 +59,7 @@ pub struct Model {
     pub target_lang: Option<Language>,
     /// The longest input that the model takes, in tokens, if its files say.
     pub max_length: Option<usize>,
+    pub chat_templates: ChatTemplates,
     pub fingerprint: Fingerprint,
 }
 
@@ -81,7 +86,7 @@ impl Model {
     /// The fields that the model can give.
     pub fn fields(&self) -> impl Iterator<Item = Field> {
         Field::ALL.into_iter().filter(|field| match field {
-            Field::Ids => self.source.vocabulary().is_some(),
+            Field::Ids | Field::Unknown => self.source.vocabulary().is_some(),
             Field::Entities => self.source.entities.is_some(),
             _ => true,
         })

@@ -1,7 +1,7 @@
 //! The stages between a text and its tokens, as data. No stage wraps another.
 //!
 //! ```text
-//! encode   added tokens → normalizer → normalized added tokens → segmenter → id map → template
+//! encode   added tokens → normalizer → normalized added tokens → segmenter → id map → trimming → template
 //! decode   decoder's skipping → id map → segmenter → decoder's clean-up
 //! ```
 //!
@@ -19,6 +19,7 @@ use super::special_tokens::SpecialTokens;
 use super::template::Template;
 use super::token_texts::TokenTexts;
 use super::tokens::Tokens;
+use super::trimming::Trimming;
 use super::truncation::{Direction, Truncation};
 use crate::algorithms::Vocabulary;
 use crate::text::{AlignedString, Span, Strings};
@@ -28,11 +29,12 @@ pub type Normalize = dyn Fn(&mut AlignedString, SegmentOptions) + Send + Sync;
 pub struct Pipeline {
     pub special_tokens: SpecialTokens,
     /// What the training text went through before it reached the segmenter.
-    pub normalizer: Option<Box<Normalize>>,
-    /// Whether the normalizer is a default of tokend's, which the model's library leaves out.
+    pub normalizers: Vec<Box<Normalize>>,
+    /// Whether the first of them is a default of tokend's, which the model's library leaves out.
     pub is_normalizer_implied: bool,
     pub segmenter: Box<dyn Segmenter>,
     pub id_map: Option<IdMap>,
+    pub trimming: Option<Trimming>,
     pub template: Template,
     pub decoder: Decoder,
     pub truncation: Truncation,
@@ -43,6 +45,10 @@ pub struct Pipeline {
     pub entities: Option<Entities>,
     /// Whether the segmenter waits for something, such as another process.
     pub is_blocking: bool,
+    /// Whether a word that comes already split gets a space before it.
+    pub spaces_words: bool,
+    /// The step of a `tokenizer.json` for which it runs on the tokenizers library.
+    pub foreign_step: Option<String>,
 }
 
 impl Pipeline {
@@ -50,10 +56,11 @@ impl Pipeline {
     pub fn new(segmenter: impl Segmenter + 'static) -> Self {
         Self {
             special_tokens: SpecialTokens::default(),
-            normalizer: None,
+            normalizers: Vec::new(),
             is_normalizer_implied: false,
             segmenter: Box::new(segmenter),
             id_map: None,
+            trimming: None,
             template: Template::default(),
             decoder: Decoder::default(),
             truncation: Truncation::FavourLonger,
@@ -62,6 +69,8 @@ impl Pipeline {
             languages: Languages::Ignored,
             entities: None,
             is_blocking: false,
+            spaces_words: false,
+            foreign_step: None,
         }
     }
 
@@ -92,10 +101,14 @@ impl Pipeline {
         scratch: &mut Scratch,
         tokens: &mut Tokens,
     ) -> Result<()> {
+        let first = tokens.len();
         let outcome = match self.special_tokens.found_by_segmenter {
             true => self.normalize(text, options, scratch, tokens),
             false => self.split(&self.special_tokens.written, text, options, scratch, tokens, Self::normalize),
         };
+        if let (Some(trimming), Ok(())) = (&self.trimming, &outcome) {
+            trimming.apply(text, self.vocabulary().expect("a file that trims has one"), first, tokens);
+        }
         scratch.shrink_after(text.len());
         outcome
     }
@@ -138,13 +151,13 @@ impl Pipeline {
     #[inline]
     fn normalize(&self, text: &str, options: SegmentOptions, scratch: &mut Scratch, tokens: &mut Tokens) -> Result<()> {
         let finder = &self.special_tokens.normalized;
-        let Some(normalizer) = &self.normalizer else {
+        if self.normalizers.is_empty() {
             return self.split(finder, text, options, scratch, tokens, Self::segment);
-        };
+        }
         scratch.lend(|normalized: &mut AlignedString, scratch| {
             let first = tokens.len();
             normalized.set(text, tokens.positions.wants_offsets());
-            normalizer(normalized, options);
+            self.normalizers.iter().for_each(|normalize| normalize(normalized, options));
             self.split(finder, normalized.as_str(), options, scratch, tokens, Self::segment)?;
             tokens.positions.align(first, normalized);
             Ok(())
@@ -170,21 +183,26 @@ impl Pipeline {
         scratch: &mut Scratch,
         text: &mut String,
     ) -> Result<()> {
+        let start = text.len();
+        let outcome = self.join(encoded, options, scratch, text);
+        self.decoder.clean_up(text, start, options);
+        scratch.shrink_after(text.len() - start);
+        outcome
+    }
+
+    /// As [`decode`](Self::decode), less the clean-up.
+    #[inline]
+    pub fn join(&self, encoded: Encoded, options: JoinOptions, scratch: &mut Scratch, text: &mut String) -> Result<()> {
         if let Encoded::Ids(ids) = encoded {
             self.check_id(ids.iter().copied().max().unwrap_or(0).into())?;
         }
-        let start = text.len();
-        let outcome = match self.vocabulary().filter(|_| self.decoder.skips_any()) {
-            None => self.segmenter.join(encoded, options, scratch, text),
-            Some(vocabulary) => scratch.lend(|[kept, own]: &mut [(Vec<u32>, Strings); 2], scratch| {
-                let encoded = self.decoder.prepare(encoded, options, vocabulary, kept);
-                let encoded =
-                    self.id_map.as_ref().map_or(encoded, |id_map| id_map.undo(encoded, &mut own.0, &mut own.1));
-                self.segmenter.join(encoded, options, scratch, text)
-            }),
+        let Some(vocabulary) = self.vocabulary().filter(|_| self.decoder.skips_any()) else {
+            return self.segmenter.join(encoded, options, scratch, text);
         };
-        self.decoder.clean_up(text, start, options.skip_special_tokens);
-        scratch.shrink_after(text.len() - start);
-        outcome
+        scratch.lend(|[kept, own]: &mut [(Vec<u32>, Strings); 2], scratch| {
+            let encoded = self.decoder.prepare(encoded, options, vocabulary, kept);
+            let encoded = self.id_map.as_ref().map_or(encoded, |id_map| id_map.undo(encoded, &mut own.0, &mut own.1));
+            self.segmenter.join(encoded, options, scratch, text)
+        })
     }
 }

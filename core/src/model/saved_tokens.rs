@@ -10,7 +10,6 @@ use super::pipeline::Pipeline;
 use super::special_tokens::SpecialTokens;
 use crate::algorithms::Vocabulary;
 use crate::files::{Loader, MAX_IDS};
-use crate::text::AlignedString;
 
 #[derive(Clone, PartialEq, Deserialize, Serialize)]
 pub struct SavedToken {
@@ -90,12 +89,12 @@ impl Numbered {
         tokens.extend(unsaved.map(|&id| (id, AddedToken::new(vocabulary.token(id), true))));
 
         if lowercases && !ordinary.is_empty() {
-            pipeline.normalizer = Some(Box::new(|text: &mut AlignedString, _| text.lowercase()));
+            pipeline.normalizers.push(Box::new(|text, _| text.lowercase()));
         }
         for (_, token) in &mut tokens {
             // Lowercasing passes over a token that was added with capitals.
             let keeps_case = lowercases && token.normalized && token.content != token.content.to_lowercase();
-            token.normalized = !token.special && !keeps_case && pipeline.normalizer.is_some();
+            token.normalized = !token.special && !keeps_case && !pipeline.normalizers.is_empty();
         }
         let roles = pipeline.special_tokens.roles().to_vec();
         let mut special_tokens =

@@ -20,6 +20,11 @@ pub trait Segmenter: Send + Sync {
         None
     }
 
+    /// The bytes that `token` stands for in the midst of a text.
+    fn piece(&self, token: &str) -> Vec<u8> {
+        marked_piece(token)
+    }
+
     /// How segmentations can be sampled. A segmenter that says so must use the sampler in the scratch.
     fn sampling(&self) -> Option<Sampling> {
         None
@@ -43,6 +48,8 @@ pub struct JoinOptions {
     pub lang: Option<Language>,
     /// Applies to the special tokens that the segmenter's own file declares. The pipeline has dropped the others.
     pub skip_special_tokens: bool,
+    /// Whether more tokens may follow. The text then ends before whatever they could change.
+    pub is_partial: bool,
 }
 
 /// The way in which a segmenter's cuts can vary.
@@ -67,4 +74,16 @@ impl Encoded<'_> {
             Self::Tokens(tokens) => tokens.len(),
         }
     }
+}
+
+/// The byte of a token such as `<0x0A>`.
+#[inline]
+pub fn byte_of(token: &str) -> Option<u8> {
+    let digits = token.strip_prefix("<0x")?.strip_suffix('>').filter(|digits| digits.len() == 2)?;
+    u8::from_str_radix(digits, 16).ok()
+}
+
+/// The bytes of a token in SentencePiece's notation.
+pub fn marked_piece(token: &str) -> Vec<u8> {
+    byte_of(token).map_or_else(|| token.replace('▁', " ").into(), |byte| vec![byte])
 }

@@ -21,6 +21,11 @@ pub enum Role {
 
 impl Role {
     pub const ALL: [Self; 7] = [Self::Unk, Self::Pad, Self::Bos, Self::Eos, Self::Cls, Self::Sep, Self::Mask];
+
+    /// Transformers' name for the token, such as `eos_token`.
+    pub fn key(self) -> String {
+        format!("{self:?}_token").to_lowercase()
+    }
 }
 
 #[derive(Default)]
@@ -94,6 +99,16 @@ impl SpecialTokens {
     /// The ids that `skip_special_tokens` drops: all but the unknown one.
     pub fn skipped(&self) -> impl Iterator<Item = u32> {
         self.ids.iter().copied().filter(|&id| Some(id) != self.unknown)
+    }
+
+    /// Whether `id` is a special token, other than the unknown one.
+    pub fn is_marker(&self, id: u32) -> bool {
+        Some(id) != self.unknown && self.ids.contains(&id)
+    }
+
+    /// Whether a text can become a special token that it does not spell.
+    pub fn has_normalized(&self) -> bool {
+        self.found_by_segmenter || self.normalized.tokens().iter().any(|(_, token)| token.special)
     }
 
     /// The spans of the special tokens that are written in `text`, in order.

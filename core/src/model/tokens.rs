@@ -36,7 +36,7 @@ impl Tokens {
         Self {
             ids: Vec::new(),
             positions: Positions {
-                offsets: fields.contains(Field::Offsets).then(Vec::new),
+                offsets: (fields.contains(Field::Offsets) || fields.contains(Field::Unknown)).then(Vec::new),
                 word_ids: fields.contains(Field::WordIds).then(Vec::new),
             },
             texts: fields.contains(Field::Tokens).then(TokenTexts::default),

@@ -19,6 +19,20 @@ impl Direction {
     pub const ALL: [Self; 2] = [Self::Left, Self::Right];
 }
 
+/// Which of a text and its pair is cut.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Deserialize, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Strategy {
+    #[default]
+    LongestFirst,
+    OnlyFirst,
+    OnlySecond,
+}
+
+impl Strategy {
+    pub const ALL: [Self; 3] = [Self::LongestFirst, Self::OnlyFirst, Self::OnlySecond];
+}
+
 /// The longer of the two is cut first. The references differ in which one keeps the odd token when
 /// both are cut.
 #[derive(Clone, Copy)]

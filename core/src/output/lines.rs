@@ -44,7 +44,7 @@ impl<E> LineSink<E> {
             (Format::Spaced(known), Item::Encoded(encoding)) => push_spaced(known, &encoding, out)?,
             (Format::Spaced(_), Item::Decoded { text, .. }) => out.extend_from_slice(text.as_bytes()),
             (Format::Json(writer), Item::Encoded(encoding)) => writer.encoding(&encoding, out),
-            (Format::Json(_), Item::Decoded { text, .. }) => json::push_text(text, out),
+            (Format::Json(_), Item::Decoded { text, offsets, .. }) => json::push_text(text, offsets, out),
         }
         Ok(item.tokens())
     }

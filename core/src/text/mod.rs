@@ -14,11 +14,11 @@ mod strings;
 mod units;
 mod words;
 
-pub use aligned::{AlignedStr, AlignedString, Edit, match_range};
+pub use aligned::{AlignedStr, AlignedString, Edit, Rewriter, match_range};
 pub use char_map::CharMap;
 pub use language::Language;
 pub use padded::Padded;
-pub use span::Span;
+pub use span::{Span, common_prefix_len};
 pub use strings::Strings;
 pub use units::OffsetUnit;
 pub use words::{Cut, Words};

@@ -24,3 +24,8 @@ impl Span {
         self.end += by as u32;
     }
 }
+
+/// The length of the characters that both texts start with.
+pub fn common_prefix_len(one: &str, other: &str) -> usize {
+    one.floor_char_boundary(one.bytes().zip(other.bytes()).take_while(|(a, b)| a == b).count())
+}

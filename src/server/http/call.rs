@@ -8,6 +8,7 @@ use std::sync::{Arc, OnceLock, Weak};
 use tokend_core::engine::{Driver, Threads};
 use tokend_core::output::json::{Budget, JsonSink};
 
+use super::dialect::Dialect;
 use super::error::ApiError;
 use super::models;
 use crate::config::Limits;
@@ -39,6 +40,8 @@ pub struct Trace {
     /// The one version of its model that the request sees, whatever is reloaded meanwhile.
     pub entry: OnceLock<Arc<Entry>>,
     pub cache_hit: OnceLock<bool>,
+    /// Set where the body tells more than the route.
+    pub dialect: OnceLock<Dialect>,
 }
 
 pub struct Call<'s> {

@@ -1,8 +1,8 @@
 //! `POST /v1/decode` and `POST /v1/batch/decode`.
 
 use serde_json::value::RawValue;
-use tokend_core::engine::{DecodeOptions, DecodePlan, ListBuffers, Size};
-use tokend_core::model::{Encoded, Model, TokenizeError};
+use tokend_core::engine::{DecodeField, DecodeOptions, DecodePlan, ListBuffers, Size};
+use tokend_core::model::{Encoded, Model, TokenizeError, Tokens};
 use tokend_core::text::integer::Integer;
 
 use super::call::{Call, Task};
@@ -13,7 +13,7 @@ use crate::server::registry::LoadedModel;
 
 pub fn one<'a>(call: &Call, body: &'a [u8]) -> Result<Task<'a>, ApiError> {
     let (reader, list) = ListReader::new::<&RawValue>(call, wire::parse_body(body)?)?;
-    Ok(Task::new(false, move |call, loaded| {
+    Ok(Task::new(reader.plan.offsets.is_some(), move |call, loaded| {
         let decode = || {
             let sink = call.sink(loaded, false);
             let output = call.driver(loaded).decode(
@@ -24,22 +24,23 @@ pub fn one<'a>(call: &Call, body: &'a [u8]) -> Result<Task<'a>, ApiError> {
             )?;
             Ok(Answer { json: sink.single(output.chunks).into(), counts: output.counts })
         };
-        call.cached(loaded, Request::Decode(reader.plan, reader.key, list.get()), decode)
+        call.cached(loaded, Request::Decode(reader.plan, reader.key, list.get(), &reader.ignored), decode)
     }))
 }
 
 pub fn many<'a>(call: &Call, body: &'a [u8]) -> Result<Task<'a>, ApiError> {
     if let Some((lists, rest)) = IdLists::take(body, call.limits().batch_items)
-        && let Ok(request @ DecodeRequest { ids: Some(Items { count: 0, .. }), .. }) = wire::parse_body(&rest)
+        && let Ok(request @ DecodeRequest { ids: Some(Items { count: 0, .. }), ignore_ids: None, .. }) =
+            wire::parse_body(&rest)
     {
         let (ListReader { plan, .. }, _) = ListReader::new(call, request)?;
-        return Ok(Task::new(false, move |call, loaded| {
+        return Ok(Task::new(plan.offsets.is_some(), move |call, loaded| {
             answer(call, loaded, &plan, &lists.all(), |ids, _| Ok(Encoded::Ids(ids)))
         }));
     }
     let (reader, lists) = ListReader::new::<Items>(call, wire::parse_body(body)?)?;
     let lists = lists.within(call.limits().batch_items)?;
-    Ok(Task::new(false, move |call, loaded| {
+    Ok(Task::new(reader.plan.offsets.is_some(), move |call, loaded| {
         answer(call, loaded, &reader.plan, &lists, |list, buf| reader.read(&loaded.model, list, buf))
     }))
 }
@@ -60,11 +61,12 @@ const IDS: &str = "ids";
 const TOKENS: &str = "tokens";
 
 /// Reads the raw lists of one request.
-#[derive(Clone, Copy)]
 pub struct ListReader {
     pub plan: DecodePlan,
     /// The JSON key that the lists came under.
     key: &'static str,
+    /// Sorted.
+    ignored: Vec<i64>,
 }
 
 impl ListReader {
@@ -81,16 +83,33 @@ impl ListReader {
         if key == IDS && model.source.vocabulary().is_none() {
             return Err(TokenizeError::NoVocabulary.into());
         }
+        let has_offsets = request.fields.is_some_and(|fields| fields.contains(&DecodeField::Offsets));
+        if has_offsets && request.stream_from.is_some() {
+            return Err(ApiError::invalid_request("offsets are those of a whole text; leave out `stream_from`"));
+        }
+        let mut ignored: Vec<_> = request.ignore_ids.into_iter().flatten().map(|Integer(id)| id).collect();
+        ignored.sort_unstable();
+        if key == TOKENS && !ignored.is_empty() {
+            return Err(ApiError::invalid_request("`ignore_ids` needs `ids`"));
+        }
         let options = DecodeOptions {
             side: request.side,
             lang: request.lang.as_deref(),
             target_lang: request.target_lang.as_deref(),
             skip_special_tokens: request.skip_special_tokens,
+            clean_up_tokenization_spaces: request.clean_up_tokenization_spaces,
+            stream_from: request.stream_from.map(|count| count.0),
+            last: request.last,
+            offsets: has_offsets.then(|| request.offset_unit.unwrap_or_default()),
         };
-        Ok((Self { plan: DecodePlan::new(model, &options)?, key }, lists))
+        let plan = DecodePlan { has_ignored_ids: !ignored.is_empty(), ..DecodePlan::new(model, &options)? };
+        Ok((Self { plan, key, ignored }, lists))
     }
 
     pub fn read<'b>(&self, model: &Model, list: &RawValue, buf: &'b mut ListBuffers) -> Result<Encoded<'b>, ApiError> {
+        if self.plan.has_ignored_ids {
+            return self.read_ignoring(model, list, &mut buf.ids).map(|()| Encoded::Ids(&buf.ids));
+        }
         let parsed = match self.key {
             IDS => wire::parse_into(list, &mut buf.ids).map(|()| Encoded::Ids(&buf.ids)),
             _ => wire::parse_into(list, &mut buf.tokens).map(|()| Encoded::Tokens(&buf.tokens)),
@@ -102,5 +121,16 @@ impl ListReader {
                 integers.into_iter().flatten().find_map(|Integer(id)| model.side(self.plan.side).check_id(id).err());
             wrong.map_or_else(|| ApiError::invalid_request(format!("{}: {error}", self.key)), Into::into)
         })
+    }
+
+    /// An ignored id keeps its place, for offsets and `stream_from`.
+    fn read_ignoring(&self, model: &Model, list: &RawValue, ids: &mut Vec<u32>) -> Result<(), ApiError> {
+        for Integer(id) in wire::parse::<Vec<Integer<i64>>>(list.get()).map_err(|error| error.about(IDS))? {
+            ids.push(match self.ignored.binary_search(&id) {
+                Ok(_) => Tokens::NO_ID,
+                Err(_) => model.side(self.plan.side).check_id(id.into()).map(|()| id as u32)?,
+            });
+        }
+        Ok(())
     }
 }

@@ -16,6 +16,7 @@ use tokend_core::output::json::Budget;
 use super::body::{self, BodyBuffer};
 use super::call::{Call, Handler, Task, Trace};
 use super::compression::{Coding, MIN_BYTES_TO_COMPRESS};
+use super::dialect::Dialect;
 use super::error::ApiError;
 use super::headers;
 use super::middleware::ServedBy;
@@ -31,6 +32,8 @@ pub async fn answer(service: Arc<Service>, route: Route, handler: Handler, reque
     let mut guard = MetricsGuard { job: Job::new(service, handler, &head.headers, &client), route, outcome: None };
     let job = &guard.job;
     let outcome = async { job.run(body::read(&job.service, body).await?, Coding::of_body(&head.headers)?).await }.await;
+    let dialect = || job.trace.dialect.get().copied().unwrap_or(Dialect::of_route(route.path()));
+    let outcome = outcome.map_err(|error| error.in_dialect(dialect()));
     guard.outcome = Some(outcome.as_ref().map(|reply| reply.counts).map_err(|error| error.status.as_u16()));
     respond(route, &guard.job.trace, outcome)
 }

@@ -21,6 +21,12 @@ pub fn encode<'a>(call: &Call, body: &'a [u8]) -> Result<Task<'a>, ApiError> {
     if input.text.is_some() == input.sentences.is_some() {
         return Err(ApiError::invalid_request("give either `text` or `sentences`"));
     }
+    if options.truncation.is_some() || options.truncation_side.is_some() || options.stride.is_some() {
+        return Err(ApiError::invalid_request("a document is wrapped and never truncated; give only `max_length`"));
+    }
+    if options.has_chat_options() {
+        return Err(ApiError::invalid_request("a document has no `messages`; leave out their options"));
+    }
     let (_, encode) = encode::plan(call, &options)?;
     Ok(Task::new(true, move |call, loaded| {
         let source = source(call, &input)?;
@@ -46,6 +52,10 @@ pub fn decode<'a>(call: &Call, body: &'a [u8]) -> Result<Task<'a>, ApiError> {
     let layout = request.layout.take().ok_or_else(|| {
         ApiError::invalid_request("give the `layout` that /v1/documents/encode returned with the segments")
     })?;
+    if request.has_list_options() {
+        let message = "a document is decoded whole; leave out `fields`, `stream_from`, `last`, `ignore_ids` and `clean_up_tokenization_spaces`";
+        return Err(ApiError::invalid_request(message));
+    }
     let names_target = request.target_lang.is_some();
     let (reader, lists) = ListReader::new(call, request)?;
     check_segments(call, &lists)?;

@@ -2,7 +2,6 @@
 
 use std::slice;
 
-use serde_json::value::RawValue;
 use tokend_core::engine::{EncodeOptions, EncodePlan, Padding};
 
 use super::call::{Call, Task};
@@ -16,21 +15,21 @@ pub const INLINE_PADDING_BYTES: usize = 256 << 10;
 
 pub fn one<'a>(call: &Call, body: &'a [u8]) -> Result<Task<'a>, ApiError> {
     let EncodeRequest::<Item> { input: item, options } = wire::parse_body(body)?;
+    item.check()?;
     let (loaded, plan) = plan(call, &options)?;
-    Ok(Task::new(is_heavy(loaded, &plan, 1, body.len()), move |call, loaded| {
+    let has_messages = item.messages.is_some();
+    // A template may write the date, so its prompt is never cached.
+    let is_cached = plan.sample.is_none() && !has_messages;
+    let chat_options = options.has_chat_options().then(|| Box::new(options));
+    Ok(Task::new(has_messages || is_heavy(loaded, &plan, 1, body.len()), move |call, loaded| {
         let encode = || {
             let (sink, limit) = (call.sink(loaded, false), call.limits().text_bytes);
-            let output = call.driver(loaded).encode(
-                &plan,
-                slice::from_ref(&item),
-                |item| item.borrowed().into_input(limit),
-                &sink,
-            )?;
+            let chat = chat_options.as_deref().map_or(Ok(Default::default()), Options::chat)?;
+            let input = |item| Item::borrowed(item).into_input(&chat, limit);
+            let output = call.driver(loaded).encode(&plan, slice::from_ref(&item), input, &sink)?;
             Ok(Answer { json: sink.single(output.chunks).into(), counts: output.counts })
         };
-        let [a, b, c, d] = item.raw_mentions().map(|raw| raw.map(RawValue::get));
-        let parts = [Some(&*item.text), item.pair.as_deref(), a, b, c, d];
-        if plan.sample.is_some() { encode() } else { call.cached(loaded, Request::Encode(plan, &parts), encode) }
+        if is_cached { call.cached(loaded, Request::Encode(plan, &item.parts()), encode) } else { encode() }
     }))
 }
 
@@ -39,9 +38,12 @@ pub fn many<'a>(call: &Call, body: &'a [u8]) -> Result<Task<'a>, ApiError> {
     let (loaded, plan) = plan(call, &options)?;
     let texts = texts.within(call.limits().batch_items)?;
     let longest = texts.iter().map(|text| text.get().len()).max().unwrap_or(0);
-    Ok(Task::new(is_heavy(loaded, &plan, texts.len(), longest), move |call, loaded| {
-        let (sink, limit) = (call.sink(loaded, true), call.limits().text_bytes);
-        let output = call.driver(loaded).encode(&plan, &texts, |raw| Item::parse(raw)?.into_input(limit), &sink)?;
+    let may_render =
+        !loaded.model.chat_templates.sources.is_empty() && texts.iter().any(|it| it.get().starts_with('{'));
+    Ok(Task::new(may_render || is_heavy(loaded, &plan, texts.len(), longest), move |call, loaded| {
+        let (sink, limit, chat) = (call.sink(loaded, true), call.limits().text_bytes, options.chat()?);
+        let output =
+            call.driver(loaded).encode(&plan, &texts, |raw| Item::parse(raw)?.into_input(&chat, limit), &sink)?;
         Ok(Answer { json: sink.list(br#"{"results":"#, output.chunks, b"}")?.into(), counts: output.counts })
     }))
 }
@@ -50,6 +52,9 @@ pub fn plan<'s>(call: &Call<'s>, request: &Options) -> Result<(&'s LoadedModel, 
     let loaded = call.model(&request.model, request.fingerprint.as_deref())?;
     if request.padding == Some(Padding::MaxLength) && request.max_length.is_none() {
         return Err(ApiError::invalid_request("padding to `max_length` needs `max_length`"));
+    }
+    if request.stride.is_some() && request.max_length.is_none() {
+        return Err(ApiError::invalid_request("`stride` needs `max_length`"));
     }
     let options = EncodeOptions {
         fields: request.fields.as_ref().map(|fields| fields.iter().copied().collect()),
@@ -60,7 +65,11 @@ pub fn plan<'s>(call: &Call<'s>, request: &Options) -> Result<(&'s LoadedModel, 
         add_special_tokens: request.add_special_tokens,
         parse_special_tokens: request.parse_special_tokens,
         max_length: request.max_length.map(|length| length.0),
+        truncation: request.truncation,
+        truncation_side: request.truncation_side,
+        stride: request.stride.map(|stride| stride.0),
         padding: request.padding,
+        padding_side: request.padding_side,
         sample: request.sample,
     };
     Ok((loaded, EncodePlan::new(&loaded.model, &options)?))

@@ -10,6 +10,7 @@ use tokend_core::output::json::push_error;
 use tokend_core::text::nearest;
 use utoipa::ToSchema;
 
+use super::dialect::{self, Dialect};
 use super::{error_codes, headers};
 use crate::server::budget::Busy;
 
@@ -29,6 +30,8 @@ pub struct ApiError {
     pub code: &'static str,
     /// For people: what went wrong and how to fix it.
     message: String,
+    #[serde(skip)]
+    dialect: Dialect,
 }
 
 impl ApiError {
@@ -38,7 +41,7 @@ impl ApiError {
         if message.len() > MAX_MESSAGE_BYTES {
             message.replace_range(message.floor_char_boundary(MAX_MESSAGE_BYTES).., "…");
         }
-        Self { status, code, message }
+        Self { status, code, message, dialect: Dialect::Own }
     }
 
     pub fn invalid_json(message: impl Into<String>) -> Self {
@@ -47,6 +50,10 @@ impl ApiError {
 
     pub fn invalid_request(message: impl Into<String>) -> Self {
         Self::new(StatusCode::BAD_REQUEST, "invalid_request", message)
+    }
+
+    pub fn empty(key: &str) -> Self {
+        Self { code: dialect::EMPTY, ..Self::invalid_request(format!("`{key}` cannot be empty")) }
     }
 
     pub fn unauthorized() -> Self {
@@ -92,7 +99,7 @@ impl ApiError {
     /// No client reads this error. It is counted under 499, the status that proxies use for a client that left.
     pub fn client_left() -> Self {
         let status = StatusCode::from_u16(499).expect("it has three digits");
-        Self { status, code: "client_left", message: String::new() }
+        Self { status, code: "client_left", message: String::new(), dialect: Dialect::Own }
     }
 
     pub fn wrong_fingerprint(actual: impl std::fmt::Display) -> Self {
@@ -154,6 +161,10 @@ impl ApiError {
         Self::new(StatusCode::INTERNAL_SERVER_ERROR, "internal", "this request met a bug in tokend; please report it")
     }
 
+    pub fn in_dialect(self, dialect: Dialect) -> Self {
+        Self { status: dialect.status(self.status, self.code), dialect, ..self }
+    }
+
     /// Prefixes the message with the part of the request that it is about.
     pub fn about(self, part: impl std::fmt::Display) -> Self {
         Self::new(self.status, self.code, format!("{part}: {}", self.message))
@@ -191,14 +202,17 @@ impl From<Busy> for ApiError {
 impl IntoResponse for ApiError {
     fn into_response(self) -> Response {
         let mut json = Vec::new();
-        push_error(&self, &mut json);
+        match self.dialect.error(self.status, self.code, &self.message) {
+            Some(foreign) => json.extend(foreign.to_string().bytes()),
+            None => push_error(&self, &mut json),
+        }
         let mut response = headers::json_response(json.into());
         *response.status_mut() = self.status;
         response.extensions_mut().insert(ErrorCode(self.code));
         let advice = match self.status {
             StatusCode::UNAUTHORIZED => Some((header::WWW_AUTHENTICATE, "Bearer")),
             StatusCode::REQUEST_TIMEOUT => Some((header::CONNECTION, "close")),
-            StatusCode::SERVICE_UNAVAILABLE => Some((header::RETRY_AFTER, "1")),
+            StatusCode::SERVICE_UNAVAILABLE | StatusCode::TOO_MANY_REQUESTS => Some((header::RETRY_AFTER, "1")),
             _ => None,
         };
         response.headers_mut().extend(advice.map(|(name, value)| (name, HeaderValue::from_static(value))));

@@ -10,12 +10,16 @@ use axum::http::{HeaderMap, HeaderValue, StatusCode, header};
 use axum::middleware::Next;
 use axum::response::{IntoResponse, Response};
 
+use super::dialect::Dialect;
 use super::error::{ApiError, ErrorCode};
-use super::{body, headers};
+use super::{body, headers, pages};
 use crate::server::Service;
 use crate::server::keys::BearerKeys;
 use crate::server::registry::Entry;
 
+/// Beside the pages, only these need no key: none of them tokenizes or changes anything. The empty
+/// one is any path that is no route.
+const OPEN_ROUTES: [&str; 6] = ["", "/healthz", "/readyz", "/health", "/metrics", "/openapi.json"];
 const MAX_ID_BYTES: usize = 128;
 
 /// An extension of a response, for the log line.
@@ -32,7 +36,7 @@ pub async fn receive(State(service): State<Arc<Service>>, request: Request, next
         Err(error) => {
             service.metrics.record_failure(route, "", error.status.as_str(), started.elapsed());
             body::discard(&service, request.into_body());
-            error.into_response()
+            error.in_dialect(Dialect::of_route(route)).into_response()
         }
     };
     log(&id, route, &response, started);
@@ -43,22 +47,17 @@ pub async fn receive(State(service): State<Arc<Service>>, request: Request, next
     response
 }
 
-/// Probes, metrics and pages are open: none of them tokenizes or changes anything.
 fn authorize(service: &Service, route: &str, headers: &HeaderMap) -> Result<(), ApiError> {
     let demand = |keys: &BearerKeys| match headers::bearer_key(headers) {
         Some(key) if keys.contain(key.as_bytes()) => Ok(()),
         _ => Err(ApiError::unauthorized()),
     };
-    match route.strip_prefix("/v1/") {
-        Some(route) if route.starts_with("admin/") => {
-            if service.admin_keys.are_set() {
-                demand(&service.admin_keys)
-            } else {
-                Err(ApiError::admin_is_off())
-            }
-        }
-        Some(_) if service.api_keys.are_set() => demand(&service.api_keys),
-        _ => Ok(()),
+    if route.starts_with("/v1/admin/") {
+        if service.admin_keys.are_set() { demand(&service.admin_keys) } else { Err(ApiError::admin_is_off()) }
+    } else if !service.api_keys.are_set() || OPEN_ROUTES.contains(&route) || pages::is_page(route) {
+        Ok(())
+    } else {
+        demand(&service.api_keys)
     }
 }
 

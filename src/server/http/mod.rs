@@ -6,11 +6,13 @@ mod call;
 mod compression;
 mod connection;
 mod decode;
+mod dialect;
 mod dispatch;
 mod documents;
 mod encode;
 mod error;
 mod error_codes;
+mod foreign;
 mod headers;
 mod listener;
 mod middleware;
@@ -44,13 +46,16 @@ use error::ApiError;
 
 /// Pages from `origins` may call the API.
 pub fn router(service: Arc<Service>, origins: &[Origin]) -> Router {
-    let handlers: [(Route, Handler); 6] = [
+    let handlers: [(Route, Handler); 9] = [
         (Route::Encode, encode::one),
         (Route::BatchEncode, encode::many),
         (Route::Decode, decode::one),
         (Route::BatchDecode, decode::many),
         (Route::DocumentEncode, documents::encode),
         (Route::DocumentDecode, documents::decode),
+        (Route::Tokenize, foreign::tokenize),
+        (Route::TeiDecode, foreign::tei::decode),
+        (Route::Detokenize, foreign::vllm::detokenize),
     ];
     let tokenizing = handlers.into_iter().fold(Router::new(), |router, (route, handler)| {
         router.route(
@@ -69,6 +74,9 @@ pub fn router(service: Arc<Service>, origins: &[Origin]) -> Router {
         .route("/v1/models/{name}", get(models::one))
         .route("/v1/models/{name}/vocab", get(models::vocabulary))
         .route("/v1/admin/reload", post(admin::reload))
+        .route("/info", get(foreign::tei::info))
+        .route("/tokenizer_info", get(foreign::vllm::tokenizer_info))
+        .route("/health", get(probes::foreign_health))
         .route("/healthz", get(probes::health))
         .route("/readyz", get(probes::readiness))
         .route("/metrics", get(probes::metrics))

@@ -45,6 +45,11 @@ enum ModelState<'a> {
     Loading,
     Ready {
         fingerprint: String,
+        /// `native`, or `tokenizers` for a `tokenizer.json` that runs on that library.
+        engine: &'static str,
+        /// The step for which it runs there.
+        #[serde(skip_serializing_if = "Option::is_none")]
+        engine_reason: Option<&'a str>,
         vocab_size: Option<usize>,
         #[schema(value_type = BTreeMap<schemas::Role, SpecialToken>)]
         special_tokens: BTreeMap<Role, SpecialToken<'a>>,
@@ -116,6 +121,8 @@ fn describe_ready(model: &Model) -> ModelState<'_> {
     let special = |&(role, id)| Some((role, SpecialToken { token: model.source.vocabulary()?.token(id), id }));
     ModelState::Ready {
         fingerprint: model.fingerprint.to_string(),
+        engine: if model.source.foreign_step.is_some() { "tokenizers" } else { "native" },
+        engine_reason: model.source.foreign_step.as_deref(),
         vocab_size: model.source.vocabulary().map(Vocabulary::len),
         special_tokens: model.source.special_tokens.roles().iter().filter_map(special).collect(),
         languages: model.source.languages.codes(),

@@ -1,4 +1,4 @@
-//! What orchestrators and monitors ask: `GET /healthz`, `/readyz` and `/metrics`.
+//! What orchestrators and monitors ask: `GET /healthz`, `/readyz`, `/health` and `/metrics`.
 
 use std::sync::Arc;
 
@@ -6,6 +6,7 @@ use axum::extract::State;
 use axum::http::header;
 use axum::response::{IntoResponse, Response};
 
+use super::dialect::Dialect;
 use super::error::ApiError;
 use super::headers;
 use crate::server::Service;
@@ -22,6 +23,12 @@ pub async fn readiness(State(service): State<Arc<Service>>) -> Result<Response, 
     } else {
         Err(ApiError::loading())
     }
+}
+
+/// Other servers have one probe, which is readiness, in the words of [`health`].
+pub async fn foreign_health(service: State<Arc<Service>>) -> Result<Response, ApiError> {
+    readiness(service).await.map_err(|error| error.in_dialect(Dialect::LlamaCpp))?;
+    Ok(health().await)
 }
 
 pub async fn metrics(State(service): State<Arc<Service>>) -> Response {

@@ -59,7 +59,13 @@ fn includes(new: &Value, old: &Value) -> bool {
     match (new, old) {
         (Value::Object(new), Value::Object(old)) => {
             let is_free = |key: &str| corrections::FREE_KEYS.iter().any(|&(free, _)| free == key);
-            old.iter().all(|(key, old)| new.get(key).is_some_and(|new| is_free(key) || includes(new, old)))
+            // A model may have gained fields, which come after the old ones.
+            let has_grown = |new: &Value, old: &Value| {
+                new.as_array().zip(old.as_array()).is_some_and(|(new, old)| new.starts_with(old))
+            };
+            let is_kept =
+                |key: &str, new, old| is_free(key) || includes(new, old) || (key == "fields" && has_grown(new, old));
+            old.iter().all(|(key, old)| new.get(key).is_some_and(|new| is_kept(key, new, old)))
         }
         (Value::Array(new), Value::Array(old)) => {
             new.len() == old.len() && new.iter().zip(old).all(|(new, old)| includes(new, old))

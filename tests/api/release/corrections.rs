@@ -7,6 +7,7 @@ const NLLB_PUNCTUATION: &str = "NLLB gets the normalized punctuation that it was
 
 /// By the name of the model.
 pub const FINGERPRINTS: &[Correction] = &[
+    ("huggingface-unigram", "a special token that a text spells stays text"),
     ("moses-region", "a code with a region gets its language's rules"),
     ("onmt-*", "a NUL, a tab and a line end part words"),
     ("nllb-example", NLLB_PUNCTUATION),

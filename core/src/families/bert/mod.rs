@@ -16,6 +16,8 @@ use std::collections::BTreeSet;
 
 use serde::Deserialize;
 
+pub use words::Splitter;
+
 use crate::algorithms::Vocabulary;
 use crate::algorithms::word_cache::{CacheId, Lookahead};
 use crate::algorithms::wordpiece::{self, WordPiece};
@@ -27,7 +29,6 @@ use crate::model::{
 };
 use crate::text::Words;
 use chunk_encoder::{ChunkEncoder, REGULAR};
-use words::Splitter;
 
 pub const KIND: &str = "bert";
 const ACCENTED: &str = "àáâãäåçèéêëìíîïñòóôõöùúûüý";
@@ -124,14 +125,14 @@ impl KindSettings for Settings {
         let is_piece = |id| id < own && !(only_at_spaces && special_tokens.ids().contains(&id));
         let pieces = (0..).zip(vocabulary.tokens()).map(|(id, token)| if is_piece(id) { token } else { "" });
         let wordpiece = WordPiece::new(pieces, unknown, max_chars);
-        let segmenter = Bert { vocabulary, splitter, wordpiece, cache_id: CacheId::unique() };
+        let segmenter = Bert::new(vocabulary, splitter, wordpiece);
         let pipeline =
             Pipeline { special_tokens, decoder, template: Template::bert(cls, sep), ..Pipeline::new(segmenter) };
         saved.add_to(pipeline, lowercases, loader).map_err(|cause| file.error(cause))
     }
 }
 
-struct Bert {
+pub struct Bert {
     vocabulary: Vocabulary,
     splitter: Splitter,
     wordpiece: WordPiece,
@@ -146,7 +147,17 @@ struct Workspace {
     wordpiece: wordpiece::Workspace,
 }
 
+impl Bert {
+    pub fn new(vocabulary: Vocabulary, splitter: Splitter, wordpiece: WordPiece) -> Self {
+        Self { vocabulary, splitter, wordpiece, cache_id: CacheId::unique() }
+    }
+}
+
 impl Segmenter for Bert {
+    fn piece(&self, token: &str) -> Vec<u8> {
+        token.strip_prefix(wordpiece::CONTINUATION).map_or_else(|| format!(" {token}"), str::to_owned).into()
+    }
+
     fn vocabulary(&self) -> Option<&Vocabulary> {
         Some(&self.vocabulary)
     }

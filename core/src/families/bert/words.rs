@@ -7,8 +7,9 @@ use icu_normalizer::properties::{CanonicalCombiningClassMap, CanonicalDecomposit
 
 use super::classes::{ACCENT, CHINESE, CLASSES, COMBINES, Class, DECOMPOSES, PUNCTUATION, REMOVED, SPACE, UPPER};
 use crate::algorithms::wordpiece;
-use crate::text::{Cut, Span, python};
+use crate::text::{AlignedString, Cut, Span, python};
 
+#[derive(Default)]
 pub struct Splitter {
     /// Whether a text is only split at Python's white space, and neither cleaned nor normalized.
     pub only_at_spaces: bool,
@@ -53,6 +54,25 @@ impl Splitter {
 
     /// The words of `chunk`, which starts at byte `start` of its text.
     pub fn split<'w>(&self, chunk: &str, start: usize, work: &'w mut Workspace) -> impl Iterator<Item = &'w [Letter]> {
+        let joined = |a: &Letter, b: &Letter| (a.class | b.class) & (SPACE | PUNCTUATION | CHINESE) == 0;
+        self.letters(chunk, start, work).chunk_by(joined).filter(|word| word[0].class & SPACE == 0)
+    }
+
+    /// Does all but the splitting, as `BertNormalizer` does.
+    pub fn normalize(&self, text: &mut AlignedString) {
+        text.rewrite_with(|old, new| {
+            for letter in self.letters(old, 0, &mut Workspace::default()) {
+                match letter.class {
+                    class if class & SPACE != 0 => new.put([' '], letter.span.range()),
+                    class if class & CHINESE != 0 => new.put([' ', letter.c, ' '], letter.span.range()),
+                    _ => new.put([letter.c], letter.span.range()),
+                }
+            }
+        });
+    }
+
+    #[inline]
+    fn letters<'w>(&self, chunk: &str, start: usize, work: &'w mut Workspace) -> &'w [Letter] {
         let mut active = self.active_classes();
         if !self.never_split.is_empty() && self.never_split.contains(chunk.trim_start_matches(' ')) {
             active &= !(ACCENT | UPPER | PUNCTUATION);
@@ -70,8 +90,7 @@ impl Splitter {
         if present & UPPER != 0 {
             work.lowercase();
         }
-        let joined = |a: &Letter, b: &Letter| (a.class | b.class) & (SPACE | PUNCTUATION | CHINESE) == 0;
-        work.letters.chunk_by(joined).filter(|word| word[0].class & SPACE == 0)
+        &work.letters
     }
 
     /// What a character becomes, if that is one letter of its own length wherever it stands.

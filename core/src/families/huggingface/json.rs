@@ -56,6 +56,16 @@ impl TokenizerJson {
         LoadError::new(self.path.display(), cause)
     }
 
+    /// Only a unigram model has its vocabulary as a list.
+    pub fn is_unigram(&self) -> bool {
+        #[derive(Deserialize)]
+        struct Keys<'a> {
+            #[serde(borrow)]
+            vocab: &'a RawValue,
+        }
+        serde_json::from_str::<Keys>(self.model.get()).is_ok_and(|keys| keys.vocab.get().starts_with('['))
+    }
+
     pub fn pad_token(&self) -> Option<&str> {
         self.padding["pad_token"].as_str()
     }
@@ -105,4 +115,12 @@ pub fn steps<'a>(step: &'a mut Value, kind: &str) -> Vec<&'a mut Value> {
     }
     let lists = step.as_object_mut().into_iter().flatten().filter(|(key, _)| SEQUENCE_KEYS.contains(&key.as_str()));
     lists.filter_map(|(_, list)| list.as_array_mut()).flatten().flat_map(|inner| steps(inner, kind)).collect()
+}
+
+/// The steps that `step` is or holds, in order.
+pub fn flattened(step: &Value) -> Vec<&Value> {
+    match SEQUENCE_KEYS.iter().find_map(|key| step[key].as_array()) {
+        Some(steps) => steps.iter().flat_map(flattened).collect(),
+        None => Vec::from_iter((!step.is_null()).then_some(step)),
+    }
 }

@@ -1,28 +1,25 @@
 //! Runs a `tokenizer.json` on the tokenizers crate, which turns one text into tokens.
 
-use std::panic;
-
 use serde::Deserialize;
+use tokenizers::DecoderWrapper;
+use tokenizers::models::unigram::Unigram;
 use tokenizers::{
-    AddedVocabulary, Decoder as _, Model, ModelWrapper, OffsetReferential, OffsetType, PostProcessorWrapper,
-    PreTokenizedString, PreTokenizer,
+    AddedVocabulary, Decoder as _, Model, ModelWrapper, OffsetReferential, OffsetType, PreTokenizedString, PreTokenizer,
 };
 
 use super::json::TokenizerJson;
 use super::roles::{NamedTokens, Roles};
 use super::template;
-use crate::algorithms::Vocabulary;
+use crate::algorithms::{Vocabulary, byte_level};
 use crate::files::MAX_IDS;
 use crate::model::{
     AddedToken, Encoded, JoinOptions, Pipeline, Result, Scratch, SegmentOptions, Segmenter, SpecialTokens,
-    TokenizeError, Tokens,
+    TokenizeError, Tokens, byte_of, marked_piece,
 };
 use crate::text::Span;
 
 pub fn pipeline(json: &TokenizerJson, named: &NamedTokens) -> Result<Pipeline, String> {
-    // The library meets some damage, such as a template that names no token, with a panic.
-    let outcome = panic::catch_unwind(|| HuggingFace::load(json, named).map_err(|error| error.to_string()));
-    outcome.unwrap_or_else(|_| Err("the tokenizers library cannot read this file; it is damaged".into()))
+    HuggingFace::load(json, named).map_err(|error| error.to_string())
 }
 
 struct HuggingFace {
@@ -49,10 +46,7 @@ impl HuggingFace {
         let mut ordinary_added = library.get_added_vocabulary().clone();
         ordinary_added.set_encode_special_tokens(true);
         let vocabulary = vocabulary(&library)?;
-        let post_processor = json.numbered_post_processor(&vocabulary).to_string();
-        library.with_post_processor(
-            serde_json::from_str::<Option<PostProcessorWrapper>>(&post_processor).map_err(invalid)?,
-        );
+        library.with_post_processor(template::post_processor(json, &vocabulary)?);
 
         let added = library.get_added_tokens_decoder().into_iter();
         let added: Vec<_> = added.map(|(id, token)| (id, AddedToken::new(&token.content, token.special))).collect();
@@ -61,7 +55,11 @@ impl HuggingFace {
         let others = added.iter().filter(|(_, token)| token.special).map(|&(id, _)| id);
         let mut special_tokens = SpecialTokens::new(&vocabulary, roles.find(named)?, others)?;
         (special_tokens.unknown, special_tokens.found_by_segmenter) = (roles.unknown(), true);
-        let template = template::of(&library, &vocabulary)?;
+        if let (ModelWrapper::Unigram(model), Some(unknown)) = (library.get_model(), unknown) {
+            let model = without_pieces(model, special_tokens.ids(), unknown)?;
+            library.with_model(model);
+        }
+        let template = template::of(json, &vocabulary)?;
         let segmenter = Self { unknown: special_tokens.unknown, library, ordinary_added, vocabulary };
         Ok(Pipeline { special_tokens, template, ..Pipeline::new(segmenter) })
     }
@@ -122,6 +120,13 @@ impl Segmenter for HuggingFace {
         self.encode(added, text, tokens).map_err(failed)
     }
 
+    fn piece(&self, token: &str) -> Vec<u8> {
+        let Some(DecoderWrapper::ByteLevel(_)) = self.library.get_decoder() else { return marked_piece(token) };
+        let mut bytes = Vec::new();
+        byte_level::append_bytes(token, &mut bytes);
+        bytes
+    }
+
     /// The library would drop the unknown token with the other special ones, and leave no trace of it.
     fn join(&self, encoded: Encoded, options: JoinOptions, _: &mut Scratch, text: &mut String) -> Result<()> {
         let unknown = self.unknown.map(|id| self.vocabulary.token(id));
@@ -131,13 +136,24 @@ impl Segmenter for HuggingFace {
             Encoded::Tokens(tokens) => tokens.iter().collect(),
         };
         let kept = tokens.into_iter().filter(|token| !(options.skip_special_tokens && is_special(token)));
-        let kept: Vec<_> = kept.map(str::to_owned).collect();
+        let mut kept: Vec<_> = kept.map(str::to_owned).collect();
+        // One more byte could spoil those before it.
+        while options.is_partial && kept.pop_if(|token| byte_of(token).is_some()).is_some() {}
         text.push_str(&match self.library.get_decoder() {
             Some(decoder) => decoder.decode(kept).map_err(failed)?,
             None => kept.join(" "),
         });
         Ok(())
     }
+}
+
+/// The library lists special tokens among the pieces, where a text that spells one would become it.
+fn without_pieces(model: &Unigram, special: &[u32], unknown: u32) -> tokenizers::Result<Unigram> {
+    let mut pieces: Vec<_> = model.iter().cloned().collect();
+    for &id in special.iter().chain([&unknown]) {
+        pieces.get_mut(id as usize).into_iter().for_each(|(piece, _)| piece.clear());
+    }
+    Unigram::from(pieces, Some(unknown as usize), model.byte_fallback())
 }
 
 fn failed(cause: tokenizers::Error) -> TokenizeError {
@@ -159,13 +175,13 @@ fn vocabulary(library: &tokenizers::Tokenizer) -> Result<Vocabulary, String> {
 fn unknown(library: &tokenizers::Tokenizer, json: &TokenizerJson, vocabulary: &Vocabulary) -> Option<u32> {
     /// The library reads a unigram model's `unk_id`, but does not expose it.
     #[derive(Deserialize)]
-    struct Unigram {
+    struct Keys {
         unk_id: Option<u32>,
     }
     match library.get_model() {
         ModelWrapper::BPE(model) => vocabulary.find(model.unk_token.as_deref()?),
         ModelWrapper::WordPiece(model) => vocabulary.find(&model.unk_token),
         ModelWrapper::WordLevel(model) => vocabulary.find(&model.unk_token),
-        ModelWrapper::Unigram(_) => serde_json::from_str::<Unigram>(json.model.get()).ok()?.unk_id,
+        ModelWrapper::Unigram(_) => serde_json::from_str::<Keys>(json.model.get()).ok()?.unk_id,
     }
 }

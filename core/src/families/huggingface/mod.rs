@@ -1,12 +1,15 @@
 //! Any `tokenizer.json`, with the tokens of the tokenizers library.
 //!
-//! Special tokens, truncation and padding stay ours, as for every kind, so those that the file stores
+//! A file runs on our own engines where it is [`native`], and else on the [`library`] itself. Special tokens, truncation and padding stay ours, as for every kind, so those that the file stores
 //! apply only on request.
 
 mod json;
 mod library;
+mod native;
 mod roles;
 mod template;
+
+use std::panic;
 
 use serde::Deserialize;
 
@@ -15,7 +18,7 @@ pub use roles::NamedTokens;
 
 use crate::families::KindSettings;
 use crate::files::{LoadError, Loader, Location, required};
-use crate::model::{Pipeline, Role};
+use crate::model::{Pipeline, Role, Sampling};
 
 pub const KIND: &str = "huggingface";
 
@@ -38,12 +41,25 @@ impl KindSettings for Settings {
     fn load(&self, loader: &mut Loader) -> Result<Pipeline, LoadError> {
         let pad_token = loader.option("pad_token", Some(self.pad_token.clone()), None);
         let json = TokenizerJson::parse(loader.text("file", &self.file)?)?;
-        pipeline(&json, &Vec::from_iter(pad_token.map(|token| (Role::Pad, token))))
+        pipeline(&json, &Vec::from_iter(pad_token.map(|token| (Role::Pad, token))), loader)
     }
 }
 
-pub fn pipeline(json: &TokenizerJson, named: &NamedTokens) -> Result<Pipeline, LoadError> {
+pub fn pipeline(json: &TokenizerJson, named: &NamedTokens, loader: &mut Loader) -> Result<Pipeline, LoadError> {
+    let load = || match native::pipeline(json, named) {
+        Ok(pipeline) => Ok(pipeline),
+        Err(step) => library::pipeline(json, named).map(|pipeline| Pipeline { foreign_step: Some(step), ..pipeline }),
+    };
+    // The library meets some damage, such as a template that names no token, with a panic.
+    let outcome = panic::catch_unwind(load);
+    let outcome = outcome.unwrap_or_else(|_| Err("the tokenizers library cannot read this file; it is damaged".into()));
+    let pipeline = outcome.map_err(|cause| json.error(cause))?;
+    let is_unigram = match pipeline.foreign_step {
+        None => pipeline.segmenter.sampling() == Some(Sampling::Unigram),
+        Some(_) => json.is_unigram(),
+    };
+    // Such a model's tokens differ from the library's where a text spells a special one.
+    loader.option("special_tokens_are_no_pieces", Some(is_unigram), false);
     let [truncation_side, padding_side] = json.sides().map(Option::unwrap_or_default);
-    let pipeline = library::pipeline(json, named).map_err(|cause| json.error(cause))?;
     Ok(Pipeline { truncation_side, padding_side, ..pipeline })
 }

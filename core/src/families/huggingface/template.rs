@@ -1,7 +1,9 @@
 //! Derives a file's template by watching its post-processor add the special tokens.
 
-use tokenizers::{Encoding, Token, Tokenizer};
+use tokenizers::models::wordlevel::WordLevel;
+use tokenizers::{Encoding, PostProcessorWrapper, Token, Tokenizer};
 
+use super::json::TokenizerJson;
 use crate::algorithms::Vocabulary;
 use crate::model::{Slot, Template};
 
@@ -9,7 +11,14 @@ use crate::model::{Slot, Template};
 const TEXT: u32 = u32::MAX;
 const PAIR: u32 = u32::MAX - 1;
 
-pub fn of(library: &Tokenizer, vocabulary: &Vocabulary) -> Result<Template, String> {
+pub fn post_processor(json: &TokenizerJson, vocabulary: &Vocabulary) -> Result<Option<PostProcessorWrapper>, String> {
+    let numbered = json.numbered_post_processor(vocabulary).to_string();
+    serde_json::from_str(&numbered).map_err(|error| format!("this is no tokenizer.json: {error}"))
+}
+
+pub fn of(json: &TokenizerJson, vocabulary: &Vocabulary) -> Result<Template, String> {
+    let mut library = Tokenizer::new(WordLevel::default());
+    library.with_post_processor(post_processor(json, vocabulary)?);
     let stand_in = |id, type_id| Encoding::from_tokens(vec![Token::new(id, "x".into(), (0, 1))], type_id);
     let slots = |pair, texts: &[u32]| {
         let processed = library.post_process(stand_in(TEXT, 0), pair, true).map_err(|error| error.to_string())?;

@@ -65,7 +65,7 @@ impl Segmenter for Japanese {
                 &work.tokens
             }
         };
-        self.subwords.join(tokens, options.skip_special_tokens, &mut work.subwords, text);
+        self.subwords.join(tokens, options, &mut work.subwords, text);
         Ok(())
     }
 }

@@ -4,8 +4,9 @@ use super::classes::{ALPHA, CJK, CURRENCY, INDIC_SIGN, is, is_space};
 use super::quotes::{Quotes, TypographicQuotes};
 use super::spacing::{Attachment, Window};
 
-/// Appends the words of `line`, with a space between those that do not attach to each other.
-pub fn join(line: &str, lang: &str, pairs_typographic_quotes: bool, text: &mut String) {
+/// Appends the words of `line`, with a space between those that do not attach to each other. If
+/// more may follow, it stops before the first word whose spelling or spacing they could change.
+pub fn join(line: &str, lang: &str, pairs_typographic_quotes: bool, is_partial: bool, text: &mut String) {
     let mut words = line.split(is_space).filter(|word| !word.is_empty());
     let joins_numbers = lang == "cs" && ends_in_numbered_mark(words.clone());
     let mut quotes = Quotes::new(lang);
@@ -14,6 +15,11 @@ pub fn join(line: &str, lang: &str, pairs_typographic_quotes: bool, text: &mut S
     let (mut count, mut previous) = (0, Attachment::Right);
     while !window.right.is_empty() {
         window = Window { left: window.word, word: window.right, right: words.next().unwrap_or("") };
+        // A split dash may yet lengthen the last word, and the word after an apostrophe says what that is.
+        let is_open = || window.right.is_empty() || (window.word == "’" && words.clone().next().is_none());
+        if is_partial && (is_open() || (lang == "cs" && count > 1 && is_number(window.word))) {
+            break;
+        }
         let attachment = attachment(window, lang)
             .or_else(|| (joins_numbers && count > 1 && is_number(window.word)).then_some(Attachment::Left))
             .or_else(|| typographic.as_mut()?.attachment(window))

@@ -190,7 +190,12 @@ impl Segmenter for Moses {
         // With a space at both ends, a split dash is found there too.
         line.replace_range(.., " ");
         match &self.bpe {
-            Some(bpe) => _ = bpe.join(tokens.iter(), line),
+            Some(bpe) => {
+                let is_unfinished = bpe.join(tokens.iter(), line) > 0;
+                if is_unfinished && options.is_partial {
+                    line.truncate(line.rfind(' ').unwrap_or(0));
+                }
+            }
             None => line.extend(tokens.iter().flat_map(|token| [" ", token]).skip(1)),
         }
         line.push(' ');
@@ -199,7 +204,7 @@ impl Segmenter for Moses {
         if self.escapes {
             escape::unescape(edited);
         }
-        detokenizer::join(edited.as_str(), rules.code, self.pairs_typographic_quotes, text);
+        detokenizer::join(edited.as_str(), rules.code, self.pairs_typographic_quotes, options.is_partial, text);
         Ok(())
     }
 }

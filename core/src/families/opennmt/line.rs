@@ -5,8 +5,8 @@ use super::rules::Notation;
 use super::token::{Texts, Token};
 use super::writer::Sink;
 use crate::families::sentencepiece::embedded::{self, Embedded};
-use crate::model::{Context, Encoded, Tokens};
-use crate::text::{AlignedString, Span, Strings};
+use crate::model::{Context, Encoded, JoinOptions, Tokens};
+use crate::text::{AlignedString, Span, Strings, common_prefix_len};
 
 pub struct Hook {
     pub model: Embedded,
@@ -26,7 +26,12 @@ impl Hook {
         let (mut work, mut joiner) = (embedded::Workspace::default(), String::new());
         let pieces = model.encode(&notation.joiner, false, &mut Context::default(), &mut work);
         let pieces: Strings = pieces.map(|piece| piece.text).collect();
-        model.decode(Encoded::Tokens(&pieces), true, &mut work, &mut joiner);
+        model.decode(
+            Encoded::Tokens(&pieces),
+            JoinOptions { skip_special_tokens: true, ..Default::default() },
+            &mut work,
+            &mut joiner,
+        );
         let joiner = Some(joiner.trim()).filter(|joiner| !joiner.is_empty()).unwrap_or(&notation.joiner);
         Self { returned: Notation { joiner: joiner.into(), ..notation.clone() }, model }
     }
@@ -56,13 +61,21 @@ impl Hook {
         }
     }
 
-    pub fn decode(&self, pieces: Encoded, skip_special_tokens: bool, work: &mut Workspace, text: &mut String) {
+    pub fn decode(&self, pieces: Encoded, options: JoinOptions, work: &mut Workspace, text: &mut String) {
         let start = text.len();
-        self.model.decode(pieces, skip_special_tokens, &mut work.model, text);
-        if text[start..].contains(&self.returned.joiner) {
+        self.model.decode(pieces, options, &mut work.model, text);
+        if options.is_partial {
+            text.truncate(start + text[start..].rfind(' ').unwrap_or(0));
+        }
+        let has_joiner = text[start..].contains(&self.returned.joiner);
+        if has_joiner || options.is_partial {
             work.decoded.clear();
             work.decoded.push_str(text.drain(start..).as_str());
             self.returned.read(work.decoded.split(' '), None, &mut String::new(), text);
+            // Until a joiner comes, it is open whether the line will be read or left as it is.
+            if !has_joiner {
+                text.truncate(start + common_prefix_len(&text[start..], &work.decoded));
+            }
         }
     }
 }

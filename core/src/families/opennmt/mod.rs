@@ -113,7 +113,7 @@ impl Segmenter for OpenNmt {
         let Encoded::Tokens(tokens) = encoded else { return Ok(()) };
         let (_, (_, work)) = scratch.open::<(AlignedString, Workspace)>();
         match &self.hook {
-            Some(hook) => hook.decode(encoded, options.skip_special_tokens, &mut work.hook, text),
+            Some(hook) => hook.decode(encoded, options, &mut work.hook, text),
             None => self.notation.read(tokens.iter(), options.lang, &mut work.recased, text),
         }
         Ok(())

@@ -1,11 +1,11 @@
 //! Cuts normalized text into pieces, by whichever of the four algorithms the model was trained for.
 
 use super::bpe::{self, Bpe};
-use super::pieces::{Matchable, Pieces, UNKNOWN};
+use super::pieces::{Matchable, Pieces};
 use super::proto::{ModelType, PieceType};
-use super::unigram::{self, Ties, Unigram};
 use crate::algorithms::Trie;
 use crate::algorithms::sampler::{Sampler, SamplingMethod};
+use crate::algorithms::unigram::{self, Ties, UNKNOWN, UNKNOWN_PENALTY, Unigram};
 use crate::algorithms::word_cache::{CacheId, Lookahead, WordEncoder};
 use crate::model::{Context, Sampling};
 use crate::text::{Cut, Words};
@@ -43,7 +43,10 @@ impl Algorithm {
     pub fn new(model_type: ModelType, pieces: &Pieces, matchable: &Matchable, ties: Ties) -> Result<Self, String> {
         let usable = || matchable.iter().filter(|&(id, _)| pieces.type_of(id) != PieceType::Unused);
         let method = match model_type {
-            ModelType::Unigram => Method::Unigram(Unigram::new(pieces, matchable, ties)?),
+            ModelType::Unigram => {
+                let unknown_score = (matchable.score_range.0 - UNKNOWN_PENALTY).into();
+                Method::Unigram(Unigram::new(usable(), unigram_scores(pieces, matchable, ties)?, unknown_score, ties))
+            }
             ModelType::Bpe => Method::Bpe(Bpe::new(pieces, matchable)),
             ModelType::Word => {
                 Method::Word { ids: Trie::new(usable().map(|(id, key)| (key, id))), marker: pieces.marker }
@@ -154,4 +157,20 @@ impl Algorithm {
             Some(unit).filter(|unit| !unit.is_empty())
         })
     }
+}
+
+/// By id. A user-defined piece scores so that it always wins.
+fn unigram_scores(pieces: &Pieces, matchable: &Matchable, ties: Ties) -> Result<Vec<f64>, String> {
+    if let Some(id) = matchable.scores().iter().position(|score| !score.is_finite()) {
+        return Err(format!("piece {id} has a score that is not a finite number"));
+    }
+    let mut scores: Vec<f64> = matchable.scores().iter().map(|&score| score.into()).collect();
+    for id in pieces.of_type(PieceType::UserDefined) {
+        let bytes = pieces.vocabulary.token(id).len();
+        scores[id as usize] = match ties {
+            Ties::Single => f64::from((0.1 * (bytes - 1) as f64) as f32),
+            Ties::Double => f64::from(bytes as f32 * matchable.score_range.1) - 0.1,
+        };
+    }
+    Ok(scores)
 }

@@ -4,17 +4,17 @@ use std::ops::Range;
 
 use foldhash::HashMap;
 
-use super::pieces::{Matchable, Pieces, UNKNOWN};
+use super::pieces::{Matchable, Pieces};
 use super::proto::PieceType;
-use crate::algorithms::Trie;
 use crate::algorithms::merges::{self, Merge, Merges};
 use crate::algorithms::sampler::Sampler;
+use crate::algorithms::unigram::UNKNOWN;
 use crate::algorithms::word_cache::WordEncoder;
+use crate::algorithms::{Neighbours, Trie};
 use crate::text::CharMap;
 
 /// The library takes an unused piece apart to this depth, and leaves what is deeper whole.
 const MAX_UNUSED_DEPTH: usize = 100;
-const NEIGHBOUR_BITS: u32 = 19;
 
 /// A symbol is a piece's id, or a higher number for a character that is only part of pieces.
 pub struct Bpe {
@@ -23,9 +23,7 @@ pub struct Bpe {
     /// User-defined symbols are found first, and never merge.
     user_defined: Option<Trie<u32>>,
     merges: Merges,
-    /// A bit for each pair of characters that stand side by side in some piece. Merging never
-    /// crosses any other pair, so the text is cut there. A shared bit only forgoes a cut.
-    neighbours: Vec<u64>,
+    neighbours: Neighbours,
     /// What each unused piece was merged from, if anything.
     unused: HashMap<u32, Option<[u32; 2]>>,
 }
@@ -46,7 +44,7 @@ impl Bpe {
             symbol_of: number_chars(&mergeable, piece_count),
             user_defined: (!frozen.is_empty()).then(|| Trie::new(frozen.iter().map(|&(id, key)| (key, id)))),
             merges: Merges::default(),
-            neighbours: vec![0; 1 << NEIGHBOUR_BITS >> 6],
+            neighbours: Neighbours::default(),
             unused: HashMap::default(),
         };
         let unused = mergeable.iter().filter(|&&(id, _)| pieces.type_of(id) == PieceType::Unused);
@@ -67,8 +65,7 @@ impl Bpe {
         let symbol = |part: &str| part.parse().ok().map(|c| self.symbol_of.get(c)).or_else(|| ids.get(part).copied());
         for &(id, key) in pieces {
             for (before, (at, after)) in key.chars().zip(key.char_indices().skip(1)) {
-                let (word, bit) = neighbour_bit(before, after);
-                self.neighbours[word] |= bit;
+                self.neighbours.insert(before, after);
                 if let Some(left) = symbol(&key[..at])
                     && let Some(right) = symbol(&key[at..])
                 {
@@ -87,12 +84,6 @@ impl Bpe {
     /// Appends the ids of `text`, with some merges left out.
     pub fn sample(&self, text: &str, work: &mut Workspace, sampler: &mut Sampler, ids: &mut Vec<u32>) {
         TextEncoder { model: self, text, work, sampler: Some(sampler) }.encode(0..text.len(), ids);
-    }
-
-    #[inline]
-    fn may_merge(&self, before: char, after: char) -> bool {
-        let (word, bit) = neighbour_bit(before, after);
-        self.neighbours[word] & bit != 0
     }
 
     /// Merges the pending symbols, and moves them to `ids`.
@@ -144,7 +135,7 @@ impl WordEncoder for TextEncoder<'_> {
                 rest = &rest[symbol.len()..];
                 continue;
             }
-            if !model.may_merge(previous, c) {
+            if !model.neighbours.may_contain(previous, c) {
                 model.flush(work, sampler, ids);
             }
             work.symbols.push(model.symbol_of.get(c));
@@ -174,11 +165,4 @@ fn number_chars(pieces: &[(u32, &str)], piece_count: u32) -> CharMap<u32> {
 fn rank(score: f32) -> u32 {
     let bits = score.to_bits();
     if score.is_sign_negative() { bits.min(u32::MAX - 1) } else { !bits & (u32::MAX >> 1) }
-}
-
-#[inline]
-fn neighbour_bit(before: char, after: char) -> (usize, u64) {
-    let pair = u64::from(before) << 32 | u64::from(after);
-    let hash = pair.wrapping_mul(0x9E37_79B9_7F4A_7C15) >> (u64::BITS - NEIGHBOUR_BITS);
-    (hash as usize / 64, 1 << (hash % 64))
 }

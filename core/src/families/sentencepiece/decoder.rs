@@ -4,7 +4,7 @@ use super::normalizer::Normalizer;
 use super::pieces::{self, MARKER, Pieces};
 use super::proto::{NormalizerSpec, PieceType, TrainerSpec};
 use crate::algorithms::TokenBytes;
-use crate::model::Encoded;
+use crate::model::{Encoded, JoinOptions};
 use crate::text::AlignedString;
 
 /// How many of the markers that start a text are dropped.
@@ -73,7 +73,7 @@ impl Decoder {
         &self,
         pieces: &Pieces,
         encoded: Encoded,
-        skip_special_tokens: bool,
+        options: JoinOptions,
         work: &mut Workspace,
         text: &mut String,
     ) {
@@ -83,7 +83,7 @@ impl Decoder {
         let mut writer = Writer {
             decoder: self,
             pieces,
-            skips_control: skip_special_tokens,
+            skips_control: options.skip_special_tokens,
             strip: self.strip,
             bytes: &mut work.bytes,
             start,
@@ -106,6 +106,10 @@ impl Decoder {
         writer.flush_bytes();
 
         if let Some((denormalizer, escapes_spaces)) = &self.denormalizer {
+            // A rule may take in the rest of the word.
+            if options.is_partial {
+                text.truncate(start + text[start..].rfind(' ').unwrap_or(0));
+            }
             work.denormalized.reset(false);
             denormalizer.normalize(&text[start..], &mut work.denormalized);
             text.truncate(start);

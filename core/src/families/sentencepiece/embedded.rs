@@ -7,7 +7,7 @@ use foldhash::HashSet;
 use super::{SentencePiece, Ties};
 use crate::algorithms::Vocabulary;
 use crate::files::{File, LoadError};
-use crate::model::{Context, Encoded, Field, Fields, Pipeline, Sampling, Tokens};
+use crate::model::{Context, Encoded, Field, Fields, JoinOptions, Pipeline, Sampling, Tokens};
 use crate::text::Span;
 
 pub struct Embedded(SentencePiece);
@@ -97,7 +97,7 @@ impl Embedded {
     }
 
     /// Appends the text of `encoded`, whose ids are this model's.
-    pub fn decode(&self, encoded: Encoded, skip_special_tokens: bool, work: &mut Workspace, text: &mut String) {
-        self.0.decoder.decode(&self.0.pieces, encoded, skip_special_tokens, &mut work.stages.decoder, text);
+    pub fn decode(&self, encoded: Encoded, options: JoinOptions, work: &mut Workspace, text: &mut String) {
+        self.0.decoder.decode(&self.0.pieces, encoded, options, &mut work.stages.decoder, text);
     }
 }

@@ -3,7 +3,8 @@
 use std::ops::Range;
 
 use super::SentencePiece;
-use super::pieces::{Fallback, MARKER, UNKNOWN};
+use super::pieces::{Fallback, MARKER};
+use crate::algorithms::unigram::UNKNOWN;
 use crate::model::Tokens;
 use crate::text::{AlignedString, Span};
 

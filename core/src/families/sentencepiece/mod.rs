@@ -8,7 +8,6 @@
 
 mod algorithm;
 mod bpe;
-mod charsmap;
 mod decoder;
 pub mod embedded;
 mod emit;
@@ -17,12 +16,11 @@ mod pieces;
 mod proto;
 #[cfg(test)]
 mod tests;
-mod unigram;
 
 use foldhash::HashSet;
 use serde::Deserialize;
 
-pub use unigram::Ties;
+pub use crate::algorithms::unigram::Ties;
 
 use crate::algorithms::Vocabulary;
 use crate::families::KindSettings;
@@ -162,7 +160,13 @@ impl Segmenter for SentencePiece {
 
     fn join(&self, encoded: Encoded, options: JoinOptions, scratch: &mut Scratch, text: &mut String) -> Result<()> {
         let (_, work) = scratch.open::<Workspace>();
-        self.decoder.decode(&self.pieces, encoded, options.skip_special_tokens, &mut work.decoder, text);
+        self.decoder.decode(&self.pieces, encoded, options, &mut work.decoder, text);
         Ok(())
     }
+}
+
+/// The compiled normalization rules of a model's file.
+#[cfg(test)]
+pub fn charsmap_of(file: &[u8]) -> Vec<u8> {
+    ModelProto::parse(file).unwrap().normalizer_spec.unwrap().precompiled_charsmap
 }

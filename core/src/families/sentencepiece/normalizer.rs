@@ -3,20 +3,11 @@
 //! The plain way takes one rule or one character at a time. Most characters are touched by no rule,
 //! so the fast way finds runs of those first and copies them whole.
 
-use foldhash::HashSet;
-
-use super::charsmap::CharsMap;
 use super::pieces::MARKER;
 use super::proto::NormalizerSpec;
 use crate::algorithms::Trie;
+use crate::algorithms::charsmap::{CharsMap, FOLLOWS, TRIGGERS};
 use crate::text::{AlignedString, CharMap, scan};
-
-/// The character is rewritten by itself, or starts a user-defined symbol.
-const TRIGGERS: u8 = 1;
-/// The character is the second of some rule.
-const FOLLOWS: u8 = 2;
-/// Real maps have under 100,000 beginnings of two characters; one with a cycle may have billions.
-const MAX_RULE_BEGINNINGS: usize = 2_000_000;
 
 #[derive(Clone, Copy, PartialEq)]
 enum DummySpace {
@@ -34,7 +25,7 @@ pub struct Normalizer {
     dummy_space: DummySpace,
     collapses_spaces: bool,
     escapes_spaces: bool,
-    /// [`TRIGGERS`] and [`FOLLOWS`] for each character.
+    /// [`TRIGGERS`] and [`FOLLOWS`] for each character. The start of a user-defined symbol triggers too.
     flags: CharMap<u8>,
     ascii_is_inert: bool,
 }
@@ -42,7 +33,7 @@ pub struct Normalizer {
 impl Normalizer {
     pub fn new(spec: &NormalizerSpec, space_as_suffix: bool, user_defined: Vec<&str>) -> Result<Self, String> {
         let rules = CharsMap::parse(&spec.precompiled_charsmap)?;
-        let mut flags = flag_chars(&rules)?;
+        let mut flags = rules.flag_chars()?;
         for c in user_defined.iter().filter_map(|symbol| symbol.chars().next()).chain([MARKER]) {
             *flags.get_mut(c) |= TRIGGERS;
         }
@@ -162,25 +153,4 @@ impl Normalizer {
             return at;
         }
     }
-}
-
-/// Flags the characters at which a rule can first be seen to apply.
-fn flag_chars(rules: &CharsMap) -> Result<CharMap<u8>, &'static str> {
-    let mut flags = CharMap::new(0);
-    let mut after_first = HashSet::default();
-    rules.for_each_char(rules.root(), &mut |c, state, ends_rule| {
-        *flags.get_mut(c) |= if ends_rule { TRIGGERS } else { 0 };
-        after_first.insert(state);
-    });
-    let mut beginnings = 0;
-    for state in after_first {
-        rules.for_each_char(state, &mut |c, _, _| {
-            *flags.get_mut(c) |= FOLLOWS;
-            beginnings += 1;
-        });
-        if beginnings > MAX_RULE_BEGINNINGS {
-            return Err("the model's normalization map has too many rules");
-        }
-    }
-    Ok(flags)
 }

@@ -10,9 +10,6 @@ use crate::text::Strings;
 /// How the library writes a space.
 pub const MARKER: char = '▁';
 
-/// In a segmentation: a character, or a word model's word, that no piece covers.
-pub const UNKNOWN: u32 = u32::MAX;
-
 const MAX_PIECE_BYTES: usize = 7999;
 
 pub struct Pieces {

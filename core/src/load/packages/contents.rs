@@ -108,7 +108,13 @@ impl<'a> Contents<'a> {
 
     /// Whether [`find_listed`](Self::find_listed) has any file to choose from.
     pub fn lists(&self, pattern: &str) -> bool {
-        matches!(&self.names, Names::Listed(names) if names.iter().any(|name| is_match(pattern, name)))
+        self.names().any(|name| is_match(pattern, name))
+    }
+
+    /// None for a repository on the hub.
+    pub fn names(&self) -> impl Iterator<Item = &str> {
+        let names: &[String] = if let Names::Listed(names) = &self.names { names } else { &[] };
+        names.iter().map(String::as_str)
     }
 
     /// The file that the model's TOML names under `key`, or else what [`find`](Self::find) gives.

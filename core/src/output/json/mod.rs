@@ -11,5 +11,5 @@ mod strings;
 mod writer;
 
 pub use numbers::push_numbers;
-pub use sink::{Budget, JsonSink};
+pub use sink::{Budget, JsonChunk, JsonSink};
 pub use writer::{JsonWriter, push_error, push_text};

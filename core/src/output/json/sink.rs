@@ -6,7 +6,7 @@ use serde::Serialize;
 
 use super::lists::close;
 use super::writer::{JsonWriter, push_error, push_text};
-use crate::engine::{Batch, Demand, Item, Sink};
+use crate::engine::{Batch, Demand, Encoding, Item, Sink};
 use crate::model::TokenizeError;
 
 /// Threads share the total, so each adds to it only after this many bytes.
@@ -63,6 +63,31 @@ impl<'a, B: Budget> JsonSink<'a, B> {
         Ok(json)
     }
 
+    /// Writes a value of some other shape than the API's.
+    pub fn write_value(&self, value: &impl Serialize, chunk: &mut JsonChunk) -> Result<(), B::Error> {
+        serde_json::to_writer(&mut chunk.json, value).expect("an answer is plain data");
+        self.end_value(chunk)
+    }
+
+    /// Adds a key to the encoding that was just written. A pair can have very many windows, so each is counted.
+    fn add_overflowing(&self, encoding: &Encoding, chunk: &mut JsonChunk) -> Result<(), B::Error> {
+        chunk.json.pop();
+        chunk.json.extend_from_slice(br#","overflowing":["#);
+        encoding.try_for_each_overflowing(|window| {
+            self.writer.encoding(&window, &mut chunk.json);
+            self.end_value(chunk)
+        })?;
+        close(b']', &mut chunk.json);
+        chunk.json.push(b'}');
+        Ok(())
+    }
+
+    #[inline]
+    fn end_value(&self, chunk: &mut JsonChunk) -> Result<(), B::Error> {
+        chunk.json.push(b',');
+        if chunk.json.len() - chunk.counted >= COUNT_EVERY { self.count(chunk) } else { Ok(()) }
+    }
+
     fn count(&self, chunk: &mut JsonChunk) -> Result<(), B::Error> {
         let new = chunk.json.len() - chunk.counted;
         chunk.counted += new;
@@ -77,13 +102,17 @@ impl<B: Budget> Sink for JsonSink<'_, B> {
     #[inline]
     fn write(&self, _: usize, item: Result<Item, B::Error>, chunk: &mut JsonChunk) -> Result<(), B::Error> {
         match item {
-            Ok(Item::Encoded(encoding)) => self.writer.encoding(&encoding, &mut chunk.json),
-            Ok(Item::Decoded { text, .. }) => push_text(text, &mut chunk.json),
+            Ok(Item::Encoded(encoding)) => {
+                self.writer.encoding(&encoding, &mut chunk.json);
+                if encoding.plan().stride.is_some() {
+                    self.add_overflowing(&encoding, chunk)?;
+                }
+            }
+            Ok(Item::Decoded { text, offsets, .. }) => push_text(text, offsets, &mut chunk.json),
             Err(error) if self.fails_alone => push_error(&error, &mut chunk.json),
             Err(error) => return Err(error),
         }
-        chunk.json.push(b',');
-        if chunk.json.len() - chunk.counted >= COUNT_EVERY { self.count(chunk) } else { Ok(()) }
+        self.end_value(chunk)
     }
 
     fn begin(&self, batch: Option<&Batch>, bytes: usize, chunk: &mut JsonChunk) {

@@ -11,6 +11,7 @@ use super::strings::{push_string, push_strings};
 use crate::algorithms::{TokenBytes, Vocabulary};
 use crate::engine::{Batch, EncodePlan, Encoding, PadTo, Run};
 use crate::model::{Field, Model, Pipeline, Role, Side, TextRun, Tokens};
+use crate::text::Span;
 
 pub struct JsonWriter {
     /// `"token",` for each id.
@@ -41,6 +42,12 @@ impl JsonWriter {
             push_list(opening(field), out, |out| {
                 encoding.for_each_run(|run| side.run(field, run, encoding.tokens(), out))
             });
+        }
+        if fields.contains(Field::Unknown) {
+            for (opening, spans) in [r#""unknown":["#, r#""unknown_pair":["#].into_iter().zip(encoding.unknown_spans())
+            {
+                push_list(opening, out, |out| spans.for_each(|span| push_spans(&[span], out)));
+            }
         }
         if let Some((kept, dropped, vocabulary)) = encoding.entities() {
             entities::push(vocabulary, kept, encoding.pad_to.entities, out);
@@ -122,7 +129,7 @@ impl JsonWriter {
             (Field::TypeIds, Run::Padding { .. }) => bit(false),
             (Field::AttentionMask, run) => bit(!matches!(run, Run::Padding { .. })),
             (Field::SpecialTokensMask, run) => bit(!matches!(run, Run::Text { .. })),
-            (Field::Entities, _) => return,
+            (Field::Entities | Field::Unknown, _) => return,
         };
         (0..count).for_each(|_| out.extend_from_slice(same));
     }
@@ -137,9 +144,12 @@ impl JsonWriter {
 }
 
 /// Appends `{"text":…}`.
-pub fn push_text(text: &str, out: &mut Vec<u8>) {
+pub fn push_text(text: &str, offsets: Option<&[Span]>, out: &mut Vec<u8>) {
     out.extend_from_slice(br#"{"text":"#);
     push_string(text, out);
+    if let Some(offsets) = offsets {
+        push_list(opening(Field::Offsets), out, |out| push_spans(offsets, out));
+    }
     close(b'}', out);
 }
 
@@ -168,7 +178,7 @@ fn opening(field: Field) -> &'static str {
         Field::TypeIds => r#""type_ids":["#,
         Field::AttentionMask => r#""attention_mask":["#,
         Field::SpecialTokensMask => r#""special_tokens_mask":["#,
-        Field::Entities => "",
+        Field::Entities | Field::Unknown => "",
     }
 }
 

@@ -9,14 +9,16 @@
 //! ```
 //!
 //! Where offsets are not wanted there are no spans, and they cost nothing. A text is written from
-//! left to right (here), edited in [`passes`], or made from a [`slice`] of another.
+//! left to right (here), edited in [`passes`] or by a [`rewriter`], or made from a [`slice`] of another.
 
 mod passes;
+mod rewriter;
 mod slice;
 
 use std::iter;
 
 pub use passes::Edit;
+pub use rewriter::Rewriter;
 pub use slice::{AlignedStr, match_range};
 
 use super::Span;
@@ -47,6 +49,10 @@ impl AlignedString {
         self.copy(original, 0);
     }
 
+    pub fn is_tracking(&self) -> bool {
+        self.tracking
+    }
+
     pub fn as_str(&self) -> &str {
         &self.text
     }
@@ -64,9 +70,15 @@ impl AlignedString {
     /// Appends `c` in place of whatever starts at `origin`. Only that start is recorded.
     #[inline]
     pub fn put(&mut self, c: char, origin: usize) {
+        self.put_for(c, Span::new(origin, origin));
+    }
+
+    /// Appends `c`, which stands for `span` of the original.
+    #[inline]
+    pub fn put_for(&mut self, c: char, span: Span) {
         self.text.push(c);
         if self.tracking {
-            self.spans.extend(iter::repeat_n(Span::new(origin, origin), c.len_utf8()));
+            self.spans.extend(iter::repeat_n(span, c.len_utf8()));
         }
     }
 

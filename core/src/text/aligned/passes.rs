@@ -76,34 +76,6 @@ impl AlignedString {
         })
     }
 
-    /// Lowercases a character at a time, so a final sigma gets no form of its own.
-    pub fn lowercase(&mut self) {
-        self.map_chars(|c, text| text.extend(c.to_lowercase()));
-    }
-
-    /// Replaces each character by what `write` appends for it.
-    pub fn map_chars(&mut self, mut write: impl FnMut(char, &mut String)) {
-        let Self { text, spans, spare: (new_text, new_spans), .. } = self;
-        new_text.clear();
-        new_spans.clear();
-        for (at, c) in text.char_indices() {
-            write(c, new_text);
-            if let Some((first, last)) = spans.get(at).zip(spans.get(at + c.len_utf8() - 1)) {
-                new_spans.resize(new_text.len(), Span { start: first.start, end: last.end });
-            }
-        }
-        mem::swap(text, new_text);
-        mem::swap(spans, new_spans);
-    }
-
-    /// Puts `c` before a text that is not empty. It stands for none of the original.
-    pub fn prepend(&mut self, c: char) {
-        self.text.insert(0, c);
-        if let Some(&Span { start, .. }) = self.spans.first() {
-            self.spans.splice(..0, iter::repeat_n(Span { start, end: start }, c.len_utf8()));
-        }
-    }
-
     /// Removes the `unwanted` characters at both ends.
     pub fn trim(&mut self, unwanted: fn(char) -> bool) {
         let Self { text, spans, .. } = self;

@@ -32,6 +32,15 @@ pub struct Encoding {
     /// 1 for special tokens and padding, else 0.
     #[schema(nullable = false)]
     special_tokens_mask: Option<Vec<u8>>,
+    /// The spans of the text that became the unknown token.
+    #[schema(nullable = false)]
+    unknown: Option<Vec<Span>>,
+    /// The spans of the pair that became the unknown token.
+    #[schema(nullable = false)]
+    unknown_pair: Option<Vec<Span>>,
+    /// With `stride`: the encodings of what `max_length` cut off.
+    #[schema(nullable = false, no_recursion)]
+    overflowing: Option<Vec<Encoding>>,
     /// With the field `entities`: the id of each.
     #[schema(nullable = false)]
     entity_ids: Option<Vec<u32>>,
@@ -80,6 +89,9 @@ enum EncodingOrError {
 #[derive(ToSchema)]
 pub struct Decoding {
     text: String,
+    /// Each token's place in `text`. The bytes of one character share its span.
+    #[schema(nullable = false)]
+    offsets: Option<Vec<Span>>,
 }
 
 #[derive(ToSchema)]

@@ -43,10 +43,10 @@ macro_rules! t5 {
     () => {
         r#"{"name": "t5", "kind": "sentencepiece", "optional": true, "state": "ready",
             "description": "T5's SentencePiece model: English, German, French and Romanian",
-            "fingerprint": "f7db699b7bc20a0224f16530a7c20842", "vocab_size": 32000, "languages": [],
+            "fingerprint": "f7db699b7bc20a0224f16530a7c20842", "engine": "native", "vocab_size": 32000, "languages": [],
             "special_tokens": {
                 "unk": {"token": "<unk>", "id": 2}, "pad": {"token": "<pad>", "id": 0}, "eos": {"token": "</s>", "id": 1}},
-            "fields": ["tokens", "ids", "offsets", "word_ids", "type_ids", "attention_mask", "special_tokens_mask"]}"#
+            "fields": ["tokens", "ids", "offsets", "word_ids", "type_ids", "attention_mask", "special_tokens_mask", "unknown"]}"#
     };
 }
 

@@ -7,7 +7,10 @@ use super::Schemas;
 use crate::server::http::wire::{BatchInput, DecodeRequest, DocumentInput, Item, Options};
 
 pub fn encode(schemas: &mut Schemas) -> Value {
-    Body::to_encode::<Item>(schemas).named("EncodeRequest", schemas)
+    Body::to_encode::<Item>(schemas)
+        .needing_one_of(&["text", "words", "messages"])
+        .never_both(["pair", "words_pair"])
+        .named("EncodeRequest", schemas)
 }
 
 pub fn batch_encode(schemas: &mut Schemas) -> Value {
@@ -15,21 +18,25 @@ pub fn batch_encode(schemas: &mut Schemas) -> Value {
 }
 
 pub fn document_encode(schemas: &mut Schemas) -> Value {
-    let body = Body::to_encode::<DocumentInput>(schemas).needing_either(["text", "sentences"]);
+    let body = Body::to_encode::<DocumentInput>(schemas).needing_one_of(&["text", "sentences"]);
+    let body = body.without(&["truncation", "truncation_side", "stride"]);
+    let body = body.without(&["add_generation_prompt", "tools", "chat_template", "chat_template_kwargs"]);
     body.named("DocumentEncodeRequest", schemas)
 }
 
 pub fn decode(schemas: &mut Schemas) -> Value {
-    Body::to_decode(schemas).without_layout().named("DecodeRequest", schemas)
+    Body::to_decode(schemas).without(&["layout"]).named("DecodeRequest", schemas)
 }
 
 pub fn batch_decode(schemas: &mut Schemas) -> Value {
-    let body = Body::to_decode(schemas).without_layout().with_many_lists().failing_alone(&LISTS);
+    let body = Body::to_decode(schemas).without(&["layout"]).with_many_lists().failing_alone(&LISTS);
     body.named("BatchDecodeRequest", schemas)
 }
 
 pub fn document_decode(schemas: &mut Schemas) -> Value {
-    Body::to_decode(schemas).needing_layout().with_many_lists().named("DocumentDecodeRequest", schemas)
+    let body = Body::to_decode(schemas).needing_layout().with_many_lists();
+    body.without(&["fields", "stream_from", "last", "ignore_ids", "clean_up_tokenization_spaces"])
+        .named("DocumentDecodeRequest", schemas)
 }
 
 /// The keys that can hold what is decoded.
@@ -42,7 +49,8 @@ impl Body {
         let parts = [schemas.of::<Options>(), schemas.of::<Input>()];
         let properties = parts.iter().filter_map(|part| part["properties"].as_object().cloned()).flatten();
         let required = parts.iter().filter_map(|part| part["required"].as_array().cloned()).flatten();
-        let needs_no_length = json!({"properties": {"padding": {"enum": ["longest", null]}}});
+        let needs_no_length =
+            json!({"properties": {"padding": {"enum": ["longest", null]}, "stride": {"type": "null"}}});
         Self(json!({
             "type": "object",
             "properties": Value::from_iter(properties),
@@ -53,11 +61,20 @@ impl Body {
     }
 
     fn to_decode(schemas: &mut Schemas) -> Self {
-        Self(schemas.of::<DecodeRequest<u32>>()).needing_either(LISTS)
+        let mut body = Self(schemas.of::<DecodeRequest<u32>>()).needing_one_of(&LISTS);
+        let has_offsets = json!({"required": ["fields"], "properties": {"fields": {"type": "array", "contains": {"const": "offsets"}}}});
+        let ignores_some =
+            json!({"required": ["ignore_ids"], "properties": {"ignore_ids": {"type": "array", "minItems": 1}}});
+        let clashes = [
+            [has_offsets, giving("stream_from", &json!("integer"))],
+            [ignores_some, giving("tokens", &json!("array"))],
+        ];
+        body.0["not"] = json!({"anyOf": clashes.map(|both| json!({"allOf": both}))});
+        body
     }
 
-    fn without_layout(mut self) -> Self {
-        self.0["properties"].as_object_mut().expect("it is a struct").remove("layout");
+    fn without(mut self, keys: &[&str]) -> Self {
+        self.0["properties"].as_object_mut().expect("it is a struct").retain(|key, _| !keys.contains(&key.as_str()));
         self
     }
 
@@ -79,9 +96,18 @@ impl Body {
         self
     }
 
-    fn needing_either(mut self, keys: [&str; 2]) -> Self {
-        self.0["oneOf"] = json!(keys.map(|key| giving(key, &self.0["properties"][key]["type"][0])));
+    fn needing_one_of(mut self, keys: &[&str]) -> Self {
+        self.0["oneOf"] = keys.iter().map(|key| self.giving(key)).collect();
         self
+    }
+
+    fn never_both(mut self, keys: [&str; 2]) -> Self {
+        self.0["not"] = json!({"allOf": keys.map(|key| self.giving(key))});
+        self
+    }
+
+    fn giving(&self, key: &str) -> Value {
+        giving(key, &self.0["properties"][key]["type"][0])
     }
 
     fn with_many_lists(mut self) -> Self {

@@ -29,6 +29,10 @@ const FILES: &[(&str, &str, &str)] = &[
     ("/static/snippets.js", SCRIPT, include_str!("snippets.js")),
 ];
 
+pub fn is_page(route: &str) -> bool {
+    FILES.iter().any(|&(path, ..)| path == route)
+}
+
 pub fn router<S: Clone + Send + Sync + 'static>() -> Router<S> {
     FILES.iter().fold(Router::new(), |router, &(path, content_type, contents)| {
         let headers = [

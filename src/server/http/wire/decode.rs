@@ -2,7 +2,10 @@
 
 use serde::Deserialize;
 use serde_json::value::RawValue;
+use tokend_core::engine::DecodeField;
 use tokend_core::model::Side;
+use tokend_core::text::OffsetUnit;
+use tokend_core::text::integer::Integer;
 use utoipa::ToSchema;
 
 use super::Text;
@@ -29,6 +32,24 @@ pub struct DecodeRequest<'a, L> {
     /// Drop special tokens, but never the unknown one.
     #[schema(default = true)]
     pub skip_special_tokens: Option<bool>,
+    /// Take out the spaces before punctuation and English contractions, as Transformers does.
+    #[schema(default = false)]
+    pub clean_up_tokenization_spaces: Option<bool>,
+    /// Ids to pass over, such as the -100 of training labels.
+    #[schema(value_type = Option<Vec<i64>>)]
+    pub ignore_ids: Option<Vec<Integer<i64>>>,
+    /// The number of tokens already shown. `text` is then what the others add, less what may still change.
+    #[schema(value_type = Option<u64>)]
+    pub stream_from: Option<Integer<usize>>,
+    /// With `stream_from`: no more tokens will come, so nothing is held back.
+    #[schema(default = false)]
+    pub last: Option<bool>,
+    /// `["offsets"]` adds each token's span in the text.
+    #[schema(value_type = Option<Vec<schemas::DecodeField>>)]
+    pub fields: Option<Vec<DecodeField>>,
+    /// What offsets count; `char` by default.
+    #[schema(value_type = Option<schemas::OffsetUnit>)]
+    pub offset_unit: Option<OffsetUnit>,
     /// Of a translation model; `target` by default.
     #[schema(value_type = Option<schemas::Side>)]
     pub side: Option<Side>,
@@ -44,4 +65,12 @@ pub struct DecodeRequest<'a, L> {
     #[serde(borrow)]
     #[schema(value_type = Option<String>)]
     pub fingerprint: Option<Text<'a>>,
+}
+
+impl<L> DecodeRequest<'_, L> {
+    /// Whether it has an option that makes sense only for a list that is decoded by itself.
+    pub fn has_list_options(&self) -> bool {
+        let has_flag = self.clean_up_tokenization_spaces.or(self.last).is_some();
+        has_flag || self.ignore_ids.is_some() || self.stream_from.is_some() || self.fields.is_some()
+    }
 }

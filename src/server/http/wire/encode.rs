@@ -7,7 +7,7 @@ use serde::de::{Deserializer, Error, IgnoredAny, MapAccess, Visitor};
 use serde_json::value::RawValue;
 use tokend_core::document::Class;
 use tokend_core::engine::{Padding, SampleOptions};
-use tokend_core::model::{Field, Side};
+use tokend_core::model::{Direction, Field, Side, Strategy};
 use tokend_core::text::OffsetUnit;
 use tokend_core::text::integer::Integer;
 use utoipa::ToSchema;
@@ -53,12 +53,36 @@ key_group! {
         /// The most tokens of an encoding, special ones included.
         #[schema(value_type = Option<u64>)]
         pub max_length: Option<Integer<usize>>,
-        /// Pad on the right, to the batch's `longest` or to `max_length`, which must then be given.
+        /// Which of a text and its pair `max_length` cuts; `longest_first` by default.
+        #[schema(value_type = Option<schemas::Truncation>)]
+        pub truncation: Option<Strategy>,
+        /// The end that is cut off. The default is the model's, which for most is `right`.
+        #[schema(value_type = Option<schemas::Direction>)]
+        pub truncation_side: Option<Direction>,
+        /// With `max_length`: what is cut off comes as `overflowing`, in encodings that overlap by this many tokens.
+        #[schema(value_type = Option<u64>)]
+        pub stride: Option<Integer<usize>>,
+        /// The end that is padded. The default is the model's, which for most is `right`.
+        #[schema(value_type = Option<schemas::Direction>)]
+        pub padding_side: Option<Direction>,
+        /// Pad to the batch's `longest` or to `max_length`, which must then be given.
         #[schema(value_type = Option<schemas::Padding>)]
         pub padding: Option<Padding>,
         /// Draw the cut at random, for training data.
         #[schema(value_type = Option<schemas::Sample>)]
         pub sample: Option<SampleOptions>,
+        /// With `messages`: end with the start of the assistant's turn.
+        #[schema(default = false)]
+        pub add_generation_prompt: Option<bool>,
+        /// With `messages`: the JSON Schema of each tool that the model may call.
+        #[schema(value_type = Option<Vec<Object>>)]
+        pub tools: Option<&'a RawValue>,
+        /// With `messages`: the name of one of the model's templates, if it has several.
+        #[schema(value_type = Option<String>)]
+        pub chat_template: Option<Text<'a>>,
+        /// With `messages`: further variables for the template, such as `enable_thinking`.
+        #[schema(value_type = Option<Object>)]
+        pub chat_template_kwargs: Option<&'a RawValue>,
         /// Answer 409 unless the model has this fingerprint.
         #[schema(value_type = Option<String>)]
         pub fingerprint: Option<Text<'a>>,
@@ -69,15 +93,27 @@ key_group! {
     /// A text, and what goes with it.
     #[derive(Deserialize)]
     #[serde(deny_unknown_fields)]
-    pub struct Item<'a> needing ["text"] {
+    pub struct Item<'a> needing [] {
         /// What to encode, of up to `max_text_bytes`.
         #[serde(borrow)]
-        #[schema(value_type = String)]
-        pub text: Text<'a>,
+        #[schema(value_type = Option<String>)]
+        pub text: Option<Text<'a>>,
+        /// In place of `text`: words that are split already. `word_ids` number them, and offsets point into each.
+        #[serde(borrow)]
+        #[schema(value_type = Option<Vec<String>>)]
+        pub words: Option<&'a RawValue>,
+        /// In place of `text`: a conversation, for the model's chat template.
+        #[serde(borrow)]
+        #[schema(value_type = Option<Vec<Object>>)]
+        pub messages: Option<&'a RawValue>,
         /// A second text, encoded after the first.
         #[serde(borrow)]
         #[schema(value_type = Option<String>)]
         pub pair: Option<Text<'a>>,
+        /// In place of `pair`: its words.
+        #[serde(borrow)]
+        #[schema(value_type = Option<Vec<String>>)]
+        pub words_pair: Option<&'a RawValue>,
         /// For a LUKE model: the places in `text` that mention an entity.
         #[serde(borrow)]
         #[schema(value_type = Option<Vec<Span>>)]
@@ -108,7 +144,7 @@ enum TextOrItem<'a> {
 
 key_group! {
     pub struct BatchInput<'a> needing ["texts"] {
-        /// Each is a string, or an object with `text` and what goes with it.
+        /// Each is a string, or an object with `text`, `words` or `messages`, and what goes with it.
         #[schema(value_type = Vec<TextOrItem>)]
         pub texts: Items<'a>,
     }
@@ -144,7 +180,7 @@ impl<'a> Item<'a> {
             Some(b'{') => return parse(json),
             _ => return Err(ApiError::invalid_request("an item of `texts` is a string, or an object with `text`")),
         };
-        Ok(Self { text, ..Self::default() })
+        Ok(Self { text: Some(text), ..Self::default() })
     }
 }
 
@@ -163,7 +199,7 @@ impl<'a, I: KeyGroup<'a>> Visitor<'a> for EncodeRequest<'a, I> {
 
     fn visit_map<M: MapAccess<'a>>(mut self, mut map: M) -> Result<Self, M::Error> {
         let names = || I::NAMES.iter().chain(Options::NAMES).copied();
-        let bit = |key: &str| names().position(|name| name == key).map(|index| 1u32 << index);
+        let bit = |key: &str| names().position(|name| name == key).map(|index| 1u64 << index);
         let mut seen = 0;
         while let Some(key) = map.next_key::<Text>()? {
             match bit(&key) {

@@ -15,6 +15,7 @@ use serde::Deserialize;
 pub use decode::DecodeRequest;
 pub use encode::{BatchInput, DocumentInput, EncodeRequest, Item, Options};
 pub use ids::IdLists;
+pub use input::{object, objects, within};
 pub use lists::{Items, parse_into};
 pub use parse::{parse, parse_body};
 

@@ -6,7 +6,7 @@ use super::unicode::{self, Form};
 use crate::algorithms::Vocabulary;
 use crate::algorithms::wordpiece::{self, CONTINUATION, WordPiece};
 use crate::families::sentencepiece::embedded::Embedded;
-use crate::model::{Context, Tokens};
+use crate::model::{Context, JoinOptions, Tokens};
 use crate::text::{AlignedStr, AlignedString, Span, Strings};
 
 pub struct Subwords {
@@ -109,9 +109,9 @@ impl Subwords {
         self.vocabulary.id(token).filter(|id| !self.markers.contains(id))
     }
 
-    pub fn join(&self, tokens: &Strings, skip_special_tokens: bool, work: &mut Workspace, text: &mut String) {
+    pub fn join(&self, tokens: &Strings, options: JoinOptions, work: &mut Workspace, text: &mut String) {
         if let Method::SentencePiece(model) = &self.method {
-            return sentencepiece::join(model, tokens, skip_special_tokens, &mut work.sentencepiece, text);
+            return sentencepiece::join(model, tokens, options, &mut work.sentencepiece, text);
         }
         work.joined.clear();
         for (token, index) in tokens.iter().zip(0..) {

@@ -2,7 +2,7 @@
 
 use crate::families::japanese::unicode::{self, DIGIT};
 use crate::families::sentencepiece::embedded::{self, Embedded};
-use crate::model::{Context, Encoded};
+use crate::model::{Context, Encoded, JoinOptions};
 use crate::text::{AlignedStr, AlignedString, Span, Strings, match_range};
 
 const MARKER: char = '▁';
@@ -39,8 +39,8 @@ pub fn cut(
     }
 }
 
-pub fn join(model: &Embedded, tokens: &Strings, skip_special_tokens: bool, work: &mut Workspace, text: &mut String) {
-    model.decode(Encoded::Tokens(tokens), skip_special_tokens, &mut work.word, text);
+pub fn join(model: &Embedded, tokens: &Strings, options: JoinOptions, work: &mut Workspace, text: &mut String) {
+    model.decode(Encoded::Tokens(tokens), options, &mut work.word, text);
 }
 
 /// Leaves single spaces only, and makes quotation marks of doubled ticks.

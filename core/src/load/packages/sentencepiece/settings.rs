@@ -159,13 +159,7 @@ impl Settings {
             special_tokens.unknown = pieces.special_tokens.unknown.or(special_tokens.unknown);
         }
         let mut pipeline = Pipeline { template, languages, ..pieces.with_ids(vocabulary, special_tokens) };
-        pipeline.normalizer = match (self.normalizer(convention, side, loader), pipeline.normalizer.take()) {
-            (Some(first), Some(second)) => Some(Box::new(move |text, options| {
-                first(text, options);
-                second(text, options);
-            })),
-            (first, second) => first.or(second),
-        };
+        pipeline.normalizers.splice(..0, self.normalizers(convention, side, loader));
         if self.fast.is_none() {
             pipeline.truncation = Truncation::FavourText;
             pipeline.template.repeats_end = convention != Convention::T5;
@@ -175,19 +169,22 @@ impl Settings {
         if self.fast.is_some() { Ok(pipeline) } else { saved.add_to(pipeline, false, loader) }
     }
 
-    fn normalizer(&self, convention: Convention, side: Side, loader: &mut Loader) -> Option<Box<Normalize>> {
+    fn normalizers(&self, convention: Convention, side: Side, loader: &mut Loader) -> Vec<Box<Normalize>> {
         if !self.filters.is_empty() {
-            return Some(preprocessing::normalizer(&self.filters, side, loader));
+            return vec![preprocessing::normalizer(&self.filters, side, loader)];
         }
-        let (punctuation, prefixes) = (self.punctuation(convention, loader), self.prefixes_only_start == Some(true));
-        (punctuation.is_some() || prefixes).then(|| -> Box<Normalize> {
-            Box::new(move |text, options| {
-                punctuation.iter().for_each(|punctuation| punctuation.normalize(text));
-                if prefixes && !options.follows_token && !text.as_str().is_empty() {
+        let mut all = Vec::<Box<Normalize>>::new();
+        if let Some(punctuation) = self.punctuation(convention, loader) {
+            all.push(Box::new(move |text, _| punctuation.normalize(text)));
+        }
+        if self.prefixes_only_start == Some(true) {
+            all.push(Box::new(|text, options| {
+                if !options.follows_token && !text.as_str().is_empty() {
                     text.prepend('▁');
                 }
-            })
-        })
+            }));
+        }
+        all
     }
 
     /// Without the rules that NLLB was trained with, curly quotes and dashes are unknown to it.

@@ -23,9 +23,9 @@ impl Arguments<'_> {
     }
 
     fn needed(&self, role: Role) -> Result<&str, LoadError> {
-        let key = format!("{role:?}_token").to_lowercase();
-        self.token(role)
-            .ok_or_else(|| self.config.invalid(&key, "this model puts it around each text, so it cannot be null"))
+        self.token(role).ok_or_else(|| {
+            self.config.invalid(&role.key(), "this model puts it around each text, so it cannot be null")
+        })
     }
 
     pub fn apply(&self, json: &mut TokenizerJson) -> Result<(), LoadError> {

@@ -7,7 +7,7 @@ use serde_json::json;
 
 use super::arguments::Arguments;
 use super::class::Fast;
-use crate::algorithms::byte_level;
+use crate::algorithms::{byte_level, split};
 use crate::families::huggingface::TokenizerJson;
 use crate::files::{File, LoadError, Loader, Location};
 use crate::load::packages::contents::Contents;
@@ -75,7 +75,8 @@ fn byte_level_bpe(
     match arguments.fast {
         Fast::Roberta => arguments.roberta_template(&mut json)?,
         Fast::Qwen2 => {
-            let split = json!({"type": "Split", "pattern": {"Regex": byte_level::QWEN}, "behavior": "Isolated", "invert": false});
+            let split =
+                json!({"type": "Split", "pattern": {"Regex": split::QWEN}, "behavior": "Isolated", "invert": false});
             json.pre_tokenizer = json!({"type": "Sequence", "pretokenizers": [split, step(false)]});
             json.normalizer = json!({"type": "NFC"});
         }

@@ -53,7 +53,10 @@ impl KindSettings for FastTokenizer {
         arguments.apply(&mut json)?;
         loader.option("changed_by_config", Some(editable(&json)), as_saved);
 
-        let mut pipeline = huggingface::pipeline(&json, &named)?;
+        let mut pipeline = huggingface::pipeline(&json, &named, loader)?;
+        // For split words, these classes insist on `add_prefix_space`.
+        pipeline.spaces_words = !self.config.flag("add_prefix_space", false)?
+            && matches!(arguments.fast, Fast::Gpt2 | Fast::Roberta | Fast::Blenderbot | Fast::Bloom);
         pipeline.padding_side = json.sides()[1].or(arguments.fast.padding_side()).unwrap_or_default();
         Ok(pipeline)
     }

@@ -5,6 +5,7 @@
 
 mod arguments;
 mod bert;
+mod chat;
 mod class;
 mod config;
 mod convert;
@@ -15,6 +16,7 @@ mod pieces;
 
 use serde::Deserialize;
 
+pub use chat::chat_templates;
 pub use class::{Class, Python};
 pub use config::TransformersConfig;
 pub use pieces::FILE_NAMES as SENTENCEPIECE_FILES;

@@ -1,12 +1,11 @@
-//! The Viterbi search, with the library's arithmetic to the last bit.
+//! The Viterbi search, with SentencePiece's arithmetic to the last bit.
 
 use std::hint::select_unpredictable;
 use std::ops::Range;
 
-use super::{Edge, RECENTRE_AT, Ties, Unigram};
+use super::{Edge, RECENTRE_AT, Ties, UNKNOWN, Unigram};
 use crate::algorithms::Code;
 use crate::algorithms::sweep::{Match, STARTS, Sweep};
-use crate::families::sentencepiece::pieces::UNKNOWN;
 
 /// The best path so far that ends after some character: its total, and its last piece.
 #[derive(Clone, Copy)]
@@ -70,6 +69,18 @@ impl Lattice {
         let margin = self.relax::<true>(model, 0, word.clone());
         self.trace(word.clone(), ids);
         Certainty { margin, chars: word.len() }
+    }
+
+    /// Visits each piece in `text` with its start and its length, in characters, by start.
+    pub(super) fn for_each_piece(&mut self, model: &Unigram, text: &str, mut visit: impl FnMut(usize, u32, Edge)) {
+        self.codes.clear();
+        let count = self.read(model, text).len();
+        for first in (0..count).step_by(STARTS) {
+            self.sweep.run(&model.trie, &self.codes[first..], model.unknown());
+            for Match { start, chars, value } in self.sweep.matches(0..STARTS.min(count - first)) {
+                visit(first + start as usize, chars, value);
+            }
+        }
     }
 
     /// Appends the codes of `text`, and says which they are.

@@ -1,9 +1,10 @@
 //! The unigram model: of all ways to cut a text into pieces, the one with the highest total score.
 //!
-//! The library adds scores as `f32` along the whole text. Where two cuts come within rounding error of each other,
+//! SentencePiece adds scores as `f32` along the whole text. Where two cuts come within rounding error of each other,
 //! as in `sooooo`, the winner depends on the total so far. So a word's ids are cached with a *limit*, the size of
 //! total up to which rounding cannot change them, and past its limit a word is searched again from the exact total.
 
+mod exact;
 mod lattice;
 mod sample;
 
@@ -12,14 +13,14 @@ use std::ops::Range;
 
 use serde::{Deserialize, Serialize};
 
-use super::pieces::{Matchable, Pieces, UNKNOWN};
-use super::proto::PieceType;
 use crate::algorithms::Trie;
 use crate::algorithms::word_cache::{NewWords, WordEncoder};
 use lattice::{Certainty, Lattice};
 
+/// In a segmentation: a character that no piece covers.
+pub const UNKNOWN: u32 = u32::MAX;
 /// An unknown character scores this much below the worst piece.
-const UNKNOWN_PENALTY: f32 = 10.0;
+pub const UNKNOWN_PENALTY: f32 = 10.0;
 /// Past this size, 0.2.3 takes the total so far off every open path.
 const RECENTRE_AT: f32 = 100_000.0;
 /// A limit is stored as a count of these, so that 16 bits reach [`RECENTRE_AT`].
@@ -46,9 +47,9 @@ struct Edge {
 
 pub struct Unigram {
     trie: Trie<Edge>,
-    /// By id. Only 0.2.1's user-defined pieces need more than `f32`.
+    /// By id. Only 0.2.1's user-defined pieces and the [`exact`] search need more than `f32`.
     scores: Vec<f64>,
-    unknown_score: f32,
+    unknown_score: f64,
     /// More than any one piece can add to the size of a total, rounding included.
     stride: f32,
     /// In characters.
@@ -60,33 +61,28 @@ pub struct Unigram {
 pub struct Workspace {
     lattice: Lattice,
     ids: Vec<u32>,
+    /// The best path up to each character: its total, and the id and length of its last piece.
+    exact_paths: Vec<(f64, u32, usize)>,
 }
 
 impl Unigram {
-    pub fn new(pieces: &Pieces, matchable: &Matchable, ties: Ties) -> Result<Self, String> {
-        if let Some(id) = matchable.scores().iter().position(|score| !score.is_finite()) {
-            return Err(format!("piece {id} has a score that is not a finite number"));
-        }
-        let (worst, best) = matchable.score_range;
-        let mut scores: Vec<f64> = matchable.scores().iter().map(|&score| score.into()).collect();
-        for id in pieces.of_type(PieceType::UserDefined) {
-            let bytes = pieces.vocabulary.token(id).len();
-            scores[id as usize] = match ties {
-                Ties::Single => f64::from((0.1 * (bytes - 1) as f64) as f32),
-                Ties::Double => f64::from(bytes as f32 * best) - 0.1,
-            };
-        }
-        let usable = matchable.iter().filter(|&(id, _)| pieces.type_of(id) != PieceType::Unused);
-        let edges = usable.map(|(id, key)| (key, Edge { id, score: scores[id as usize] as f32 }));
-        let unknown_score = worst - UNKNOWN_PENALTY;
-        Ok(Self {
-            stride: edges.clone().fold(unknown_score.abs(), |max, (_, edge)| max.max(edge.score.abs())) * 1.01 + 1.0,
-            longest_piece: edges.clone().map(|(key, _)| key.chars().count()).max().unwrap_or(1),
+    /// `pieces` are those that a text can have, each with its id.
+    pub fn new<'p>(
+        pieces: impl Iterator<Item = (u32, &'p str)>,
+        scores: Vec<f64>,
+        unknown_score: f64,
+        ties: Ties,
+    ) -> Self {
+        let edges: Vec<_> = pieces.map(|(id, key)| (key, Edge { id, score: scores[id as usize] as f32 })).collect();
+        let largest = edges.iter().fold(unknown_score.abs() as f32, |max, (_, edge)| max.max(edge.score.abs()));
+        Self {
+            stride: largest * 1.01 + 1.0,
+            longest_piece: edges.iter().map(|(key, _)| key.chars().count()).max().unwrap_or(1),
             trie: Trie::new(edges),
             scores,
             unknown_score,
             ties,
-        })
+        }
     }
 
     /// Starts on a text. Its ids must go to a list that is empty now.
@@ -95,7 +91,7 @@ impl Unigram {
     }
 
     /// Searches the `new_words`, as many at once as a sweep takes.
-    pub fn cache_words(&self, mut new_words: NewWords, Workspace { lattice, ids }: &mut Workspace) {
+    pub fn cache_words(&self, mut new_words: NewWords, Workspace { lattice, ids, .. }: &mut Workspace) {
         let mut first = 0;
         while first < new_words.len() {
             let swept = lattice.sweep_words(self, (first..new_words.len()).map(|index| new_words.word(index)));
@@ -109,12 +105,16 @@ impl Unigram {
     }
 
     fn unknown(&self) -> Edge {
-        Edge { id: UNKNOWN, score: self.unknown_score }
+        Edge { id: UNKNOWN, score: self.unknown_score as f32 }
     }
 
     /// `total` with one more piece, rounded as the search rounds it.
     fn add(&self, total: f32, id: u32) -> f32 {
-        if id == UNKNOWN { total + self.unknown_score } else { (f64::from(total) + self.scores[id as usize]) as f32 }
+        if id == UNKNOWN {
+            total + self.unknown_score as f32
+        } else {
+            (f64::from(total) + self.scores[id as usize]) as f32
+        }
     }
 
     /// The limit of a word of `chars` characters in whose search no two rivals came closer than `margin`.

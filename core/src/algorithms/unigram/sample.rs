@@ -1,8 +1,8 @@
 //! Samples a segmentation, as likely as its probability to the power `alpha`.
 
+use super::lattice::Lattice;
 use super::{Edge, Unigram};
 use crate::algorithms::sampler::Sampler;
-use crate::algorithms::sweep::{Match, STARTS, Sweep};
 
 /// The best cuts are listed for at most this much text at a time, which bounds their memory.
 const MAX_NBEST_BYTES: usize = 2048;
@@ -34,7 +34,7 @@ impl Unigram {
     fn sample_any(&self, text: &str, alpha: f64, sampler: &mut Sampler, ids: &mut Vec<u32>) {
         let mut cuts = vec![Cut { score: f64::NEG_INFINITY, ..Cut::default() }; text.chars().count() + 1];
         cuts[0].score = 0.0;
-        self.for_each_piece(text, |start, chars, edge| {
+        Lattice::default().for_each_piece(self, text, |start, chars, edge| {
             let score = cuts[start].score + alpha * f64::from(edge.score);
             offer(&mut cuts[start + chars as usize], Cut { score, id: edge.id, chars, before: 0 }, sampler);
         });
@@ -44,7 +44,7 @@ impl Unigram {
     fn sample_best(&self, text: &str, alpha: f64, best: usize, sampler: &mut Sampler, ids: &mut Vec<u32>) {
         let mut cuts = vec![Vec::new(); text.chars().count() + 1];
         cuts[0].push(Cut::default());
-        self.for_each_piece(text, |start, chars, Edge { id, score }| {
+        Lattice::default().for_each_piece(self, text, |start, chars, Edge { id, score }| {
             let [earlier, here] = cuts.get_disjoint_mut([start, start + chars as usize]).expect("no piece is empty");
             here.extend(earlier.iter().zip(0..).map(|(cut, before): (&Cut, _)| Cut {
                 score: cut.score + f64::from(score),
@@ -60,17 +60,6 @@ impl Unigram {
             .iter()
             .for_each(|&cut| offer(&mut drawn, Cut { score: alpha * cut.score, ..cut }, sampler));
         trace(cuts.len() - 1, drawn, |end, before| cuts[end][before as usize], ids);
-    }
-
-    /// Visits each piece in `text` with its start and its length, in characters, by start.
-    fn for_each_piece(&self, text: &str, mut visit: impl FnMut(usize, u32, Edge)) {
-        let (codes, mut sweep) = (text.chars().map(|c| self.trie.code(c)).collect::<Vec<_>>(), Sweep::default());
-        for first in (0..codes.len()).step_by(STARTS) {
-            sweep.run(&self.trie, &codes[first..], self.unknown());
-            for Match { start, chars, value } in sweep.matches(0..STARTS.min(codes.len() - first)) {
-                visit(first + start as usize, chars, value);
-            }
-        }
     }
 }
 

@@ -1,11 +1,21 @@
-//! A model's compiled normalization rules: a Darts-clone trie over bytes, whose values point at
+//! SentencePiece's compiled normalization rules: a Darts-clone trie over bytes, whose values point at
 //! NUL-terminated replacements. Every read is checked, so a damaged map cannot panic.
 
+use foldhash::HashSet;
+
+use crate::text::CharMap;
+
+/// The character is rewritten by itself.
+pub const TRIGGERS: u8 = 1;
+/// The character is the second of some rule.
+pub const FOLLOWS: u8 = 2;
+/// Real maps have under 100,000 beginnings of two characters; one with a cycle may have billions.
+const MAX_RULE_BEGINNINGS: usize = 2_000_000;
 const DAMAGED: &str = "the model's normalization map is damaged";
 
 /// A node of the trie: the index around which its children lie.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
-pub struct State(usize);
+struct State(usize);
 
 pub struct CharsMap {
     units: Vec<u32>,
@@ -30,20 +40,52 @@ impl CharsMap {
     /// The longest rule that matches at the start of `text`: the bytes it takes, and what it gives.
     #[inline]
     pub fn longest_rule(&self, text: &str) -> Option<(usize, &str)> {
-        let (mut state, mut longest) = (self.root(), None);
-        for (len, byte) in (1..).zip(text.bytes()) {
-            let Some((next, ends_rule)) = self.step(state, byte) else { break };
-            if ends_rule && text.is_char_boundary(len) {
-                longest = Some((len, next));
-            }
-            state = next;
-        }
-        let (len, State(leaf)) = longest?;
-        let replacement = self.replacements.get((self.units.get(leaf)? & 0x7FFF_FFFF) as usize..)?;
-        Some((len, &replacement[..replacement.bytes().position(|byte| byte == 0)?]))
+        let (len, leaf) = self.rules(text).last()?;
+        Some((len, self.replacement(leaf)?))
     }
 
-    pub fn root(&self) -> State {
+    /// What the shortest such rule gives. No rule starts with NUL.
+    pub fn shortest_rule(&self, text: &str) -> Option<&str> {
+        self.replacement(self.rules(text).next().filter(|_| !text.starts_with('\0'))?.1)
+    }
+
+    /// The length and the leaf of each rule that matches at the start of `text`.
+    #[inline]
+    fn rules(&self, text: &str) -> impl Iterator<Item = (usize, State)> {
+        let steps =
+            text.bytes().scan(self.root(), |state, byte| self.step(*state, byte).inspect(|step| *state = step.0));
+        let ends = (1..).zip(steps).filter(|&(len, (_, ends_rule))| ends_rule && text.is_char_boundary(len));
+        ends.map(|(len, (leaf, _))| (len, leaf))
+    }
+
+    #[inline]
+    fn replacement(&self, State(leaf): State) -> Option<&str> {
+        let replacement = self.replacements.get((self.units.get(leaf)? & 0x7FFF_FFFF) as usize..)?;
+        Some(&replacement[..replacement.bytes().position(|byte| byte == 0)?])
+    }
+
+    /// Flags the characters at which a rule can first be seen to apply.
+    pub fn flag_chars(&self) -> Result<CharMap<u8>, &'static str> {
+        let mut flags = CharMap::new(0);
+        let mut after_first = HashSet::default();
+        self.for_each_char(self.root(), &mut |c, state, ends_rule| {
+            *flags.get_mut(c) |= if ends_rule { TRIGGERS } else { 0 };
+            after_first.insert(state);
+        });
+        let mut beginnings = 0;
+        for state in after_first {
+            self.for_each_char(state, &mut |c, _, _| {
+                *flags.get_mut(c) |= FOLLOWS;
+                beginnings += 1;
+            });
+            if beginnings > MAX_RULE_BEGINNINGS {
+                return Err("the model's normalization map has too many rules");
+            }
+        }
+        Ok(flags)
+    }
+
+    fn root(&self) -> State {
         State(self.units.first().map_or(0, |&unit| offset(unit)))
     }
 
@@ -56,7 +98,7 @@ impl CharsMap {
     }
 
     /// Visits each character that can follow `state`, with what [`Self::step`] says of its last byte.
-    pub fn for_each_char(&self, state: State, visit: &mut impl FnMut(char, State, bool)) {
+    fn for_each_char(&self, state: State, visit: &mut impl FnMut(char, State, bool)) {
         self.extend_char(state, [0; 4], 0, visit);
     }
 

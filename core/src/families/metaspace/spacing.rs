@@ -1,0 +1,63 @@
+//! Decides where a text has its `▁`s, and writes each as a space.
+
+use super::MARKER;
+use crate::text::{AlignedString, Span, scan};
+
+#[derive(Clone, Copy)]
+pub struct Spacing {
+    /// Whether white space only separates words, each of which then gets its own prefix.
+    pub splits_whitespace: bool,
+    pub prefix: Prefix,
+    /// Whether each `▁` starts a word. If not, a text is one word.
+    pub splits_words: bool,
+}
+
+/// Where a `▁` goes before a text that starts without one.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Prefix {
+    Always,
+    /// Not after an added token.
+    AtStart,
+    Never,
+}
+
+impl Spacing {
+    #[inline]
+    pub(super) fn write(self, text: &str, follows_token: bool, spaced: &mut AlignedString) {
+        let has_prefix = self.prefix == Prefix::Always || (self.prefix == Prefix::AtStart && !follows_token);
+        // The library drops the spaces between words and makes new ones, which only offsets can tell apart.
+        if !self.splits_whitespace || (!spaced.is_tracking() && is_tidy(text)) {
+            return write_word(text, 0, has_prefix, spaced);
+        }
+        for word in text.split_whitespace() {
+            write_word(word, word.as_ptr().addr() - text.as_ptr().addr(), has_prefix, spaced);
+        }
+    }
+}
+
+/// A prefix stands for the first character.
+#[inline]
+fn write_word(word: &str, origin: usize, has_prefix: bool, spaced: &mut AlignedString) {
+    if let Some(first) = word.chars().next().filter(|&first| has_prefix && first != ' ' && first != MARKER) {
+        spaced.put_for(' ', Span::new(origin, origin + first.len_utf8()));
+    }
+    let mut start = 0;
+    for (at, marker) in word.match_indices(MARKER) {
+        spaced.copy(&word[start..at], origin + start);
+        start = at + marker.len();
+        spaced.put_for(' ', Span::new(origin + at, origin + start));
+    }
+    spaced.copy(&word[start..], origin + start);
+}
+
+/// Whether `text` is words with single spaces between them, and has no `▁`.
+#[inline]
+fn is_tidy(text: &str) -> bool {
+    let clean = scan::clean_ascii_len(text.as_bytes());
+    let mut follows_space = clean > 0 && text.as_bytes()[clean - 1] == b' ';
+    let is_tidy = |c: char| match std::mem::replace(&mut follows_space, c == ' ') {
+        follows_space if c == ' ' => !follows_space,
+        _ => c != MARKER && !c.is_whitespace(),
+    };
+    !text.ends_with(' ') && text[clean..].chars().all(is_tidy)
+}

@@ -1,0 +1,122 @@
+//! vLLM's `/tokenize`, `/detokenize` and `/tokenizer_info`.
+
+use std::sync::Arc;
+
+use axum::Json;
+use axum::extract::State;
+use serde::Deserialize;
+use serde_json::value::RawValue;
+use serde_json::{Value, json};
+use tokend_core::engine::{Content, DecodeOptions, DecodePlan};
+use tokend_core::model::chat::{Chat, DEFAULT_TEMPLATE};
+use tokend_core::model::{Encoded, Field};
+
+use crate::server::Service;
+use crate::server::cache::Answer;
+use crate::server::http::call::{Call, Task};
+use crate::server::http::dialect::Dialect;
+use crate::server::http::error::ApiError;
+use crate::server::http::models;
+use crate::server::http::wire::{self, Text};
+
+#[derive(Deserialize)]
+struct TokenizeRequest<'a> {
+    model: Option<String>,
+    #[serde(borrow)]
+    prompt: Option<Text<'a>>,
+    #[serde(borrow)]
+    messages: Option<&'a RawValue>,
+    #[serde(borrow)]
+    tools: Option<&'a RawValue>,
+    #[serde(borrow)]
+    chat_template_kwargs: Option<&'a RawValue>,
+    chat_template: Option<String>,
+    add_special_tokens: Option<bool>,
+    add_generation_prompt: Option<bool>,
+    continue_final_message: Option<bool>,
+    return_token_strs: Option<bool>,
+}
+
+#[derive(Deserialize)]
+struct DetokenizeRequest<'a> {
+    model: Option<String>,
+    #[serde(borrow)]
+    tokens: &'a RawValue,
+}
+
+impl TokenizeRequest<'_> {
+    fn content(&self) -> Result<Content<'_>, ApiError> {
+        match (&self.prompt, self.messages) {
+            (Some(prompt), _) => Ok(Content::Text((**prompt).into())),
+            (None, None) => Err(ApiError::invalid_request("give `prompt`, `messages`, `inputs` or `content`")),
+            _ if self.continue_final_message == Some(true) => {
+                Err(ApiError::invalid_request("this server has no `continue_final_message`; send the text as `prompt`"))
+            }
+            (None, Some(messages)) => Ok(Content::Messages(Box::new(Chat {
+                messages: wire::objects("messages", messages)?,
+                tools: self.tools.map(|tools| wire::objects("tools", tools)).transpose()?,
+                variables: self.chat_template_kwargs.map(|it| wire::object("chat_template_kwargs", it)).transpose()?,
+                add_generation_prompt: self.add_generation_prompt.unwrap_or(true),
+                template: self.chat_template.as_deref(),
+                is_openai: true,
+            }))),
+        }
+    }
+}
+
+pub(super) fn tokenize<'a>(call: &Call, body: &'a [u8]) -> Result<Task<'a>, ApiError> {
+    let request: TokenizeRequest = wire::parse_body(body)?;
+    let (is_prompt, model) =
+        (request.content()?.as_text().is_some(), &super::model(call, request.model.as_deref())?.model);
+    let plan = super::plan(model, &[Field::Ids], request.add_special_tokens.unwrap_or(is_prompt), true)?;
+    Ok(Task::new(!is_prompt || plan.cost(model, 0, 0).is_slow, move |call, loaded| {
+        let sink = super::reshaped(call, loaded, |_, item| {
+            let (ids, tokens): (Vec<_>, Vec<_>) = super::tokens(item).into_iter().unzip();
+            json!({
+                "count": ids.len(), "max_model_len": super::max_length(call.service, &loaded.model), "tokens": ids,
+                "token_strs": (request.return_token_strs == Some(true)).then_some(tokens),
+            })
+        });
+        let input = |_| Ok(wire::within(request.content()?, call.limits().text_bytes)?.into());
+        let output = call.driver(loaded).encode(&plan, &[""], input, &sink)?;
+        Ok(Answer { json: sink.json.single(output.chunks).into(), counts: output.counts })
+    }))
+}
+
+/// llama.cpp's request is the same, so the answer has the key of each.
+pub fn detokenize<'a>(call: &Call, body: &'a [u8]) -> Result<Task<'a>, ApiError> {
+    let DetokenizeRequest { model, tokens } = wire::parse_body(body)?;
+    let model = &super::model(call, model.as_deref())?.model;
+    let plan = DecodePlan::new(model, &DecodeOptions { skip_special_tokens: Some(false), ..Default::default() })?;
+    Ok(Task::new(false, move |call, loaded| {
+        let sink =
+            super::reshaped(call, loaded, |_, item| json!({"prompt": super::text(item), "content": super::text(item)}));
+        let output = call.driver(loaded).decode(
+            &plan,
+            &[tokens],
+            |list, buffers| match wire::parse_into(list, &mut buffers.ids) {
+                Ok(()) => Ok(Encoded::Ids(&buffers.ids)),
+                Err(error) => Err(ApiError::invalid_request(format!("tokens: {error}"))),
+            },
+            &sink,
+        )?;
+        Ok(Answer { json: sink.json.single(output.chunks).into(), counts: output.counts })
+    }))
+}
+
+pub async fn tokenizer_info(State(service): State<Arc<Service>>) -> Result<Json<Value>, ApiError> {
+    let describe = || {
+        let entry = super::entry(&service, None)?;
+        let model = &models::ready(&entry)?.model;
+        let mut info = json!({
+            "tokenizer_class": model.kind, "name_or_path": entry.definition.name, "eos_token": null,
+            "model_max_length": super::max_length(&service, model),
+            "chat_template": model.chat_templates.sources.get(DEFAULT_TEMPLATE),
+        });
+        for &(role, id) in model.source.special_tokens.roles() {
+            info[role.key()] = model.source.vocabulary().map(|vocabulary| vocabulary.token(id)).into();
+        }
+        Ok(Json(info))
+    };
+    describe().map_err(|error: ApiError| error.in_dialect(Dialect::Vllm))
+}
