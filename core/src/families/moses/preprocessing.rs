@@ -1,15 +1,19 @@
 //! The filters that a text goes through before it is tokenized: Moses's Perl scripts, and the `sed`
 //! commands that stand in for them.
+//!
+//! The scripts are those of Moses 4.0, which OPUS-MT trained with. Later ones treat `１`, `‘` and `‚` differently.
 
+use std::ops::Range;
 use std::sync::LazyLock;
 
 use regex::Regex;
 use serde::Serialize;
 
+use super::classes::{ALNUM, DECIMAL, HAN, HANGUL, INDIC_SIGN, KANA, is};
 use super::language::{self, Rules};
 use crate::files::{Loader, ModelInfo};
 use crate::model::{Normalize, Side};
-use crate::text::{AlignedString, Edit};
+use crate::text::{AlignedString, Edit, Language};
 
 #[derive(Clone, PartialEq, Serialize)]
 #[serde(rename_all = "snake_case")]
@@ -29,9 +33,11 @@ pub enum Filter {
         new: String,
     },
     TrimSpaces,
+    /// Sets apart the signs that `tokenizer.perl` cuts out of a word and sacremoses does not, such as a virama.
+    SeparateSigns,
 }
 
-/// For a model that is not Moses's own. A side without a language gets the English rules, as in Moses.
+/// For a model that is not Moses's own. A text without a language gets the English rules, as in Moses.
 pub fn normalizer(filters: &[Filter], side: Side, loader: &mut Loader) -> Box<Normalize> {
     let ModelInfo { lang, target_lang, described_target_lang, .. } = loader.info;
     let (key, lang) = match side {
@@ -40,8 +46,11 @@ pub fn normalizer(filters: &[Filter], side: Side, loader: &mut Loader) -> Box<No
     };
     let filters = loader.option("filters", Some(filters.to_vec()), Vec::new());
     let lang = lang.filter(|_| filters.contains(&Filter::NormalizePunctuation { lang: None }));
-    let rules = Rules::for_code(loader.option(key, lang.map(language::code_of_rules), language::DEFAULT));
-    Box::new(move |text, _| apply(&filters, rules, text))
+    loader.option(key, lang.map(language::code_of_rules), language::DEFAULT);
+    // The index of such a model's language is not that of its rules.
+    Box::new(move |text, options| {
+        apply(&filters, Rules::for_code(options.lang.as_ref().map_or(language::DEFAULT, Language::base)), text);
+    })
 }
 
 pub(super) fn apply(filters: &[Filter], rules: &'static Rules, text: &mut AlignedString) {
@@ -54,6 +63,7 @@ pub(super) fn apply(filters: &[Filter], rules: &'static Rules, text: &mut Aligne
             }
             Filter::Replace { old, with_spaces, new } => replace(text, old, *with_spaces, new),
             Filter::TrimSpaces => text.trim(|c| c == ' '),
+            Filter::SeparateSigns => separate_signs(text),
         }
     }
 }
@@ -68,6 +78,8 @@ fn replace_unicode_punctuation(text: &mut AlignedString) {
 
 fn ascii_form(c: char) -> Option<&'static str> {
     Some(match c {
+        // A slip in the script, which the models have learned.
+        '１' => "\"",
         '０'..='９' => &"0123456789"[c as usize - '０' as usize..][..1],
         '。' | '．' => ". ",
         '，' | '、' => ",",
@@ -94,6 +106,17 @@ fn ascii_form(c: char) -> Option<&'static str> {
 fn remove_non_printing(text: &mut AlignedString) {
     static OTHER: LazyLock<Regex> = LazyLock::new(|| Regex::new(r"\p{C}").expect("a test compiles it"));
     text.edit(|rest| Some(Edit::new(OTHER.find(rest)?.range(), " ")));
+}
+
+fn separate_signs(text: &mut AlignedString) {
+    fn first_sign(text: &str) -> Option<Range<usize>> {
+        let is_sign = |c| is(ALNUM | INDIC_SIGN | HAN | KANA | HANGUL, c) && !c.is_alphabetic() && !is(DECIMAL, c);
+        text.match_indices(is_sign).next().map(|(at, sign)| at..at + sign.len())
+    }
+    // An edit has only two parts, so each side takes a pass.
+    if text.edit(|rest| first_sign(rest).map(|sign| Edit { new: [" ", &rest[sign.clone()]], range: sign, skip: 0 })) {
+        text.edit(|rest| first_sign(rest).map(|sign| Edit { new: [&rest[sign.clone()], " "], range: sign, skip: 0 }));
+    }
 }
 
 fn replace(text: &mut AlignedString, old: &str, with_spaces: bool, new: &str) {

@@ -1,5 +1,5 @@
 //! Moses's punctuation normalizer, with the output of sacremoses's `MosesPunctNormalizer` at its
-//! defaults, or of the `normalize-punctuation.perl` that it was ported from.
+//! defaults, or of Moses 4.0's `normalize-punctuation.perl`.
 //!
 //! Each rule is a pass over what the rules before it left. A text is first scanned for the bytes that
 //! it has, which rules out nearly all of them.
@@ -44,12 +44,9 @@ const QUOTES_AND_DASHES: &[Rule] = &[
     Replace("—", " - "),
     SINGLE_SPACES,
     Replace("´", "'"),
-    Replace("‘", "'"),
-    Replace("‚", "'"),
-    Replace("’", "'"),
-    Replace("''", "\""),
-    Replace("…", "..."),
 ];
+const SINGLE_QUOTES: &[Rule] = &[Replace("‘", "'"), Replace("‚", "'"), Replace("’", "'")];
+const PAIRS_AND_ELLIPSES: &[Rule] = &[Replace("''", "\""), Replace("…", "...")];
 
 const SPACED_GUILLEMETS: &[Rule] =
     &[Replace("\u{a0}«\u{a0}", "\""), Replace("«\u{a0}", "\""), Replace("«", "\""), Replace("\u{a0}»\u{a0}", "\"")];
@@ -74,11 +71,14 @@ const MARKS_OUTSIDE_QUOTES: &[Rule] = &[Replace(",\"", "\","), Near(".\"", move_
 const COMMA_IN_NUMBERS: Rule = Near(NO_BREAK_SPACE, |text, at| separate_digits(text, at, ",", is_digit));
 const DOT_IN_NUMBERS: Rule = Near(NO_BREAK_SPACE, |text, at| separate_digits(text, at, ".", is_digit));
 
-/// Where the Perl script differs. It reads bytes, so only ASCII's digits are digits to it.
+/// Where the Perl script differs. It reads bytes, so it knows only ASCII's digits, letters and spaces.
 mod perl {
     use super::*;
 
     pub const PERCENT: Rule = Near(" %", |text, at| text[..at].ends_with(is_digit).then(|| remove_space(at)));
+    pub const SINGLE_QUOTES: &[Rule] =
+        &[Near("‘", apostrophe), Near("’", apostrophe), Replace("‘", "\""), Replace("‚", "\""), Replace("’", "\"")];
+    pub const MARKS_OUTSIDE_QUOTES: &[Rule] = &[Replace(",\"", "\","), Near(".\"", move_quote_before_dots)];
     pub const SPACED_GUILLEMETS: &[Rule] = &[
         Replace("\u{a0}«\u{a0}", " \""),
         Replace("«\u{a0}", "\""),
@@ -90,6 +90,19 @@ mod perl {
 
     fn is_digit(c: char) -> bool {
         c.is_ascii_digit()
+    }
+
+    /// Straightens a curly quote between letters. No letter serves twice.
+    fn apostrophe(text: &str, at: usize) -> Option<Edit<'_>> {
+        let (end, is_letter) = (at + '’'.len_utf8(), |c: char| c.is_ascii_alphabetic());
+        (text[..at].ends_with(is_letter) && text[end..].starts_with(is_letter))
+            .then(|| Edit { skip: 1, ..Edit::new(at..end, "'") })
+    }
+
+    /// The script sees the line break too, so this applies at the end of a text.
+    fn move_quote_before_dots(text: &str, last_dot: usize) -> Option<Edit<'_>> {
+        let edit = quote_before_dots(text, last_dot, |c| matches!(c, ' ' | '\t'..='\r'));
+        (edit.skip > 0 || edit.range.end == text.len()).then_some(edit)
     }
 }
 
@@ -116,16 +129,15 @@ impl Normalizer {
         Self::with_rules(lang, &[])
     }
 
-    /// The script would take a `’` that is not inside a word for a double quote. This does not, since
-    /// `replace-unicode-punctuation.perl` leaves it none.
     pub fn perl(lang: &str) -> Self {
         let marks = match lang {
             "en" => MARKS_INSIDE_QUOTES,
             "cs" | "cz" => &[],
-            _ => MARKS_OUTSIDE_QUOTES,
+            _ => perl::MARKS_OUTSIDE_QUOTES,
         };
         let numbers = if has_decimal_comma(lang) { perl::COMMA_IN_NUMBERS } else { perl::DOT_IN_NUMBERS };
-        Self { trims: false, ..Self::assemble(perl::PERCENT, perl::SPACED_GUILLEMETS, marks, &[numbers]) }
+        let normalizer = Self::assemble(perl::PERCENT, perl::SINGLE_QUOTES, perl::SPACED_GUILLEMETS, marks, &[numbers]);
+        Self { trims: false, ..normalizer }
     }
 
     fn with_rules(lang: &str, for_numbers: &[Rule]) -> Self {
@@ -134,13 +146,23 @@ impl Normalizer {
             "de" | "es" | "fr" => MARKS_OUTSIDE_QUOTES,
             _ => &[],
         };
-        Self::assemble(PERCENT, SPACED_GUILLEMETS, marks, for_numbers)
+        Self::assemble(PERCENT, SINGLE_QUOTES, SPACED_GUILLEMETS, marks, for_numbers)
     }
 
-    fn assemble(percent: Rule, guillemets: &[Rule], marks: &[Rule], numbers: &[Rule]) -> Self {
-        let rules =
-            [SPACING, &[percent], QUOTES_AND_DASHES, guillemets, CLOSING_GUILLEMETS, NO_BREAK_SPACES, marks, numbers]
-                .concat();
+    fn assemble(percent: Rule, quotes: &[Rule], guillemets: &[Rule], marks: &[Rule], numbers: &[Rule]) -> Self {
+        let rules = [
+            SPACING,
+            &[percent],
+            QUOTES_AND_DASHES,
+            quotes,
+            PAIRS_AND_ELLIPSES,
+            guillemets,
+            CLOSING_GUILLEMETS,
+            NO_BREAK_SPACES,
+            marks,
+            numbers,
+        ]
+        .concat();
         let (mut mark_of, mut last) = ([0; 256], TWO_SPACES);
         for byte in rules.iter().flat_map(|rule| rule.needle().bytes()).collect::<BTreeSet<_>>() {
             last = last.rotate_left(1);
@@ -201,12 +223,16 @@ fn move_quote_past_marks(text: &str, quote: usize) -> Option<Edit<'_>> {
 
 /// `."` becomes `".`, except at the end of the text or right before a tag.
 fn move_quote_before_dots(text: &str, last_dot: usize) -> Option<Edit<'_>> {
+    Some(quote_before_dots(text, last_dot, is_space)).filter(|edit| edit.skip > 0)
+}
+
+fn quote_before_dots(text: &str, last_dot: usize, is_space: fn(char) -> bool) -> Edit<'_> {
     let after = &text[last_dot + 2..];
     // The reference's match takes in the next character that is no space, even another dot.
     let unseen = after.trim_start_matches(is_space);
     let skip = after.len() - unseen.strip_prefix(|c| c != '<').unwrap_or(unseen).len();
     let start = text[..last_dot].trim_end_matches('.').len();
-    (skip > 0).then(|| Edit { range: start..last_dot + 2, new: ["\"", &text[start..=last_dot]], skip })
+    Edit { range: start..last_dot + 2, new: ["\"", &text[start..=last_dot]], skip }
 }
 
 /// Replaces a no-break space between digits. No digit serves twice.
@@ -241,10 +267,11 @@ mod tests {
 
         #[test]
         fn the_prefilter_skips_no_rule_that_applies(
-            text in "([\r ().,:;%?`'\"„”—´’…«»\u{a0}5<]|nº|cm){0,16}",
+            text in "([\r ().,:;%?`'\"„”—´‘’…«»\u{a0}5<]|nº|cm){0,16}",
             lang in "en|de|cs",
+            is_perl: bool,
         ) {
-            let normalizer = Normalizer::new(&lang);
+            let normalizer = if is_perl { Normalizer::perl(&lang) } else { Normalizer::new(&lang) };
             let [mut fast, mut plain] = [(); 2].map(|()| AlignedString::default());
             fast.set(&text, false);
             normalizer.normalize(&mut fast);
@@ -252,7 +279,7 @@ mod tests {
             for (rule, _) in normalizer.rules {
                 rule.apply(&mut plain);
             }
-            prop_assert_eq!(fast.as_str(), plain.as_str().trim_matches(is_space));
+            prop_assert_eq!(fast.as_str(), plain.as_str().trim_matches(|c| !is_perl && is_space(c)));
         }
     }
 }

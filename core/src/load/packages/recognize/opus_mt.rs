@@ -25,7 +25,7 @@ pub fn find_bpe(contents: &Contents, converted: Option<&Ctranslate2>) -> Result<
     let mut keys = contents.env.keys();
     let (mut vocab, mut settings): (_, moses::Settings) = (VocabSettings::take(&mut keys)?, keys.finish()?);
 
-    let Script { filters, tokenizer } = script(contents)?.unwrap_or_else(|| Script {
+    let Script { mut filters, tokenizer } = script(contents)?.unwrap_or_else(|| Script {
         filters: if settings.normalize_punctuation.is_some() { Vec::new() } else { released_filters() },
         tokenizer: Some(Tokenizer { aggressive_dash_splits: true, escape: true }),
     });
@@ -33,6 +33,7 @@ pub fn find_bpe(contents: &Contents, converted: Option<&Ctranslate2>) -> Result<
     let tokenizer = tokenizer.ok_or_else(|| contents.error(untokenized))?;
     settings.aggressive_dash_splits.get_or_insert(tokenizer.aggressive_dash_splits);
     settings.escape.get_or_insert(tokenizer.escape);
+    filters.push(Filter::SeparateSigns);
     (settings.filters, settings.needs_language) = (filters, true);
 
     let bpe = settings.bpe.get_or_insert_default();

@@ -50,6 +50,7 @@ impl Ctranslate2 {
             None => (find("source_vocabulary")?, find("target_vocabulary")?),
             shared => (shared, None),
         };
+        let vocab = if vocab.is_none() && folder.is_empty() { language_model_vocab(contents)? } else { vocab };
         Ok((is_converted || vocab.is_some()).then_some(Self { vocab, target_vocab, config }))
     }
 
@@ -136,4 +137,14 @@ impl Ctranslate2 {
     fn vocabulary(&self, contents: &Contents) -> Result<Option<Vocabulary>, LoadError> {
         self.vocab.as_ref().map(|vocab| contents.read(vocab)?.vocabulary(None)).transpose()
     }
+}
+
+/// The one vocabulary of a model that has only a decoder or only an encoder. Transformers' files, where
+/// they are there, give the same ids and say more.
+fn language_model_vocab(contents: &Contents) -> Result<Option<Location>, LoadError> {
+    let has_pieces = contents.lists("*.model") || contents.lists("*.spm");
+    if !has_pieces || !contents.lists("model.bin") || contents.lists("tokenizer*.json") {
+        return Ok(None);
+    }
+    contents.find_listed(&["vocabulary.json", "vocabulary.txt"])
 }
