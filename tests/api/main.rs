@@ -36,4 +36,5 @@ mod sampling;
 mod server;
 mod tiktoken;
 mod transformers;
+mod translation_packages;
 mod vocab;
