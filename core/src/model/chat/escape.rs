@@ -19,17 +19,17 @@ pub const MARKS: std::ops::RangeInclusive<char> = '\u{fdd0}'..='\u{fdef}';
 pub struct Escaper<'p> {
     /// `None` if nothing is escaped.
     mark: Option<char>,
-    spellings: &'p Spellings,
+    spellings: &'p SpecialTexts,
 }
 
 /// A model's special tokens as they are written.
-pub struct Spellings {
+pub struct SpecialTexts {
     finder: TokenFinder,
     sorted: Vec<String>,
     longest: usize,
 }
 
-impl Spellings {
+impl SpecialTexts {
     pub fn of(pipeline: &Pipeline) -> Self {
         let token = |&id: &u32| Some((id, AddedToken::new(pipeline.vocabulary()?.token(id), true)));
         let tokens: Vec<_> = pipeline.special_tokens.ids().iter().filter_map(token).collect();
@@ -48,7 +48,7 @@ impl Spellings {
 }
 
 impl<'p> Escaper<'p> {
-    pub fn new(spellings: &'p Spellings, variables: &[(Value, Value)], escapes: bool) -> Result<Self> {
+    pub fn new(spellings: &'p SpecialTexts, variables: &[(Value, Value)], escapes: bool) -> Result<Self> {
         let is_unused = |mark: &char| !variables.iter().any(|(_, value)| holds(value, *mark));
         let full =
             || TokenizeError::ChatTemplate("the messages hold every noncharacter from U+FDD0 on; remove one".into());
@@ -69,7 +69,7 @@ impl<'p> Escaper<'p> {
     }
 
     fn escape_text(&self, text: &str, mark: char) -> String {
-        let Spellings { finder, longest, .. } = self.spellings;
+        let SpecialTexts { finder, longest, .. } = self.spellings;
         // A template may trim a string.
         let trimmed = text.trim_end();
         let near_end = trimmed.char_indices().rev().map(|(at, _)| at).take_while(|at| trimmed.len() - at < *longest);

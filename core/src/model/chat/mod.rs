@@ -14,7 +14,7 @@ use minijinja::{Environment, ErrorKind, Value};
 use super::error::{Result, TokenizeError};
 use super::pipeline::Pipeline;
 use crate::text::Span;
-use escape::{Escaper, Spellings};
+use escape::{Escaper, SpecialTexts};
 
 pub const DEFAULT_TEMPLATE: &str = "default";
 const TOOLS_TEMPLATE: &str = "tool_use";
@@ -30,7 +30,7 @@ pub struct ChatTemplates {
     pub sources: BTreeMap<String, String>,
     /// Compiled on first use, so that a model with a broken template still encodes texts.
     compiled: OnceLock<Result<Environment<'static>, String>>,
-    spellings: OnceLock<Spellings>,
+    spellings: OnceLock<SpecialTexts>,
 }
 
 /// A conversation. Its lists and objects are JSON.
@@ -72,7 +72,7 @@ impl ChatTemplates {
             self.compiled.get_or_init(|| self.compile()).clone().map_err(TokenizeError::ChatTemplate)?;
         environment.set_fuel(Some(MAX_FUEL.min(FUEL + FUEL_PER_BYTE * chat.bytes() as u64)));
         let given = given_variables(chat).map_err(TokenizeError::ChatTemplate)?;
-        let escaper = Escaper::new(self.spellings.get_or_init(|| Spellings::of(pipeline)), &given, escapes)?;
+        let escaper = Escaper::new(self.spellings.get_or_init(|| SpecialTexts::of(pipeline)), &given, escapes)?;
         let roles = pipeline
             .special_tokens
             .roles()

@@ -30,9 +30,9 @@ impl Arguments<'_> {
 
     pub fn apply(&self, json: &mut TokenizerJson) -> Result<(), LoadError> {
         let is_version_5 = self.config.is_version_5();
-        // In version 5 this one class takes its file as it is.
+        // In version 5 this one class takes its file as it is, but for the template.
         if is_version_5 && self.config.class_name() == Some("ConvBertTokenizer") {
-            return Ok(());
+            return self.bert_template(json);
         }
         self.byte_level_prefix(json)?;
         match self.fast {
