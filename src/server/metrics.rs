@@ -23,20 +23,24 @@ pub enum Route {
     Decode,
     BatchDecode,
     DocumentEncode,
+    BatchDocumentEncode,
     DocumentDecode,
+    BatchDocumentDecode,
     Tokenize,
     TeiDecode,
     Detokenize,
 }
 
 impl Route {
-    const ALL: [Self; 9] = [
+    const ALL: [Self; 11] = [
         Self::Encode,
         Self::BatchEncode,
         Self::Decode,
         Self::BatchDecode,
         Self::DocumentEncode,
+        Self::BatchDocumentEncode,
         Self::DocumentDecode,
+        Self::BatchDocumentDecode,
         Self::Tokenize,
         Self::TeiDecode,
         Self::Detokenize,
@@ -50,6 +54,8 @@ impl Route {
             Self::BatchDecode => "/v1/batch/decode",
             Self::DocumentEncode => "/v1/documents/encode",
             Self::DocumentDecode => "/v1/documents/decode",
+            Self::BatchDocumentEncode => "/v1/batch/documents/encode",
+            Self::BatchDocumentDecode => "/v1/batch/documents/decode",
             Self::Tokenize => "/tokenize",
             Self::TeiDecode => "/decode",
             Self::Detokenize => "/detokenize",
@@ -57,10 +63,7 @@ impl Route {
     }
 
     fn operation(self) -> &'static str {
-        match self {
-            Self::Encode | Self::BatchEncode | Self::DocumentEncode | Self::Tokenize => "encode",
-            Self::Decode | Self::BatchDecode | Self::DocumentDecode | Self::TeiDecode | Self::Detokenize => "decode",
-        }
+        if self.path().ends_with("encode") || matches!(self, Self::Tokenize) { "encode" } else { "decode" }
     }
 }
 

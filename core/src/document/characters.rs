@@ -52,3 +52,24 @@ impl Category {
 pub fn is_width_variant(c: char) -> bool {
     ('\u{FF00}'..='\u{FFEF}').contains(&c)
 }
+
+/// Whether `c` is punctuation in every version of CommonMark.
+pub fn is_punctuation(c: char) -> bool {
+    static PUNCTUATION: LazyLock<Regex> = LazyLock::new(|| Regex::new(r"\pP").expect("a test compiles it"));
+    c.is_ascii_punctuation() || !c.is_alphanumeric() && PUNCTUATION.is_match(c.encode_utf8(&mut [0; 4]))
+}
+
+/// Whether `c` is a letter or a digit of a script that has spaces between its words.
+pub fn is_spaced_letter(c: char) -> bool {
+    c.is_alphanumeric() && Spacing::of_char(c).is_spaced()
+}
+
+/// Whether `c` is Chinese or Japanese.
+pub fn is_unspaced(c: char) -> bool {
+    Spacing::of_char(c) == Spacing::Unspaced
+}
+
+/// Whether `c` is a combining mark.
+pub fn is_mark(c: char) -> bool {
+    !c.is_ascii() && unicode_normalization_alignments::char::is_combining_mark(c)
+}

@@ -44,6 +44,11 @@ impl<'m> Probe<'m> {
         Ok((batch.unknown_tokens() == 0).then_some(decoded))
     }
 
+    /// Whether it would write Chinese punctuation as ASCII's, as a model that applies NFKC does.
+    pub fn narrows_punctuation(&self) -> Result<bool> {
+        Ok(self.round_trip("，")?.is_none_or(|decoded| decoded.contains(',')))
+    }
+
     /// The special tokens that are spelled out in `part` of `text`, if the request has them parsed.
     pub fn special_tokens(&self, text: &str, part: Span) -> Vec<Span> {
         let special_tokens = &self.model.side(self.plan.side).special_tokens;

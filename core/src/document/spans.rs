@@ -1,5 +1,6 @@
 //! The protected spans of a document, sorted so that a binary search finds those of any part.
 
+use super::whitespace::trim;
 use crate::text::Span;
 
 /// Spans in order, none of which overlap, or start or end with white space.
@@ -21,10 +22,40 @@ impl Spans {
         self.0.append(&mut spans);
     }
 
+    pub fn all(&self) -> &[Span] {
+        &self.0
+    }
+
+    /// With more spans, from anywhere in the text.
+    pub fn union(self, others: impl Iterator<Item = Span>) -> Self {
+        let mut all = Self::default();
+        all.append(self.0.into_iter().chain(others));
+        all
+    }
+
+    /// With spans that overlap none of these. Those that touch stay apart.
+    pub fn with(mut self, others: impl Iterator<Item = Span>) -> Self {
+        self.0.extend(others);
+        self.0.sort_by_key(|span| span.start);
+        self
+    }
+
+    /// Less the `cuts`, and the white space of `text` that is then at their ends. No cut crosses the
+    /// end of a span.
+    pub fn without(self, cuts: &[Span], text: &str) -> Self {
+        let parts = self.0.into_iter().flat_map(|span| between(span, within(cuts, span)));
+        Self(parts.filter_map(|part| trim(text, part.range())).collect())
+    }
+
+    /// The spans that have a byte of `part`.
+    pub fn overlapping(&self, part: Span) -> &[Span] {
+        let rest = &self.0[self.0.partition_point(|span| span.end <= part.start)..];
+        &rest[..rest.partition_point(|span| span.start < part.end)]
+    }
+
     /// The spans in `part`, which must not start or end inside one.
     pub fn within(&self, part: Span) -> &[Span] {
-        let index = |at| self.0.partition_point(|span| span.start < at);
-        &self.0[index(part.start)..index(part.end)]
+        within(&self.0, part)
     }
 
     /// The span that holds the byte `at`.
@@ -32,6 +63,12 @@ impl Spans {
         let index = self.0.partition_point(|span| span.end as usize <= at);
         self.0.get(index).copied().filter(|span| span.range().contains(&at))
     }
+}
+
+/// Those of the sorted `spans` that start in `part`.
+pub fn within(spans: &[Span], part: Span) -> &[Span] {
+    let rest = &spans[spans.partition_point(|span| span.start < part.start)..];
+    &rest[..rest.partition_point(|span| span.start < part.end)]
 }
 
 /// The stretches of `part` before, between and after the `spans` in it. Some may be empty.

@@ -82,6 +82,10 @@ impl StandIns {
         Self { stem, series }
     }
 
+    pub fn is_empty(&self) -> bool {
+        self.series.is_empty()
+    }
+
     /// At least `count` stand-ins of one length, which is as short as possible.
     pub fn series(&self, count: usize) -> impl Iterator<Item = &str> {
         self.series.iter().find(|series| series.len() >= count).into_iter().flat_map(Strings::iter)
@@ -133,6 +137,21 @@ pub fn find<'t>(text: &'t str, stem: &'t str) -> impl Iterator<Item = Match<'t>>
         let is_distinctive = stem.len() > 1 || may_be_split && !is_split && digits.len() >= MIN_DIGITS;
         Some(Match { span: Span::new(start, done), digits, is_split, is_distinctive })
     })
+}
+
+/// Where the end of `text` starts that more text could make part of a stand-in, or else its length.
+pub fn unfinished_start(text: &str, stem: &str) -> usize {
+    let number = text.trim_end_matches(|c| narrow(c).is_ascii_digit());
+    let start_of = |text: &str, letters: &str| {
+        let mut rest = text.chars();
+        let matches = letters
+            .chars()
+            .rev()
+            .all(|letter| rest.next_back().is_some_and(|c| narrow(c).eq_ignore_ascii_case(&letter)));
+        matches.then_some(rest.as_str().len())
+    };
+    let whole = start_of(number.strip_suffix([' ', '\u{A0}', '-']).unwrap_or(number), stem);
+    whole.or_else(|| (1..stem.len()).rev().find_map(|len| start_of(text, &stem[..len]))).unwrap_or(text.len())
 }
 
 pub fn is_stem(stem: &str) -> bool {

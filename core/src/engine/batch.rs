@@ -29,6 +29,12 @@ impl<'m> Batch<'m> {
         Self { columns, chat_templates: &model.chat_templates, items: Vec::new(), input_bytes: 0 }
     }
 
+    /// Has it find offsets, even if the plan has them not written.
+    pub fn with_offsets(mut self) -> Self {
+        self.columns.tokens.positions.offsets.get_or_insert_default();
+        self
+    }
+
     /// Makes room for this many inputs of this many bytes in all.
     pub fn reserve(&mut self, inputs: usize, bytes: usize) {
         self.items.reserve(inputs);
@@ -81,6 +87,10 @@ impl<'m> Batch<'m> {
     /// The encodings in the order of their inputs.
     pub fn encodings(&self, pad_to: PadTo) -> impl Iterator<Item = Encoding<'_>> + Clone {
         self.items.iter().map(move |rows| Encoding { columns: &self.columns, rows, pad_to })
+    }
+
+    pub fn last(&self) -> Option<Encoding<'_>> {
+        self.items.last().map(|rows| Encoding { columns: &self.columns, rows, pad_to: PadTo::NONE })
     }
 
     pub fn plan(&self) -> &EncodePlan {

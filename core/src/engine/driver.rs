@@ -3,7 +3,7 @@
 //! Results keep the order of their items and never depend on the chunks or the threads. An item is
 //! read on the thread that tokenizes it, which spreads the parsing too, and a bad one fails alone.
 
-use std::ops::AddAssign;
+use std::ops::{AddAssign, Range};
 
 use super::batch::Batch;
 use super::decoding::Decoded;
@@ -183,26 +183,42 @@ impl<'a> Driver<'a> {
         written.map(Output::from_iter)
     }
 
-    /// Cuts `items` into runs of about equal size, and has `work` do each with its thread's scratch.
+    /// For items that are batches themselves, such as documents: has `work` do each, up to its first error.
+    pub fn map<T: Size, R: Send, E: Send>(
+        self,
+        items: &[T],
+        work: impl Fn(&T) -> Result<R, E> + Sync,
+    ) -> Result<Vec<R>, E> {
+        let done =
+            self.threads.map(chunks(items), |chunk| items[chunk].iter().map(&work).collect::<Result<Vec<_>, _>>());
+        done.map(|chunks| chunks.into_iter().flatten().collect())
+    }
+
+    /// Has `work` do each chunk with its thread's scratch.
     fn map_chunks<'i, T: Size, R: Send, S: Sink>(
         self,
         items: &'i [T],
         sink: &S,
         work: impl Fn(&'i [T], usize, &mut Scratch) -> Result<R, S::Error> + Sync,
     ) -> Result<Vec<R>, S::Error> {
-        let (mut chunks, mut start, mut bytes) = (Vec::new(), 0, 0);
-        for (end, item) in (1..).zip(items) {
-            bytes += item.size();
-            if bytes >= CHUNK_BYTES || end == items.len() {
-                chunks.push(start..end);
-                (start, bytes) = (end, 0);
-            }
-        }
-        self.threads.map(chunks, |chunk| {
+        self.threads.map(chunks(items), |chunk| {
             sink.admit(Demand::Chunk)?;
             Scratch::with(|scratch| work(&items[chunk.clone()], chunk.start, scratch))
         })
     }
+}
+
+/// Cuts `items` into runs of about equal size.
+fn chunks(items: &[impl Size]) -> Vec<Range<usize>> {
+    let (mut chunks, mut start, mut bytes) = (Vec::new(), 0, 0);
+    for (end, item) in (1..).zip(items) {
+        bytes += item.size();
+        if bytes >= CHUNK_BYTES || end == items.len() {
+            chunks.push(start..end);
+            (start, bytes) = (end, 0);
+        }
+    }
+    chunks
 }
 
 impl<E> Tokenized<'_, E> {

@@ -180,6 +180,15 @@ impl<'b> Encoding<'b> {
         }
     }
 
+    /// Appends each token's offsets, if the batch has them. Those of an added token are empty.
+    pub fn push_offsets(&self, all: &mut Vec<Span>) {
+        let Some(offsets) = &self.tokens().positions.offsets else { return };
+        self.for_each_run(|run| match run {
+            Run::Text { rows, .. } => all.extend(&offsets[rows]),
+            added => all.resize(all.len() + added.count(), Span::default()),
+        });
+    }
+
     /// Each token's id and text.
     pub fn to_vec(self) -> Vec<(u32, &'b str)> {
         let (tokens, vocabulary, mut all) = (self.tokens(), self.columns.pipeline.vocabulary(), Vec::new());

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use crate::engine::{Item, Run, Sink};
+use crate::engine::{Item, Sink};
 use crate::model::{Field, TokenizeError};
 use crate::text::{Span, Strings};
 
@@ -14,7 +14,7 @@ pub struct ArraySink<E> {
 /// The results of one chunk, end to end. A column that was not asked for is empty.
 #[derive(Default)]
 pub struct Arrays {
-    /// Where each encoding ends in `ids`, `tokens` and `offsets`.
+    /// Where each item ends in `ids`, `tokens` and `offsets`.
     ends: Vec<usize>,
     pub ids: Vec<u32>,
     pub tokens: Strings,
@@ -31,7 +31,11 @@ impl<E: From<TokenizeError> + Send> Sink for ArraySink<E> {
 
     fn write(&self, index: usize, item: Result<Item, E>, arrays: &mut Arrays) -> Result<(), E> {
         match item.map_err(|error| (self.about)(index, error))? {
-            Item::Decoded { text, .. } => arrays.texts.push(text),
+            Item::Decoded { text, offsets, tokens } => {
+                arrays.texts.push(text);
+                arrays.offsets.extend(offsets.unwrap_or_default());
+                arrays.ends.push(arrays.ends.last().unwrap_or(&0) + tokens);
+            }
             Item::Encoded(encoding) => {
                 let fields = encoding.plan().fields;
                 for (id, token) in encoding.to_vec() {
@@ -40,12 +44,7 @@ impl<E: From<TokenizeError> + Send> Sink for ArraySink<E> {
                         arrays.tokens.push(token);
                     }
                 }
-                if let Some(offsets) = &encoding.tokens().positions.offsets {
-                    encoding.for_each_run(|run| match run {
-                        Run::Text { rows, .. } => arrays.offsets.extend(&offsets[rows]),
-                        added => arrays.offsets.resize(arrays.offsets.len() + added.count(), Span::default()),
-                    });
-                }
+                encoding.push_offsets(&mut arrays.offsets);
                 arrays.target_prefix = encoding.target_prefix().map(|(token, _)| token.into());
                 arrays.ends.push(arrays.ends.last().unwrap_or(&0) + encoding.count());
             }
@@ -55,7 +54,7 @@ impl<E: From<TokenizeError> + Send> Sink for ArraySink<E> {
 }
 
 impl Arrays {
-    /// Each encoding's part of the columns.
+    /// Each item's part of the columns.
     pub fn rows(&self) -> impl Iterator<Item = Range<usize>> {
         [0].iter().chain(&self.ends).zip(&self.ends).map(|(&start, &end)| start..end)
     }

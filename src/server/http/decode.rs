@@ -57,6 +57,24 @@ fn answer<T: Size>(
     Ok(Answer { json: sink.list(br#"{"results":"#, output.chunks, b"}")?.into(), counts: output.counts })
 }
 
+pub fn plan<L>(model: &Model, request: &DecodeRequest<L>) -> Result<DecodePlan, ApiError> {
+    let has_offsets = request.fields.as_ref().is_some_and(|fields| fields.contains(&DecodeField::Offsets));
+    if has_offsets && request.stream_from.is_some() {
+        return Err(ApiError::invalid_request("offsets are those of a whole text; leave out `stream_from`"));
+    }
+    let options = DecodeOptions {
+        side: request.side,
+        lang: request.lang.as_deref(),
+        target_lang: request.target_lang.as_deref(),
+        skip_special_tokens: request.skip_special_tokens,
+        clean_up_tokenization_spaces: request.clean_up_tokenization_spaces,
+        stream_from: request.stream_from.map(|count| count.0),
+        last: request.last,
+        offsets: has_offsets.then(|| request.offset_unit.unwrap_or_default()),
+    };
+    Ok(DecodePlan::new(model, &options)?)
+}
+
 const IDS: &str = "ids";
 const TOKENS: &str = "tokens";
 
@@ -70,40 +88,31 @@ pub struct ListReader {
 }
 
 impl ListReader {
-    pub fn new<L>(call: &Call, request: DecodeRequest<L>) -> Result<(Self, L), ApiError> {
-        if request.layout.is_some() {
-            return Err(ApiError::invalid_request("`layout` goes to /v1/documents/decode"));
+    fn new<L>(call: &Call, mut request: DecodeRequest<L>) -> Result<(Self, L), ApiError> {
+        if request.has_document_keys() {
+            let message = "`layout`, `attention`, `alignment` and `partial` go to /v1/documents/decode, and `documents` to /v1/batch/documents/decode";
+            return Err(ApiError::invalid_request(message));
         }
-        let (key, lists) = match (request.ids, request.tokens) {
+        let model = &call.model(&request.model, request.fingerprint.as_deref())?.model;
+        let (mut reader, lists) = Self::of(model, plan(model, &request)?, request.ids.take(), request.tokens.take())?;
+        reader.ignored.extend(request.ignore_ids.into_iter().flatten().map(|Integer(id)| id));
+        reader.ignored.sort_unstable();
+        reader.plan.has_ignored_ids = !reader.ignored.is_empty();
+        if reader.key == TOKENS && reader.plan.has_ignored_ids {
+            return Err(ApiError::invalid_request("`ignore_ids` needs `ids`"));
+        }
+        Ok((reader, lists))
+    }
+
+    /// The reader for whichever of `ids` and `tokens` was given, and that one.
+    pub fn of<L>(model: &Model, plan: DecodePlan, ids: Option<L>, tokens: Option<L>) -> Result<(Self, L), ApiError> {
+        let (key, lists) = match (ids, tokens) {
+            (Some(_), None) if model.source.vocabulary().is_none() => return Err(TokenizeError::NoVocabulary.into()),
             (Some(ids), None) => (IDS, ids),
             (None, Some(tokens)) => (TOKENS, tokens),
             _ => return Err(ApiError::invalid_request("give exactly one of `ids` and `tokens`")),
         };
-        let model = &call.model(&request.model, request.fingerprint.as_deref())?.model;
-        if key == IDS && model.source.vocabulary().is_none() {
-            return Err(TokenizeError::NoVocabulary.into());
-        }
-        let has_offsets = request.fields.is_some_and(|fields| fields.contains(&DecodeField::Offsets));
-        if has_offsets && request.stream_from.is_some() {
-            return Err(ApiError::invalid_request("offsets are those of a whole text; leave out `stream_from`"));
-        }
-        let mut ignored: Vec<_> = request.ignore_ids.into_iter().flatten().map(|Integer(id)| id).collect();
-        ignored.sort_unstable();
-        if key == TOKENS && !ignored.is_empty() {
-            return Err(ApiError::invalid_request("`ignore_ids` needs `ids`"));
-        }
-        let options = DecodeOptions {
-            side: request.side,
-            lang: request.lang.as_deref(),
-            target_lang: request.target_lang.as_deref(),
-            skip_special_tokens: request.skip_special_tokens,
-            clean_up_tokenization_spaces: request.clean_up_tokenization_spaces,
-            stream_from: request.stream_from.map(|count| count.0),
-            last: request.last,
-            offsets: has_offsets.then(|| request.offset_unit.unwrap_or_default()),
-        };
-        let plan = DecodePlan { has_ignored_ids: !ignored.is_empty(), ..DecodePlan::new(model, &options)? };
-        Ok((Self { plan, key, ignored }, lists))
+        Ok((Self { plan, key, ignored: Vec::new() }, lists))
     }
 
     pub fn read<'b>(&self, model: &Model, list: &RawValue, buf: &'b mut ListBuffers) -> Result<Encoded<'b>, ApiError> {

@@ -127,9 +127,13 @@ impl ApiError {
         Self::too_large("batch_too_large", cause, "max_batch_items")
     }
 
-    pub fn too_many_terms(terms: usize, limit: usize) -> Self {
-        let cause = format!("there are {terms} terms, and the limit is {limit}; send those that the text may hold");
+    pub fn list_too_long(key: &str, items: usize, limit: usize) -> Self {
+        let cause = format!("`{key}` has {items} items, and the limit is {limit}; send those that the text needs");
         Self::too_large("batch_too_large", cause, "max_batch_items")
+    }
+
+    pub fn not_finite() -> Self {
+        Self::new(StatusCode::UNPROCESSABLE_ENTITY, "invalid_alignment", "`attention` has a number that is not finite")
     }
 
     pub fn document_too_large(limit: usize) -> Self {
@@ -187,7 +191,9 @@ impl From<document::Error> for ApiError {
         match error {
             document::Error::Tokenize(error) => error.into(),
             document::Error::TooManySegments { .. } => Self::too_large(code, cause, "max_segments"),
-            document::Error::TooLong { .. } => Self::new(StatusCode::PAYLOAD_TOO_LARGE, code, cause),
+            document::Error::TooLong { .. } | document::Error::TooComplex { .. } => {
+                Self::new(StatusCode::PAYLOAD_TOO_LARGE, code, cause)
+            }
             _ => Self::new(StatusCode::UNPROCESSABLE_ENTITY, code, cause),
         }
     }

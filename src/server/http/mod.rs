@@ -46,13 +46,15 @@ use error::ApiError;
 
 /// Pages from `origins` may call the API.
 pub fn router(service: Arc<Service>, origins: &[Origin]) -> Router {
-    let handlers: [(Route, Handler); 9] = [
+    let handlers: [(Route, Handler); 11] = [
         (Route::Encode, encode::one),
         (Route::BatchEncode, encode::many),
         (Route::Decode, decode::one),
         (Route::BatchDecode, decode::many),
-        (Route::DocumentEncode, documents::encode),
-        (Route::DocumentDecode, documents::decode),
+        (Route::DocumentEncode, documents::encode::one),
+        (Route::BatchDocumentEncode, documents::encode::many),
+        (Route::DocumentDecode, documents::decode::one),
+        (Route::BatchDocumentDecode, documents::decode::many),
         (Route::Tokenize, foreign::tokenize),
         (Route::TeiDecode, foreign::tei::decode),
         (Route::Detokenize, foreign::vllm::detokenize),

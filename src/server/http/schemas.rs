@@ -35,7 +35,11 @@ one_of!(DecodeField: engine::DecodeField::ALL, "What a decoded text comes with."
 one_of!(OffsetUnit: text::OffsetUnit::ALL, "`char` is code points, as Python counts; `byte` is UTF-8; `utf16` is as JavaScript and Java count.");
 one_of!(SpanClass: document::Class::ALL, "A kind of span that can be kept from translation.");
 one_of!(Writing: document::Spacing::ALL, "Where a language puts spaces: between words, only between phrases, or nowhere.");
-one_of!(Joins: ["previous", "next"], "The word that a span touches, with no space between them.");
+one_of!(Joins: ["previous", "next", "both"], "The neighbours that something touches, with no space between them.");
+one_of!(Format: document::Format::ALL, "A format of documents. `icu` is ICU's MessageFormat.");
+one_of!(Markup: document::Markup::ALL, "`stand_ins` needs nothing from the model. With `alignment` it sees no tags, and decoding places them.");
+one_of!(Escape: document::Escape::ALL, "The kind of place that a segment stands in.");
+one_of!(TagRole: ["open", "close", "empty"], "Which tag of its element a tag is.");
 
 pub struct Span;
 
@@ -75,19 +79,45 @@ pub struct Layout {
     target_lang: Option<String>,
     /// The letters of the stand-ins, unless protection was off.
     stem: Option<String>,
+    /// A document with markup, which the parts point into.
+    source: Option<String>,
+    /// The document as it was sent, if `source` is a rewriting of it.
+    sent: Option<String>,
     segments: Vec<Slot>,
-    /// The white space at the end.
-    after: String,
+    /// What follows the last segment.
+    after: Part,
+}
+
+/// A piece of a document: its text, or where it starts and ends in the bytes of `source`.
+#[derive(ToSchema)]
+#[serde(untagged)]
+enum Part {
+    Text(String),
+    Bytes(Vec<u32>),
 }
 
 /// The place of one segment.
 #[derive(ToSchema)]
 #[serde(deny_unknown_fields)]
 struct Slot {
-    /// The white space since the previous segment.
-    before: String,
+    /// What stands between it and the previous segment.
+    before: Part,
+    /// The place in `before` of the space between two sentences.
+    space_at: Option<u32>,
     writing: Option<Writing>,
+    escape: Option<Escape>,
+    /// Whether it stands inside a tag.
+    attribute: Option<bool>,
+    /// The segment as it was written, which comes back if the model copies what it has `seen`.
+    source: Option<Part>,
+    seen: Option<String>,
     protected: Option<Vec<ProtectedSpan>>,
+    tags: Option<Vec<InlineTag>>,
+    /// With alignment: the number of its tokens.
+    count: Option<u32>,
+    /// With alignment: the bytes of each token in `seen`.
+    offsets: Option<Vec<Vec<u32>>>,
+    line_breaks: Option<Vec<LineBreak>>,
     /// The source's own text that looks like a stand-in.
     lookalikes: Option<Vec<String>>,
     respelled: Option<Vec<RespelledWord>>,
@@ -98,11 +128,37 @@ struct Slot {
 #[serde(deny_unknown_fields)]
 struct ProtectedSpan {
     stand_in: String,
-    text: String,
+    text: Part,
+    /// What a glossary has it come back as.
+    target: Option<String>,
+    /// How many of the segment's tags it is.
+    tags: Option<u16>,
     /// The percentage of the segment's words that come before it. 100 is after the punctuation too.
     #[schema(maximum = 100)]
     at: Option<u8>,
     joins: Option<Joins>,
+}
+
+/// An inline tag.
+#[derive(ToSchema)]
+#[serde(deny_unknown_fields)]
+struct InlineTag {
+    /// Where it starts and ends in the bytes of `source`.
+    text: Vec<u32>,
+    role: TagRole,
+    /// With alignment: its place in `seen`.
+    at: Option<u32>,
+    joins: Option<Joins>,
+}
+
+/// A line break inside a sentence.
+#[derive(ToSchema)]
+#[serde(deny_unknown_fields)]
+struct LineBreak {
+    text: String,
+    /// The percentage of the segment that comes before it.
+    #[schema(maximum = 100)]
+    at: u8,
 }
 
 /// A capitalized word that the model saw in another spelling.
@@ -117,7 +173,8 @@ struct RespelledWord {
 #[derive(ToSchema)]
 pub struct Translation {
     text: String,
-    /// The protected spans that the model dropped or repeated. Each is in `text` once all the same.
+    segments: Vec<TranslatedSegment>,
+    /// The protected spans and the tags that the model dropped, repeated or crossed. Each is in `text` once all the same.
     lost: Vec<Lost>,
     /// The numbers of the segments whose translation was empty.
     empty: Vec<usize>,
@@ -125,10 +182,17 @@ pub struct Translation {
     unknown: Vec<usize>,
 }
 
-/// A protected span whose stand-in did not come back exactly once.
+#[derive(ToSchema)]
+struct TranslatedSegment {
+    /// Its place in `text`.
+    span: Span,
+}
+
+/// A protected span or a tag whose place is a guess.
 #[derive(ToSchema)]
 struct Lost {
     text: String,
     segment: usize,
+    /// How often the model wrote its stand-in. With 1, its tags had crossed others.
     count: usize,
 }

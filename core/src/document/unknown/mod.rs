@@ -22,16 +22,17 @@ use crate::text::Span;
 use coverage::Coverage;
 use scanner::Scanner;
 
-/// Adds to `protected` what needs a stand-in, and returns what is to be spelled in another way.
+/// The `protected` spans with all else that needs a stand-in, and what is to be spelled in another
+/// way. `None` if the model knows every character.
 pub fn protect(
     probe: Probe,
     text: &str,
     sentences: impl Iterator<Item = Span>,
-    protected: &mut Spans,
-) -> Result<Respellings> {
+    protected: &Spans,
+) -> Result<Option<(Spans, Respellings)>> {
     let coverage = Coverage::new(probe, text)?;
     if coverage.is_complete() {
-        return Ok(Respellings::default());
+        return Ok(None);
     }
     let (mut scanner, mut all) = (Scanner::new(probe, coverage, text), Spans::default());
     for sentence in sentences {
@@ -39,6 +40,6 @@ pub fn protect(
         let found = scanner.scan(sentence, known)?;
         all.append(known.iter().copied().chain(found));
     }
-    *protected = all;
-    Ok(scanner.respellings.outside(protected))
+    let respellings = scanner.respellings.outside(&all);
+    Ok(Some((all, respellings)))
 }

@@ -39,7 +39,8 @@ impl<'a> Scanner<'a> {
     /// need a stand-in. These may overlap.
     pub fn scan(&mut self, sentence: Span, protected: &[Span]) -> Result<Vec<Span>> {
         let mut hidden = Vec::new();
-        if !self.coverage.damages(&self.text[sentence.range()])? {
+        let mut visible = spans::between(sentence, protected).map(|part| &self.text[part.range()]);
+        if !visible.try_fold(false, |found, part| if found { Ok(true) } else { self.coverage.damages(part) })? {
             return Ok(hidden);
         }
         let mut skipped = Spans::default();

@@ -19,7 +19,7 @@ pub const MARKS: std::ops::RangeInclusive<char> = '\u{fdd0}'..='\u{fdef}';
 pub struct Escaper<'p> {
     /// `None` if nothing is escaped.
     mark: Option<char>,
-    spellings: &'p SpecialTexts,
+    special_texts: &'p SpecialTexts,
 }
 
 /// A model's special tokens as they are written.
@@ -48,11 +48,11 @@ impl SpecialTexts {
 }
 
 impl<'p> Escaper<'p> {
-    pub fn new(spellings: &'p SpecialTexts, variables: &[(Value, Value)], escapes: bool) -> Result<Self> {
+    pub fn new(special_texts: &'p SpecialTexts, variables: &[(Value, Value)], escapes: bool) -> Result<Self> {
         let is_unused = |mark: &char| !variables.iter().any(|(_, value)| holds(value, *mark));
         let full =
             || TokenizeError::ChatTemplate("the messages hold every noncharacter from U+FDD0 on; remove one".into());
-        Ok(Self { mark: escapes.then(|| MARKS.clone().find(is_unused).ok_or_else(full)).transpose()?, spellings })
+        Ok(Self { mark: escapes.then(|| MARKS.clone().find(is_unused).ok_or_else(full)).transpose()?, special_texts })
     }
 
     pub fn escape(&self, value: &Value) -> Value {
@@ -69,11 +69,11 @@ impl<'p> Escaper<'p> {
     }
 
     fn escape_text(&self, text: &str, mark: char) -> String {
-        let SpecialTexts { finder, longest, .. } = self.spellings;
+        let SpecialTexts { finder, longest, .. } = self.special_texts;
         // A template may trim a string.
         let trimmed = text.trim_end();
         let near_end = trimmed.char_indices().rev().map(|(at, _)| at).take_while(|at| trimmed.len() - at < *longest);
-        let unfinished = near_end.filter(|&at| self.spellings.begin_with(&trimmed[at..]));
+        let unfinished = near_end.filter(|&at| self.special_texts.begin_with(&trimmed[at..]));
         let mut starts: Vec<_> = finder.find_in(text).map(|(.., found)| found.start).chain(unfinished).collect();
         starts.sort_unstable();
         starts.dedup();
@@ -90,11 +90,11 @@ impl<'p> Escaper<'p> {
         let (mut text, mut special) = (String::with_capacity(rendered.len()), Vec::new());
         for part in rendered.split(|c| Some(c) == self.mark) {
             let start = text.len();
-            let found = self.spellings.finder.find_in(part);
+            let found = self.special_texts.finder.find_in(part);
             special.extend(found.map(|(.., found)| Span::new(start + found.start, start + found.end)));
             text.push_str(part);
         }
-        let all = self.spellings.finder.find_in(&text).map(|(.., found)| Span::new(found.start, found.end));
+        let all = self.special_texts.finder.find_in(&text).map(|(.., found)| Span::new(found.start, found.end));
         Prompt { spells_others: !all.eq(special.iter().copied()), text, special }
     }
 }

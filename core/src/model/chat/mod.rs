@@ -30,7 +30,7 @@ pub struct ChatTemplates {
     pub sources: BTreeMap<String, String>,
     /// Compiled on first use, so that a model with a broken template still encodes texts.
     compiled: OnceLock<Result<Environment<'static>, String>>,
-    spellings: OnceLock<SpecialTexts>,
+    special_texts: OnceLock<SpecialTexts>,
 }
 
 /// A conversation. Its lists and objects are JSON.
@@ -72,7 +72,7 @@ impl ChatTemplates {
             self.compiled.get_or_init(|| self.compile()).clone().map_err(TokenizeError::ChatTemplate)?;
         environment.set_fuel(Some(MAX_FUEL.min(FUEL + FUEL_PER_BYTE * chat.bytes() as u64)));
         let given = given_variables(chat).map_err(TokenizeError::ChatTemplate)?;
-        let escaper = Escaper::new(self.spellings.get_or_init(|| SpecialTexts::of(pipeline)), &given, escapes)?;
+        let escaper = Escaper::new(self.special_texts.get_or_init(|| SpecialTexts::of(pipeline)), &given, escapes)?;
         let roles = pipeline
             .special_tokens
             .roles()

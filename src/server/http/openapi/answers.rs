@@ -8,7 +8,7 @@
 use utoipa::ToSchema;
 
 use crate::server::http::error::ApiError;
-use crate::server::http::schemas::{Layout, Span};
+use crate::server::http::schemas::{Layout, Span, Translation};
 
 /// A text as tokens. It has the columns that `fields` asked for, each with one value for each token.
 #[derive(ToSchema)]
@@ -113,6 +113,34 @@ pub struct EncodedDocument {
     segments: Vec<Segment>,
     /// Send it back as it is, with the translation.
     layout: Layout,
+}
+
+#[derive(ToSchema)]
+pub struct EncodedDocuments {
+    /// One for each document, in their order.
+    #[schema(inline)]
+    results: Vec<EncodedDocumentOrError>,
+}
+
+#[derive(ToSchema)]
+#[serde(untagged)]
+enum EncodedDocumentOrError {
+    Done(Box<EncodedDocument>),
+    Failed(Error),
+}
+
+#[derive(ToSchema)]
+pub struct Translations {
+    /// One for each document, in their order.
+    #[schema(inline)]
+    results: Vec<TranslationOrError>,
+}
+
+#[derive(ToSchema)]
+#[serde(untagged)]
+enum TranslationOrError {
+    Done(Translation),
+    Failed(Error),
 }
 
 /// The encoding of a sentence, or of a piece of a long one.

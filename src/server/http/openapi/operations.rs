@@ -111,7 +111,7 @@ pub const ALL: &[Operation] = &[
         id: "document_encode",
         tag: DOCUMENTS,
         summary: "Prepare a document",
-        description: "Splits `text` into sentences, or takes `sentences`, and encodes each for a translation model. \
+        description: "Splits the prose of `text` into sentences, or takes `sentences`, and encodes each for a translation model. \
                       Spans that must not be translated, or that the model would damage, get stand-ins. A long \
                       sentence is wrapped, and nothing is dropped.",
         steps: &[CheckKey, ReadBody, FindModel, UseModel, Split, Encode],
@@ -137,7 +137,7 @@ pub const ALL: &[Operation] = &[
         tag: DOCUMENTS,
         summary: "Assemble a translation",
         description: "Takes the `layout`, and either `ids` or `tokens` with one list for each segment. Restores the \
-                      white space and the protected spans, also those that the model dropped.",
+                      markup and the protected spans, also those that the model dropped.",
         steps: &[CheckKey, ReadBody, FindModel, UseModel, Assemble, Decode],
         request: Some(Content::Json(
             requests::document_decode,
@@ -150,7 +150,43 @@ pub const ALL: &[Operation] = &[
         )),
         answer: Content::Json(
             Schemas::refer_to::<Translation>,
-            r#"{"text": "Hallo {name}. Bis bald.", "lost": [], "empty": [], "unknown": []}"#,
+            r#"{"text": "Hallo {name}. Bis bald.", "segments": [{"span": [0, 13]}, {"span": [14, 23]}],
+                "lost": [], "empty": [], "unknown": []}"#,
+        ),
+    },
+    Operation {
+        path: "/v1/batch/documents/encode",
+        id: "batch_document_encode",
+        tag: DOCUMENTS,
+        summary: "Prepare many documents",
+        description: "A bad document fails alone: the answer is still a 200, with an error in its place.",
+        steps: &[CheckKey, ReadBody, FindModel, UseModel, ReadBatch, Encode],
+        request: Some(Content::Json(
+            requests::batch_document_encode,
+            r#"{"model": "t5", "documents": ["Hello"], "fields": ["tokens"]}"#,
+        )),
+        answer: Content::Json(
+            Schemas::refer_to::<answers::EncodedDocuments>,
+            r#"{"results": [{"segments": [{"tokens": ["▁Hello", "</s>"], "count": 2, "span": [0, 5]}],
+                "layout": {"version": 2, "stem": "XYZ", "segments": [{"before": ""}], "after": ""}}]}"#,
+        ),
+    },
+    Operation {
+        path: "/v1/batch/documents/decode",
+        id: "batch_document_decode",
+        tag: DOCUMENTS,
+        summary: "Assemble many translations",
+        description: "Takes a layout with its hypotheses for each document, or for each of several translations of \
+                      one. A bad one fails alone: the answer is still a 200, with an error in its place.",
+        steps: &[CheckKey, ReadBody, FindModel, UseModel, ReadBatch, Assemble, Decode],
+        request: Some(Content::Json(
+            requests::batch_document_decode,
+            r#"{"model": "t5", "documents": [{"tokens": [["▁Hallo"]],
+                "layout": {"version": 2, "stem": "XYZ", "segments": [{"before": ""}], "after": ""}}]}"#,
+        )),
+        answer: Content::Json(
+            Schemas::refer_to::<answers::Translations>,
+            r#"{"results": [{"text": "Hallo", "segments": [{"span": [0, 5]}], "lost": [], "empty": [], "unknown": []}]}"#,
         ),
     },
     Operation {

@@ -4,7 +4,9 @@ use serde_json::{Value, json};
 use utoipa::ToSchema;
 
 use super::Schemas;
-use crate::server::http::wire::{BatchInput, DecodeRequest, DocumentInput, Item, Options};
+use crate::server::http::wire::{
+    BatchInput, DecodeRequest, DocumentBatch, DocumentItem, DocumentOptions, Item, Options,
+};
 
 pub fn encode(schemas: &mut Schemas) -> Value {
     Body::to_encode::<Item>(schemas)
@@ -18,27 +20,41 @@ pub fn batch_encode(schemas: &mut Schemas) -> Value {
 }
 
 pub fn document_encode(schemas: &mut Schemas) -> Value {
-    let body = Body::to_encode::<DocumentInput>(schemas).needing_one_of(&["text", "sentences"]);
-    let body = body.without(&["truncation", "truncation_side", "stride"]);
-    let body = body.without(&["add_generation_prompt", "tools", "chat_template", "chat_template_kwargs"]);
+    let mut body = Body::to_encode_documents::<DocumentItem>(schemas).needing_one_of(&["text", "sentences"]);
+    let has_markup = json!({"required": ["format"], "properties": {"format": {"not": {"enum": ["text", null]}}}});
+    body.0["not"] = json!({"allOf": [body.giving("sentences"), {"anyOf": [body.giving("spans"), has_markup]}]});
     body.named("DocumentEncodeRequest", schemas)
 }
 
+pub fn batch_document_encode(schemas: &mut Schemas) -> Value {
+    let body = Body::to_encode_documents::<DocumentBatch>(schemas).failing_alone(&["documents"]);
+    body.named("BatchDocumentEncodeRequest", schemas)
+}
+
 pub fn decode(schemas: &mut Schemas) -> Value {
-    Body::to_decode(schemas).without(&["layout"]).named("DecodeRequest", schemas)
+    Body::to_decode(schemas).without(&DOCUMENT_KEYS).named("DecodeRequest", schemas)
 }
 
 pub fn batch_decode(schemas: &mut Schemas) -> Value {
-    let body = Body::to_decode(schemas).without(&["layout"]).with_many_lists().failing_alone(&LISTS);
+    let body = Body::to_decode(schemas).without(&DOCUMENT_KEYS).with_many_lists().failing_alone(&LISTS);
     body.named("BatchDecodeRequest", schemas)
 }
 
 pub fn document_decode(schemas: &mut Schemas) -> Value {
-    let body = Body::to_decode(schemas).needing_layout().with_many_lists();
-    body.without(&["fields", "stream_from", "last", "ignore_ids", "clean_up_tokenization_spaces"])
-        .named("DocumentDecodeRequest", schemas)
+    let body = Body::to_decode(schemas).needing_layout().with_many_lists().never_both(["attention", "alignment"]);
+    body.without(&LIST_OPTIONS).without(&["documents"]).named("DocumentDecodeRequest", schemas)
 }
 
+pub fn batch_document_decode(schemas: &mut Schemas) -> Value {
+    let mut body = Body(schemas.of::<DecodeRequest<u32>>()).failing_alone(&["documents"]);
+    (body.0["required"], body.0["properties"]["documents"]["type"]) = (json!(["model", "documents"]), json!("array"));
+    let body = body.without(&LIST_OPTIONS).without(&LISTS).without(&["layout", "attention", "alignment"]);
+    body.named("BatchDocumentDecodeRequest", schemas)
+}
+
+const DOCUMENT_KEYS: [&str; 5] = ["layout", "attention", "alignment", "partial", "documents"];
+/// These make sense only for a list that is decoded by itself.
+const LIST_OPTIONS: [&str; 5] = ["fields", "stream_from", "last", "ignore_ids", "clean_up_tokenization_spaces"];
 /// The keys that can hold what is decoded.
 const LISTS: [&str; 2] = ["ids", "tokens"];
 
@@ -58,6 +74,14 @@ impl Body {
             "additionalProperties": false,
             "anyOf": [needs_no_length, giving("max_length", &json!("integer"))],
         }))
+    }
+
+    fn to_encode_documents<Input: ToSchema>(schemas: &mut Schemas) -> Self {
+        let mut body = Self::to_encode::<Input>(schemas).without(&["truncation", "truncation_side", "stride"]);
+        for (key, schema) in schemas.of::<DocumentOptions>()["properties"].as_object().into_iter().flatten() {
+            body.0["properties"][key] = schema.clone();
+        }
+        body.without(&["add_generation_prompt", "tools", "chat_template", "chat_template_kwargs"])
     }
 
     fn to_decode(schemas: &mut Schemas) -> Self {

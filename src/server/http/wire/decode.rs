@@ -8,7 +8,8 @@ use tokend_core::text::OffsetUnit;
 use tokend_core::text::integer::Integer;
 use utoipa::ToSchema;
 
-use super::Text;
+use super::document::TranslationItem;
+use super::{Items, Text};
 use crate::server::http::schemas::{self, Layout};
 
 /// The body of every route that decodes. `L` holds one raw list, or many.
@@ -29,6 +30,21 @@ pub struct DecodeRequest<'a, L> {
     #[serde(borrow)]
     #[schema(value_type = Option<Layout>)]
     pub layout: Option<&'a RawValue>,
+    /// For each segment a matrix: a row for each target token, and a column for each source token.
+    #[serde(borrow)]
+    #[schema(value_type = Option<Vec<Vec<Vec<f32>>>>)]
+    pub attention: Option<Items<'a>>,
+    /// In place of `attention`: for each segment, pairs of a source token and a target token.
+    #[serde(borrow)]
+    #[schema(value_type = Option<Vec<Vec<Vec<u32>>>>)]
+    pub alignment: Option<Items<'a>>,
+    /// There may be fewer lists than segments, and the last may be unfinished. `text` is then what will not change.
+    #[schema(default = false)]
+    pub partial: Option<bool>,
+    /// Each layout, with what the model made of its segments.
+    #[serde(borrow)]
+    #[schema(value_type = Option<Vec<TranslationItem>>)]
+    pub documents: Option<Items<'a>>,
     /// Drop special tokens, but never the unknown one.
     #[schema(default = true)]
     pub skip_special_tokens: Option<bool>,
@@ -47,7 +63,7 @@ pub struct DecodeRequest<'a, L> {
     /// `["offsets"]` adds each token's span in the text.
     #[schema(value_type = Option<Vec<schemas::DecodeField>>)]
     pub fields: Option<Vec<DecodeField>>,
-    /// What offsets count; `char` by default.
+    /// What offsets and spans count; `char` by default.
     #[schema(value_type = Option<schemas::OffsetUnit>)]
     pub offset_unit: Option<OffsetUnit>,
     /// Of a translation model; `target` by default.
@@ -67,7 +83,27 @@ pub struct DecodeRequest<'a, L> {
     pub fingerprint: Option<Text<'a>>,
 }
 
+impl<'a> DecodeRequest<'a, Items<'a>> {
+    /// Takes out the one document that it holds, if it has a layout.
+    pub fn take_translation(&mut self) -> Option<TranslationItem<'a>> {
+        let Self { layout, ids, tokens, attention, alignment, partial, .. } = self;
+        Some(TranslationItem {
+            layout: layout.take()?,
+            ids: ids.take(),
+            tokens: tokens.take(),
+            attention: attention.take(),
+            alignment: alignment.take(),
+            partial: partial.take(),
+        })
+    }
+}
+
 impl<L> DecodeRequest<'_, L> {
+    pub fn has_document_keys(&self) -> bool {
+        let has_links = self.attention.is_some() || self.alignment.is_some();
+        has_links || self.layout.is_some() || self.partial.is_some() || self.documents.is_some()
+    }
+
     /// Whether it has an option that makes sense only for a list that is decoded by itself.
     pub fn has_list_options(&self) -> bool {
         let has_flag = self.clean_up_tokenization_spaces.or(self.last).is_some();

@@ -5,13 +5,13 @@ use std::fmt;
 use serde::Deserialize;
 use serde::de::{Deserializer, Error, IgnoredAny, MapAccess, Visitor};
 use serde_json::value::RawValue;
-use tokend_core::document::Class;
 use tokend_core::engine::{Padding, SampleOptions};
 use tokend_core::model::{Direction, Field, Side, Strategy};
 use tokend_core::text::OffsetUnit;
 use tokend_core::text::integer::Integer;
 use utoipa::ToSchema;
 
+use super::document::{DocumentBatch, DocumentItem, DocumentOptions};
 use super::key_groups::{KeyGroup, key_group};
 use super::{Items, Text, parse};
 use crate::server::http::error::ApiError;
@@ -150,26 +150,6 @@ key_group! {
     }
 }
 
-key_group! {
-    pub struct DocumentInput<'a> needing [] {
-        /// What to encode, of up to `max_text_bytes`.
-        #[schema(value_type = Option<String>)]
-        pub text: Option<Text<'a>>,
-        /// In place of `text`: a document that is split already.
-        #[schema(value_type = Option<Vec<String>>)]
-        pub sentences: Option<Items<'a>>,
-        /// Classes of spans that must not be translated. All of them by default; `[]` is none.
-        #[schema(value_type = Option<Vec<schemas::SpanClass>>)]
-        pub protect: Option<Vec<Class>>,
-        /// Strings that must not be translated.
-        #[schema(value_type = Option<Vec<String>>)]
-        pub terms: Option<Items<'a>>,
-        /// Goes before each segment, as T5's task must.
-        #[schema(value_type = Option<String>)]
-        pub prefix: Option<Text<'a>>,
-    }
-}
-
 impl<'a> Item<'a> {
     /// Reads an item of `texts`.
     pub fn parse(raw: &'a RawValue) -> Result<Self, ApiError> {
@@ -198,7 +178,7 @@ impl<'a, I: KeyGroup<'a>> Visitor<'a> for EncodeRequest<'a, I> {
     }
 
     fn visit_map<M: MapAccess<'a>>(mut self, mut map: M) -> Result<Self, M::Error> {
-        let names = || I::NAMES.iter().chain(Options::NAMES).copied();
+        let names = || I::names().chain(Options::names());
         let bit = |key: &str| names().position(|name| name == key).map(|index| 1u64 << index);
         let mut seen = 0;
         while let Some(key) = map.next_key::<Text>()? {
@@ -212,7 +192,7 @@ impl<'a, I: KeyGroup<'a>> Visitor<'a> for EncodeRequest<'a, I> {
                 }
             }
         }
-        match Options::NEEDED.iter().chain(I::NEEDED).find(|key| bit(key).is_none_or(|bit| seen & bit == 0)) {
+        match Options::needed().chain(I::needed()).find(|key| bit(key).is_none_or(|bit| seen & bit == 0)) {
             Some(key) => Err(Error::missing_field(key)),
             None => Ok(self),
         }
@@ -227,11 +207,13 @@ fn reject_key<'a, M: MapAccess<'a>>(
     map: &mut M,
 ) -> Result<(), M::Error> {
     let routes = [
-        (Item::NAMES, "/v1/encode, or into an item of `texts`"),
-        (BatchInput::NAMES, "/v1/batch/encode"),
-        (DocumentInput::NAMES, "/v1/documents/encode"),
+        (Item::has(key), "/v1/encode, or into an item of `texts`"),
+        (BatchInput::has(key), "/v1/batch/encode"),
+        (DocumentItem::has(key), "/v1/documents/encode, or into an item of `documents`"),
+        (DocumentOptions::has(key), "/v1/documents/encode"),
+        (DocumentBatch::has(key), "/v1/batch/documents/encode"),
     ];
-    let message = match routes.into_iter().find(|(names, _)| names.contains(&key)) {
+    let message = match routes.into_iter().find(|(has_key, _)| *has_key) {
         Some(_) if map.next_value::<Option<IgnoredAny>>()?.is_none() => return Ok(()),
         Some((_, route)) => format!("`{key}` goes to {route}"),
         None => format!("unknown field `{key}`, expected one of `{}`", known.collect::<Vec<_>>().join("`, `")),

@@ -5,11 +5,29 @@
 use serde::de::MapAccess;
 
 pub trait KeyGroup<'a>: Default {
-    const NAMES: &'static [&'static str];
-    const NEEDED: &'static [&'static str];
+    fn names() -> impl Iterator<Item = &'static str>;
+    fn needed() -> impl Iterator<Item = &'static str>;
+
+    fn has(key: &str) -> bool {
+        Self::names().any(|name| name == key)
+    }
 
     /// Reads the value of `key`, if that is one of its own.
     fn read<M: MapAccess<'a>>(&mut self, key: &str, map: &mut M) -> Result<(), M::Error>;
+}
+
+impl<'a, A: KeyGroup<'a>, B: KeyGroup<'a>> KeyGroup<'a> for (A, B) {
+    fn names() -> impl Iterator<Item = &'static str> {
+        A::names().chain(B::names())
+    }
+
+    fn needed() -> impl Iterator<Item = &'static str> {
+        A::needed().chain(B::needed())
+    }
+
+    fn read<M: MapAccess<'a>>(&mut self, key: &str, map: &mut M) -> Result<(), M::Error> {
+        self.0.read(key, map).and_then(|()| self.1.read(key, map))
+    }
 }
 
 /// Declares a struct whose fields are a [`KeyGroup`].
@@ -23,8 +41,13 @@ macro_rules! key_group {
         pub struct $name<'a> { $($(#[$about_key])* pub $key: $type,)* }
 
         impl<'a> KeyGroup<'a> for $name<'a> {
-            const NAMES: &'static [&'static str] = &[$(stringify!($key)),*];
-            const NEEDED: &'static [&'static str] = &$needed;
+            fn names() -> impl Iterator<Item = &'static str> {
+                [$(stringify!($key)),*].iter().copied()
+            }
+
+            fn needed() -> impl Iterator<Item = &'static str> {
+                $needed.into_iter()
+            }
 
             fn read<M: MapAccess<'a>>(&mut self, key: &str, map: &mut M) -> Result<(), M::Error> {
                 match key {

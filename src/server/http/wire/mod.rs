@@ -1,6 +1,7 @@
 //! The JSON that clients send. Strings are borrowed from the body wherever they have no escape.
 
 mod decode;
+mod document;
 mod encode;
 mod ids;
 mod input;
@@ -13,7 +14,8 @@ use std::borrow::Cow;
 use serde::Deserialize;
 
 pub use decode::DecodeRequest;
-pub use encode::{BatchInput, DocumentInput, EncodeRequest, Item, Options};
+pub use document::{DocumentBatch, DocumentItem, DocumentOptions, GlossaryEntry, TranslationItem};
+pub use encode::{BatchInput, EncodeRequest, Item, Options};
 pub use ids::IdLists;
 pub use input::{object, objects, within};
 pub use lists::{Items, parse_into};

@@ -1,0 +1,54 @@
+//! From a document to its segments and its layout.
+//!
+//! | Step | Modules |
+//! |---|---|
+//! | Find sentences and what to protect | `prepared`, which runs `source` and `sentences` |
+//! | Encode segments | `encoder`, with `input`, `replacements` and `wrap` |
+//! | Write the layout | `layout_writer` |
+
+mod encoder;
+mod input;
+mod layout_writer;
+mod offset_counter;
+mod plan;
+mod prepared;
+mod replacements;
+mod sentences;
+mod source;
+mod wrap;
+
+pub use plan::{Markup, Plan};
+pub use prepared::Document;
+pub use source::Source;
+
+use super::error::Error;
+use super::layout::Layout;
+use crate::engine::{Driver, Output, Sink, Threads, Tokenized};
+
+impl Document<'_> {
+    /// Feeds `sink` the encoding of each segment, and returns the layout that goes with them. One bad
+    /// segment fails the document.
+    pub fn encode<S>(&mut self, threads: Threads, sink: &S) -> Result<(Output<S::Chunk>, Layout<'_>), S::Error>
+    where
+        S: Sink<Error: From<Error>>,
+    {
+        let driver = Driver { model: self.plan.model, threads };
+        let tokenize = |document: &Self| {
+            driver.tokenize_all(&document.sentences, sink, |sentences, _, scratch| {
+                let (batch, segments) = document.encode_sentences(sentences, scratch)?;
+                Ok((Tokenized { batch, first: 0, errors: Vec::new() }, segments))
+            })
+        };
+        let chunks = match tokenize(self) {
+            Err(_) if self.give_up_stand_ins() => tokenize(self)?,
+            chunks => chunks?,
+        };
+        let (mut chunks, segments): (Vec<_>, Vec<_>) = chunks.into_iter().unzip();
+        // Wrapping makes segments of sentences, so only now are their indexes known.
+        let mut first = 0;
+        for (chunk, segments) in chunks.iter_mut().zip(&segments) {
+            (chunk.first, first) = (first, first + segments.len());
+        }
+        Ok((driver.write_all(&self.plan.encode, chunks, sink)?, self.layout(segments.into_iter().flatten())))
+    }
+}

@@ -1,0 +1,97 @@
+//! `POST /v1/documents/decode` and `POST /v1/batch/documents/decode`.
+
+use serde_json::value::RawValue;
+use tokend_core::document::{DecodeOptions, Hypotheses, Layout, Links};
+use tokend_core::engine::ListBuffers;
+use tokend_core::output::json::Budget;
+
+use super::batch::{self, Written};
+use crate::server::cache::Answer;
+use crate::server::http::call::{Call, Task};
+use crate::server::http::decode::{self, ListReader};
+use crate::server::http::error::ApiError;
+use crate::server::http::wire::{self, DecodeRequest, Items, TranslationItem};
+use crate::server::registry::LoadedModel;
+
+pub fn one<'a>(call: &Call, body: &'a [u8]) -> Result<Task<'a>, ApiError> {
+    let mut request = parse(body)?;
+    if request.documents.is_some() {
+        return Err(ApiError::invalid_request("`documents` goes to /v1/batch/documents/decode"));
+    }
+    let item = request.take_translation().ok_or_else(|| {
+        ApiError::invalid_request("give the `layout` that /v1/documents/encode returned with the segments")
+    })?;
+    let options = options(call, &request)?;
+    Ok(Task::new(true, move |call, loaded| {
+        write(call, loaded, options, &item).map(|(json, counts)| Answer { json: json.into(), counts })
+    }))
+}
+
+pub fn many<'a>(call: &Call, body: &'a [u8]) -> Result<Task<'a>, ApiError> {
+    let mut request = parse(body)?;
+    let (documents, partial) = (request.documents.take(), request.partial.take());
+    let documents =
+        documents.filter(|_| !request.has_document_keys() && request.ids.is_none() && request.tokens.is_none());
+    let documents = documents.ok_or_else(|| {
+        ApiError::invalid_request("give `documents`, and in each of them its `layout` with its `ids` or `tokens`")
+    })?;
+    let (options, documents) = (options(call, &request)?, documents.within(call.limits().batch_items)?);
+    Ok(Task::new(true, move |call, loaded| {
+        batch::answer(call, loaded, &documents, |raw| {
+            let item: TranslationItem = wire::parse(raw.get())?;
+            write(call, loaded, options, &TranslationItem { partial: item.partial.or(partial), ..item })
+        })
+    }))
+}
+
+fn parse(body: &[u8]) -> Result<DecodeRequest<'_, Items<'_>>, ApiError> {
+    // Python writes these for numbers that JSON lacks, and a model's attention is where they come from.
+    let is_not_finite = || {
+        let has = |text: &str| memchr::memmem::find(body, text.as_bytes()).is_some();
+        has("\"attention\"") && ["NaN,", "NaN]", "Infinity,", "Infinity]"].into_iter().any(has)
+    };
+    wire::parse_body(body)
+        .map_err(|error| if error.code == "invalid_json" && is_not_finite() { ApiError::not_finite() } else { error })
+}
+
+fn options(call: &Call, request: &DecodeRequest<Items>) -> Result<DecodeOptions, ApiError> {
+    if request.has_list_options() {
+        let message = "a document is decoded whole; leave out `fields`, `stream_from`, `last`, `ignore_ids` and `clean_up_tokenization_spaces`";
+        return Err(ApiError::invalid_request(message));
+    }
+    let plan = decode::plan(&call.model(&request.model, request.fingerprint.as_deref())?.model, request)?;
+    let target_lang = plan.target_lang.filter(|_| request.target_lang.is_some());
+    Ok(DecodeOptions { plan, target_lang, offset_unit: request.offset_unit.unwrap_or_default() })
+}
+
+fn write(
+    call: &Call,
+    loaded: &LoadedModel,
+    options: DecodeOptions,
+    item: &TranslationItem,
+) -> Result<Written, ApiError> {
+    let (reader, lists) = ListReader::of(&loaded.model, options.plan, item.ids.as_ref(), item.tokens.as_ref())?;
+    if lists.count > call.limits().segments {
+        return Err(ApiError::document_too_large(call.limits().segments));
+    }
+    let links: Option<Vec<_>> = match (&item.attention, &item.alignment) {
+        (Some(_), Some(_)) => return Err(ApiError::invalid_request("give only one of `attention` and `alignment`")),
+        (Some(matrices), None) => Some(matrices.kept.iter().map(|raw| Links::Attention(raw.get())).collect()),
+        (None, pairs) => pairs.as_ref().map(|lists| lists.kept.iter().map(|raw| Links::Pairs(raw.get())).collect()),
+    };
+    let read = |list: &&RawValue, buffers: &mut ListBuffers| {
+        call.check_client()?;
+        reader.read(&loaded.model, list, buffers).map(drop)
+    };
+    let hypotheses = Hypotheses {
+        lists: &lists.kept,
+        read: &read,
+        about: |index, error: ApiError| error.about(format_args!("segment {index}")),
+        links: links.as_deref(),
+        is_partial: item.partial == Some(true),
+    };
+    let layout = Layout::parse(item.layout.get())?;
+    let (translation, counts) = layout.decode(call.driver(loaded), options, hypotheses)?;
+    call.admit_answer(translation.text.len())?;
+    Ok((serde_json::to_vec(&translation).expect("a translation is plain data"), counts))
+}
