@@ -68,6 +68,18 @@ impl Merges {
         self.by_pair.get(&pair_key(left, right)).copied().unwrap_or(Merge::NEVER)
     }
 
+    /// Each merge, with the two symbols that it joins.
+    pub fn iter(&self) -> impl Iterator<Item = ([u32; 2], Merge)> {
+        self.by_pair.iter().map(|(&key, &merge)| ([(key >> 32) as u32, key as u32], merge))
+    }
+
+    /// The merge that makes all of `symbols` one, if they come to that.
+    pub fn last_merge(&self, symbols: &mut Vec<u32>, work: &mut Workspace) -> Option<([u32; 2], Merge)> {
+        self.apply_until(2, symbols, work);
+        let [left, right] = symbols[..].try_into().ok()?;
+        Some(([left, right], self.get(left, right))).filter(|&(_, merge)| merge != Merge::NEVER)
+    }
+
     /// Merges `symbols` in place for as long as any two can.
     pub fn apply(&self, symbols: &mut Vec<u32>, work: &mut Workspace) {
         self.apply_until(1, symbols, work);

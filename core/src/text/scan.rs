@@ -41,6 +41,18 @@ impl Block {
     }
 }
 
+/// How many of the next 16 bytes from `at` on are small ASCII letters, or capitals too. In a shorter text none are.
+#[inline]
+pub fn ascii_letters_len(bytes: &[u8], at: usize, takes_capitals: bool) -> usize {
+    let Some(last) = bytes.len().checked_sub(LANES) else { return 0 };
+    let start = at.min(last);
+    let lanes = load(bytes[start..].first_chunk().expect("it is not past the last block"));
+    let small = lanes | i8x16::splat(if takes_capitals { 0x20 } else { 0 });
+    let letters =
+        (small - i8x16::splat((b'a' ^ 0x80).cast_signed())).simd_lt(i8x16::splat((26u8 ^ 0x80).cast_signed()));
+    (letters.to_bitmask() >> (at - start)).trailing_ones() as usize
+}
+
 /// The length of the prefix of `bytes` that is printable ASCII without two spaces in a row.
 #[inline]
 pub fn clean_ascii_len(bytes: &[u8]) -> usize {

@@ -2,6 +2,7 @@
 
 use super::Syntax;
 use super::classes::{CLASSES, Class, Classes, LETTER, LOWER, NEWLINE, NUMBER, OTHER, SPACE, UPPER};
+use crate::text::scan;
 
 pub const GPT2: &str = r"'s|'t|'re|'ve|'m|'ll|'d| ?\p{L}+| ?\p{N}+| ?[^\s\p{L}\p{N}]+|\s+(?!\S)|\s+";
 pub const R50K: &str = r"'(?:[sdmt]|ll|ve|re)| ?\p{L}++| ?\p{N}++| ?[^\s\p{L}\p{N}]++|\s++$|\s+(?!\S)|\s";
@@ -76,6 +77,7 @@ impl Text<'_> {
         let (class, next) = self.class(self.after_space(at));
         match class & (LETTER | NUMBER | OTHER) {
             0 => self.spaces(at, self.run(at, SPACE)),
+            LETTER => self.letters(next, LETTER),
             class => self.run(next, class),
         }
     }
@@ -89,7 +91,7 @@ impl Text<'_> {
         if class & NUMBER != 0 {
             return if variant == Scanner::Qwen { next } else { self.digits(next) };
         }
-        let end = if class & NEWLINE == 0 { self.run(next, LETTER) } else { next };
+        let end = if class & NEWLINE == 0 { self.letters(next, LETTER) } else { next };
         if class & LETTER != 0 || end > next {
             return end;
         }
@@ -107,7 +109,7 @@ impl Text<'_> {
         }
         let start = if class & (LETTER | NEWLINE) == 0 { next } else { at };
         let capitals = self.run(start, UPPER);
-        let end = match self.run(capitals, LOWER) {
+        let end = match self.letters(capitals, LOWER) {
             end if end > capitals => end,
             // The pattern gives capitals back until the word ends in something else. A mark before them will do.
             _ => match self.last_of(at, capitals, LOWER) {
@@ -164,6 +166,12 @@ impl Text<'_> {
     fn last_of(self, start: usize, end: usize, class: Class) -> Option<usize> {
         let mut backwards = self.text[start..end].char_indices().rev().map(|(at, _)| self.class(start + at));
         backwards.find(|(found, _)| found & class != 0).map(|(_, end)| end)
+    }
+
+    /// [`run`](Self::run) for `LETTER` or `LOWER`. The length of an English word takes no branch.
+    #[inline(always)]
+    fn letters(self, at: usize, class: Class) -> usize {
+        self.run(at + scan::ascii_letters_len(self.text.as_bytes(), at, class == LETTER), class)
     }
 
     #[inline(always)]

@@ -30,6 +30,10 @@ impl CacheId {
 
 /// A family's way of turning one word into ids, which it appends to `ids`.
 pub trait WordEncoder {
+    /// Is told the words of a run that the cache lacks, before it is asked for each.
+    #[inline]
+    fn prepare(&mut self, _words: impl Iterator<Item = Range<usize>>) {}
+
     /// Encodes a word that is too long to cache.
     fn encode(&mut self, word: Range<usize>, ids: &mut Vec<u32>);
 
@@ -66,7 +70,8 @@ impl WordCache {
         while words.len() > 0 {
             let hashes = &mut hashes[..words.len().min(RUN)];
             self.hash(cache_id, text, words.clone(), hashes);
-            self.encode_run(cache_id, text, &mut words, hashes, encoder, ids);
+            self.encode_run(cache_id, text, words.clone(), hashes, encoder, ids);
+            words.nth(hashes.len() - 1);
         }
     }
 
@@ -85,7 +90,7 @@ impl WordCache {
         &mut self,
         cache_id: CacheId,
         text: &Padded,
-        words: impl Iterator<Item = Range<usize>>,
+        words: impl Iterator<Item = Range<usize>> + Clone,
         hashes: &[u32],
         encoder: &mut impl WordEncoder,
         ids: &mut Vec<u32>,
@@ -93,6 +98,7 @@ impl WordCache {
         self.store.make_room(RUN);
         let slots = &mut [Slot::default(); RUN][..hashes.len()];
         slots.iter_mut().zip(hashes).for_each(|(slot, &hash)| *slot = self.store.locate(hash));
+        encoder.prepare(slots.iter().zip(words.clone()).filter(|(slot, _)| slot.is_missing()).map(|(_, word)| word));
         for (&slot, word) in slots.iter().zip(words) {
             let key = key(cache_id, text, &word);
             if !self.append_cached(slot, key, word.clone(), encoder, ids) {

@@ -54,6 +54,13 @@ impl Key<'_> {
 #[derive(Clone, Copy, Default)]
 pub struct Slot(u32);
 
+impl Slot {
+    #[inline]
+    pub fn is_missing(self) -> bool {
+        self.0 as usize == LOG_BYTES
+    }
+}
+
 pub struct Record<'s> {
     pub payload: u16,
     id_count: usize,
@@ -132,7 +139,7 @@ impl Store {
     /// Adds `hash` to the index, pointing at another word's record for now. Returns whether it was new.
     #[inline]
     pub fn reserve(&mut self, hash: u32) -> bool {
-        let is_new = self.locate(hash).0 as usize == LOG_BYTES;
+        let is_new = self.locate(hash).is_missing();
         if is_new {
             self.link(hash, 0);
         }

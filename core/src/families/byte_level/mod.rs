@@ -5,6 +5,7 @@
 
 mod bpe;
 mod parts;
+mod short_words;
 
 use std::mem;
 use std::ops::Range;
@@ -139,6 +140,11 @@ struct Encoder<'a> {
 }
 
 impl WordEncoder for Encoder<'_> {
+    #[inline]
+    fn prepare(&mut self, parts: impl Iterator<Item = Range<usize>>) {
+        self.bpe.prepare(self.text, parts, self.work);
+    }
+
     fn encode(&mut self, part: Range<usize>, ids: &mut Vec<u32>) {
         self.encode_new(part, ids);
     }
@@ -148,6 +154,6 @@ impl WordEncoder for Encoder<'_> {
         let span = Span::new(part.start, part.end);
         let is_word =
             || self.words.binary_search_by_key(&span.start, |word| word.start).is_ok_and(|at| self.words[at] == span);
-        self.bpe.encode(&self.text[part], is_word, self.work, ids).then_some(0)
+        self.bpe.encode(self.text, part, is_word, self.work, ids).then_some(0)
     }
 }
