@@ -3,6 +3,7 @@
 //! An input is a line that says where it goes, such as a model's name, and then its contents.
 
 mod corpus;
+mod documents;
 mod files;
 mod model;
 mod requests;
@@ -18,9 +19,10 @@ use tokend_core::files::NoHub;
 
 type Setup = fn() -> Target;
 
-const TARGETS: [(&str, Setup); 8] = [
+const TARGETS: [(&str, Setup); 9] = [
     ("config", files::config),
     ("corpus", corpus::jobs),
+    ("documents", documents::formats),
     ("mecab", files::mecab),
     ("packages", files::packages),
     ("requests", requests::bodies),

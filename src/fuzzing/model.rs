@@ -75,7 +75,8 @@ fn encode<'m>(model: &'m Model, text: &str, plan: &EncodePlan) -> Result<Batch<'
 fn decode(model: &Model, encoded: Encoded, side: Side) -> String {
     let mut text = String::new();
     for skip_special_tokens in [true, false] {
-        let options = JoinOptions { lang: model.target_lang.or(model.lang), skip_special_tokens, is_partial: false };
+        let options =
+            JoinOptions { lang: model.target_lang.or(model.lang), skip_special_tokens, ..JoinOptions::default() };
         text.clear();
         Scratch::with(|scratch| model.side(side).decode(encoded, options, scratch, &mut text)).unwrap();
     }

@@ -42,6 +42,7 @@ pub fn bodies() -> Target {
             (response.status(), body::to_bytes(response.into_body(), usize::MAX).await.unwrap())
         })
     };
+    let seeds = MODELS.into_iter().flat_map(seeds).chain(translations(&post)).collect();
     let check = move |route: &str, body: &[u8]| {
         let (status, answer) = post(route, body);
         let json: Value = serde_json::from_slice(&answer).unwrap();
@@ -53,7 +54,23 @@ pub fn bodies() -> Target {
             assert!(status != StatusCode::OK || answer == its_answer, "{json}");
         }
     };
-    Target { seeds: MODELS.into_iter().flat_map(seeds).collect(), check: Box::new(check) }
+    Target { seeds, check: Box::new(check) }
+}
+
+/// Requests with the layouts of a page, whose every span a client can damage.
+fn translations(post: impl Fn(&str, &[u8]) -> (StatusCode, Bytes)) -> Vec<(String, Vec<u8>)> {
+    let (model, text) = ("spm-unigram-bytes", "<p><i>é.</i> A <b title='T'>red</b> <img> {x}</p>");
+    let translation = |markup| {
+        let request = json!({"model": model, "documents": [text], "format": "html", "markup": markup});
+        let answer: Value =
+            serde_json::from_slice(&post("/v1/batch/documents/encode", request.to_string().as_bytes()).1).unwrap();
+        let (tokens, alignment) =
+            (json!([["é"], ["▁XYZ102", "▁東", "▁XYZ101"], ["b"]]), json!([[], [[1, 1], [0, 2]], []]));
+        let item = json!({"layout": answer["results"][0]["layout"], "tokens": tokens, "alignment": alignment});
+        [("encode", request), ("decode", json!({"model": model, "documents": [item]}))]
+    };
+    let requests = ["stand_ins", "alignment"].into_iter().flat_map(translation);
+    requests.map(|(route, body)| (format!("/v1/batch/documents/{route}"), body.to_string().into())).collect()
 }
 
 fn seeds(model: &str) -> Vec<(String, Vec<u8>)> {

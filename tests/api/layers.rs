@@ -28,8 +28,7 @@ fn imports(src: &str) -> BTreeMap<Module, BTreeSet<Module>> {
             |path: Module| (0..=path.len()).rev().map(|len| path[..len].to_vec()).find(|it| sources.contains_key(it));
         paths.filter_map(holder).collect()
     };
-    let code =
-        sources.iter().filter(|(module, _)| module.last().is_none_or(|name| name != "tests" && name != "tables"));
+    let code = sources.iter().filter(|(module, _)| module.iter().all(|name| name != "tests" && name != "tables"));
     code.map(|(module, source)| (module.clone(), named(module, source))).collect()
 }
 

@@ -71,6 +71,8 @@ impl Escape {
             let rest = &text[at + c.len_utf8()..];
             let next = rest.chars().next().or(after);
             match (self, c) {
+                // In a table, even an escaped backslash escapes the bar after it.
+                (Self::Markdown, '\\') if next == Some('|') => out.push_str("&#92;"),
                 (Self::Markdown, _) if is_markdown_syntax(out, c, rest, next) => out.extend(['\\', c]),
                 (Self::Icu | Self::IcuPlural, _) => self.push_icu(c, next, out),
                 (Self::Cdata, '>') if out.ends_with("]]") => out.push_str("]]><![CDATA[>"),

@@ -38,7 +38,7 @@ impl<'m> Probe<'m> {
         let tokens: Strings = batch.encodings(PadTo::NONE).flat_map(|it| it.to_vec()).map(|(_, token)| token).collect();
         let (pipeline, options) = (
             self.model.side(self.plan.side),
-            JoinOptions { lang: self.plan.lang, skip_special_tokens: true, is_partial: false },
+            JoinOptions { lang: self.plan.lang, skip_special_tokens: true, ..JoinOptions::default() },
         );
         Scratch::with(|scratch| pipeline.decode(Encoded::Tokens(&tokens), options, scratch, &mut decoded))?;
         Ok((batch.unknown_tokens() == 0).then_some(decoded))

@@ -206,7 +206,7 @@ impl DecodePlan {
     }
 
     pub fn join_options(&self) -> JoinOptions {
-        JoinOptions { lang: self.lang, skip_special_tokens: self.skip_special_tokens, is_partial: false }
+        JoinOptions { lang: self.lang, skip_special_tokens: self.skip_special_tokens, ..JoinOptions::default() }
     }
 }
 

@@ -24,7 +24,8 @@ impl List<'_> {
     /// Replaces `text` by what the segmenter makes of the tokens in `range`.
     pub fn join(&mut self, range: Range<usize>, text: &mut String) -> Result<()> {
         text.clear();
-        self.pipeline.join(part(self.encoded, range, self.part), self.options, self.scratch, text)
+        let options = JoinOptions { is_excerpt: range.end < self.encoded.count(), ..self.options };
+        self.pipeline.join(part(self.encoded, range, self.part), options, self.scratch, text)
     }
 
     /// Empty for an id that is ignored.

@@ -50,6 +50,8 @@ pub struct JoinOptions {
     pub skip_special_tokens: bool,
     /// Whether more tokens may follow. The text then ends before whatever they could change.
     pub is_partial: bool,
+    /// Whether the tokens were cut out of a longer list, so that a separator at their end is no text.
+    pub is_excerpt: bool,
 }
 
 /// The way in which a segmenter's cuts can vary.

@@ -1,7 +1,10 @@
 //! Documents, there and back.
 
 mod defaults;
+mod formats;
+mod frontends;
 mod restoring;
+mod tags;
 
 use serde_json::{Value, json};
 
@@ -45,6 +48,7 @@ fn a_stored_layout_of_version_1_is_still_read() {
         translate(&server, &stored, &["XYZ3 Hallo XYZ2 von XYZ1.", "Tschüss.", "Hallo.", "Siehe XYZ2.", "Hallo"], None),
         json!({
             "text": "\u{feff}  😀 Hallo {{name}} von XYZ1.  Tschüss.\r\n\r\n\tHallo. Siehe https://example.com/a.\nHallo\n",
+            "segments": [{"span": [3, 29]}, {"span": [31, 39]}, {"span": [44, 50]}, {"span": [51, 79]}, {"span": [80, 85]}],
             "lost": [], "empty": [], "unknown": [],
         })
     );
@@ -87,7 +91,7 @@ fn offsets_point_into_the_document_and_a_stand_in_covers_its_span() {
         "model": "bpe-v02", "text": "😀\n é {name} b", "protect": ["template"], "prefix": "p ",
         "fields": ["tokens", "offsets"], "offset_unit": "utf16",
     });
-    let segment = &ask(&server, "encode", body).ok()["segments"][1];
+    let segment = &ask(&server, "encode", body).ok()["segments"][0];
     assert_eq!(segment["tokens"], json!(["p", "é", "X@@", "Y@@", "Z@@", "1@@", "0@@", "1", "b"]));
     assert_eq!(
         segment["offsets"],
@@ -99,10 +103,10 @@ fn offsets_point_into_the_document_and_a_stand_in_covers_its_span() {
 #[test]
 fn sentences_that_come_split_are_not_split_again() {
     let server = Server::with(&[MODEL]);
-    let body = json!({"sentences": ["One. Two\nlines.", "", " é {x", "}"], "protect": ["template"]});
+    let body = json!({"sentences": ["One. Two\nlines.", "", " é {x", "a}"], "protect": ["template"]});
     let document = ask(&server, "encode", body).ok();
     assert_eq!(column(&document, "sentence"), json!([0, 2, 3]));
-    assert_eq!(column(&document, "span"), json!([[0, 15], [1, 5], [0, 1]]));
+    assert_eq!(column(&document, "span"), json!([[0, 15], [1, 5], [0, 2]]));
     assert_eq!(translate(&server, &document["layout"], &["A.", "B.", "C."], None)["text"], "A. B. C.");
 }
 
@@ -163,9 +167,9 @@ fn stand_ins_avoid_the_text_and_each_other() {
     let server = Server::with(&[MODEL]);
     let read = |text: &str| inputs(&server, json!({"text": text, "protect": ["template"], "terms": ["Acme"]}));
     assert_eq!(read("Acme has {a}. And {b}{c}."), ["XYZ101 has XYZ102.", "And XYZ101."]);
-    assert_eq!(read("{a} {b}\nxyz101 XYZ1025 ＸＹＺ１０４"), ["XYZ103 XYZ105", "xyz101 XYZ1025 ＸＹＺ１０４"]);
-    let many = json!({"text": "{a},".repeat(900), "max_length": 10_000});
-    assert_eq!(inputs(&server, many), [(1001..=1900).map(|number| format!("XYZ{number},")).collect::<String>()]);
+    assert_eq!(read("{a} & a {b}\nxyz101 XYZ1025 ＸＹＺ１０４"), ["XYZ103 & a XYZ105", "xyz101 XYZ1025 ＸＹＺ１０４"]);
+    let many = json!({"text": "{a} b,".repeat(900), "max_length": 20_000});
+    assert_eq!(inputs(&server, many), [(1001..=1900).map(|number| format!("XYZ{number} b,")).collect::<String>()]);
 }
 
 #[test]
@@ -179,8 +183,8 @@ fn a_stand_in_is_one_that_the_model_can_encode() {
         folder.write(&format!("models/{name}.toml"), format!("kind = 'bert'\nvocab = '../{name}.txt'"));
     }
     let server = folder.serve();
-    let encode = |model| ask(&server, "encode", json!({"model": model, "text": "😀", "protect": ["emoji"]}));
-    assert_eq!(column(&encode("with-q").ok(), "tokens"), json!([["[CLS]", "q", "##101", "[SEP]"]]));
+    let encode = |model| ask(&server, "encode", json!({"model": model, "text": "😀 q", "protect": ["emoji"]}));
+    assert_eq!(column(&encode("with-q").ok(), "tokens"), json!([["[CLS]", "q", "##101", "q", "[SEP]"]]));
     encode("without").fails(422, "no_stand_in", "leave out `protect`");
 }
 
@@ -212,7 +216,7 @@ fn an_empty_document_comes_back() {
     for (body, text) in [(json!({"text": ""}), ""), (json!({"text": " \n"}), " \n"), (json!({"sentences": []}), "")] {
         assert_eq!(
             translate(&server, &layout(&server, body), &[], None),
-            json!({"text": text, "lost": [], "empty": [], "unknown": []})
+            json!({"text": text, "segments": [], "lost": [], "empty": [], "unknown": []})
         );
     }
 }
@@ -288,7 +292,7 @@ fn whatever_multiplies_work_has_a_limit() {
         (json!({"text": "Ω Ω Ω Ω", "max_length": 3}), "document_too_large", "`max_segments`"),
         (json!({"text": "a".repeat(21)}), "text_too_large", "`max_text_bytes`"),
         (json!({"sentences": ["a".repeat(20), "a"]}), "text_too_large", "`max_text_bytes`"),
-        (json!({"text": "a", "terms": ["a", "b", "c"]}), "batch_too_large", "3 terms"),
+        (json!({"text": "a", "terms": ["a", "b", "c"]}), "batch_too_large", "`terms` has 3"),
         (json!({"text": "a", "terms": ["a".repeat(129)]}), "text_too_large", "a term"),
         (json!({"text": "a", "prefix": "a".repeat(257)}), "text_too_large", "`prefix`"),
     ] {

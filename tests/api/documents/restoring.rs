@@ -18,7 +18,7 @@ fn restores(cases: &[[&str; 3]]) {
 #[test]
 fn a_stand_in_is_recognized_inflected_spaced_and_in_any_case_or_width() {
     restores(&[
-        ["{a} {b} {c}.", "XYZ101s vonxyz102 ＸＹＺ１０３5.", "{a}s von{b} {c}5."],
+        ["{a} {b} or {c}.", "XYZ101s vonxyz102 ＸＹＺ１０３5.", "{a}s von{b} {c}5."],
         ["Hi {a} and {b}.", "XYZ 102 und xyz-101.", "{b} und {a}."],
         ["{a} is not XYZ 101.", "XYZ 102 ist nicht XYZ 101.", "{a} ist nicht XYZ 101."],
     ]);
@@ -36,7 +36,7 @@ fn a_dropped_span_is_put_back_near_where_it_stood() {
         ["<i>Go.</i>", "Geh.", "<i>Geh.</i>"],
         ["One two three {a} {b}.", "XYZ102 eins zwei drei.", "{a} {b} eins zwei drei."],
         ["One two {a} three four.", "一二三四。", "一二{a}三四。"],
-        ["{a} {b}", "", "{a} {b}"],
+        ["{a} or {b}", "", "{a} {b}"],
     ]);
 }
 

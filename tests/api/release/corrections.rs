@@ -38,6 +38,9 @@ pub const ANSWERS: &[Correction] = &[
     ("huggingface-unigram: decode", "the unknown token is never dropped without a trace"),
     ("huggingface-words: decode", "the unknown token is never dropped without a trace"),
     ("document without protect", "every class is protected by default"),
+    ("document classes: encode", "a stand-in is never glued to a word"),
+    ("document terms: encode", "a stand-in is never glued to a word"),
+    ("no_stand_in", "text without words makes no segment, and so needs no stand-in"),
     ("document with a dropped span", "a dropped span is put back"),
     ("document with a repeated span", "a repeated span appears once"),
 ];

@@ -16,18 +16,17 @@ pub fn settled_len(segment: &SegmentLayout, stem: Option<&str>, widens: bool, te
     let is_unfinished = |c: char| match c {
         _ if is_unspaced(c) => false,
         _ if c.is_alphanumeric() => !segment.respelled.is_empty() || !segment.escape.is_text(),
-        _ => is_space(c) || widens || !segment.escape.is_text(),
+        _ => widens || !segment.escape.is_text(),
     };
     let stem = segment.index().ok().and_then(|index| Some(index.shape?.0)).or(stem);
-    // Only the last word can still grow.
-    let last_word = text.trim_end_matches(|c| !is_space(c)).len();
-    text = &text[..last_word + text[last_word..].trim_end_matches(is_unfinished).len()];
+    // A word that is held back in part is held back whole, or `&amp;` would show as `&amp`.
+    let without_word = |text: &str| text.trim_end_matches(|c| !is_space(c) && is_unfinished(c)).len();
     loop {
-        let rest = text.trim_end_matches(|c: char| !c.is_alphanumeric() && is_unfinished(c));
-        let rest = &rest[..stem.map_or(rest.len(), |stem| stand_ins::unfinished_start(rest, stem))];
-        if rest.len() == text.len() {
+        text = text[..without_word(text)].trim_end_matches(is_space);
+        let start = stem.map_or(text.len(), |stem| stand_ins::unfinished_start(text, stem));
+        if start == text.len() && !text.ends_with(|c: char| !c.is_alphanumeric() && is_unfinished(c)) {
             return text.len();
         }
-        text = rest;
+        text = &text[..start];
     }
 }

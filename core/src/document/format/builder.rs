@@ -142,6 +142,15 @@ impl<'s> Builder<'s> {
         }
     }
 
+    /// A link stays an element even around code alone, since as a word it could move into another link.
+    pub fn close_link(&mut self, range: Range<usize>) {
+        let opening = self.open.last().map(|open| self.prose.tags[open.tag].place);
+        if opening.zip(self.prose.verbatim.last()).is_some_and(|(opening, last)| last.start > opening.start) {
+            self.words_end = self.written.text.len();
+        }
+        self.close(range);
+    }
+
     /// Adds a tag of a format whose tags are only `<…>`, `</…>` and `<…/>`.
     pub fn simple_tag(&mut self, range: Range<usize>) {
         match &self.source.as_bytes()[range.clone()] {

@@ -133,7 +133,7 @@ impl<'s, 'l> Reader<'s, 'l> {
         let is_collapsed = tag == TagEnd::Link && self.prose.source[range.end - 1..].starts_with("][]");
         let end = range.end + if is_collapsed { 2 } else { 0 };
         match self.delimiter_len(tag, &range) {
-            Some(_) if tag == TagEnd::Link => self.prose.close(self.done.min(end)..end),
+            Some(_) if tag == TagEnd::Link => self.prose.close_link(self.done.min(end)..end),
             Some(len) => self.prose.close(end - len..end),
             None => self.end_block(),
         }

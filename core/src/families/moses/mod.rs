@@ -191,9 +191,11 @@ impl Segmenter for Moses {
         line.replace_range(.., " ");
         match &self.bpe {
             Some(bpe) => {
-                let is_unfinished = bpe.join(tokens.iter(), line) > 0;
-                if is_unfinished && options.is_partial {
+                let dangling = bpe.join(tokens.iter(), line);
+                if dangling > 0 && options.is_partial {
                     line.truncate(line.rfind(' ').unwrap_or(0));
+                } else if options.is_excerpt {
+                    line.truncate(line.len() - dangling);
                 }
             }
             None => line.extend(tokens.iter().flat_map(|token| [" ", token]).skip(1)),

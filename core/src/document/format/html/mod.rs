@@ -143,7 +143,7 @@ impl<'l> Reader<'l> {
             // Only this element ends where tags cross, as in `<b><i></b></i>`.
             Some(depth) if self.open[depth].content == Content::Text => {
                 self.open.remove(depth);
-                prose.close(range);
+                if name == "a" { prose.close_link(range) } else { prose.close(range) }
             }
             Some(depth) => {
                 self.leave(depth);
