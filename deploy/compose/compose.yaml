@@ -11,7 +11,6 @@ x-replica: &replica
     # HAProxy notices within two failed checks, a second apart.
     TOKEND_DRAIN_SECONDS: 3
     TOKEND_STOP_SECONDS: 20
-    TOKEND_IDLE_SECONDS: 75
     TOKEND_WATCH_SECONDS: 5
   # Longer than the drain and the stop together.
   stop_grace_period: 25s

@@ -2,7 +2,8 @@ groups:
   - name: tokend
     rules:
       - alert: TokendReplicaDown
-        expr: up{job="tokend"} == 0
+        # A scrape by annotations has one job for all pods, and copies their labels.
+        expr: up{job="tokend"} == 0 or up{app_kubernetes_io_name="tokend", app_kubernetes_io_component="server"} == 0
         for: 2m
         labels: {severity: warning}
         annotations:

@@ -10,6 +10,7 @@ mod serve;
 use std::fmt::Display;
 use std::io::{self, Write};
 use std::process::ExitCode;
+use std::sync::Arc;
 
 use clap::{CommandFactory, Parser, Subcommand};
 use clap_complete::Shell;
@@ -83,7 +84,7 @@ impl Errors {
         Self(errors.into_iter().map(|error| error.to_string()).collect())
     }
 
-    fn of_models<'a>(entries: impl Iterator<Item = &'a Entry>) -> Self {
+    fn of_models<'a>(entries: impl Iterator<Item = &'a Arc<Entry>>) -> Self {
         let mut errors = Self::default();
         for (entry, error) in entries.filter_map(|entry| Some((entry, entry.error()?))) {
             errors.add_for_model(&entry.definition.name, error);

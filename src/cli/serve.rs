@@ -56,12 +56,13 @@ async fn serve(settings: &Settings, service: Arc<Service>, hub: HubClient, watch
         tracing::warn!("anyone who can reach this address can use it, since no key is set");
     }
     let (stop, stopped) = oneshot::channel::<()>();
-    let router = http::router(service.clone(), settings.cors_origins());
-    let server = tokio::spawn(http::serve(listener, router, service.limits, async { drop(stopped.await) }));
+    let router = http::router(service.clone());
+    let server = tokio::spawn(http::serve(listener, router, service.clone(), async { drop(stopped.await) }));
     tokio::spawn(service.clone().return_memory());
 
     let running = async {
         load(service.clone(), hub, address).await?;
+        tokio::spawn(service.clone().retry_failed_models());
         if let Some((watch, period)) = watch.zip(settings.watch_period()) {
             reload_on_change(service.clone(), watch, period).map_err(cannot("start threads"))?;
         }
@@ -89,9 +90,10 @@ async fn serve(settings: &Settings, service: Arc<Service>, hub: HubClient, watch
 /// Fails with the fault of each model that the service cannot start without.
 async fn load(service: Arc<Service>, hub: HubClient, address: SocketAddr) -> Result<(), Errors> {
     let key = if service.api_keys.are_set() { r#" -H "Authorization: Bearer $TOKEND_API_KEY""# } else { "" };
-    let models = task::spawn_blocking(move || service.registry.load(&hub)).await.map_err(cannot("load the models"))?;
-    Errors::of_models(models.entries().filter(|entry| !entry.definition.optional)).into_result()?;
-    let names: Vec<_> = models.entries().filter_map(|entry| entry.ready().and(Some(&entry.definition.name))).collect();
+    let models = task::spawn_blocking(move || service.load(&hub)).await.map_err(cannot("load the models"))?;
+    Errors::of_models(models.entries().filter(|entry| !entry.definition.optional && !entry.is_lazy)).into_result()?;
+    let names: Vec<_> =
+        models.entries().filter(|entry| entry.error().is_none()).map(|entry| &entry.definition.name).collect();
     let call = names.first().map(|model| {
         let body = serde_json::json!({"model": model, "text": "Hello, world!"});
         format!("curl {address}/v1/encode{key} -d '{}'", body.to_string().replace('\'', r"\u0027"))

@@ -48,6 +48,8 @@ pub struct ServerError {
 struct Failure {
     cause: String,
     is_transient: bool,
+    /// The pause that the server asked for.
+    retry_after: Option<Duration>,
 }
 
 impl Client {
@@ -78,8 +80,11 @@ impl Client {
                 if mem::take(&mut is_first) {
                     (self.on_retry)(&self.error(&failure.cause));
                 }
+                // The backoff follows, so that the threads do not return together.
+                let left = self.retry_for.saturating_sub(started.elapsed());
+                std::thread::sleep(failure.retry_after.unwrap_or_default().min(left));
             });
-        retries.call().map_err(|Failure { cause, is_transient }| {
+        retries.call().map_err(|Failure { cause, is_transient, .. }| {
             if is_transient {
                 self.error(format!("{cause}; gave up after --retry-seconds {}", self.retry_for.as_secs()))
             } else {
@@ -100,7 +105,14 @@ impl Client {
         let (head, mut body) = self.agent.send(request.body(body)?, REQUEST_TIMEOUT)?.into_parts();
         let response = Response::from_parts(head, body.with_config().read_to_vec()?);
         match response.status().as_u16() {
-            408 | 429 | 502..=504 => Err(Failure { cause: describe(&response), is_transient: true }),
+            408 | 429 | 502..=504 => {
+                let seconds = response.headers().get("retry-after").and_then(|value| value.to_str().ok()?.parse().ok());
+                Err(Failure {
+                    cause: describe(&response),
+                    is_transient: true,
+                    retry_after: seconds.map(Duration::from_secs),
+                })
+            }
             _ => Ok(response),
         }
     }
@@ -115,7 +127,7 @@ impl<E: Into<net::Error>> From<E> for Failure {
             ConnectProxyFailed(reason) => !reason.contains("responded 4"),
             cause => matches!(cause, Io(_) | Timeout(_) | ConnectionFailed | HostNotFound | Protocol(_)),
         };
-        Self { cause: error.to_string(), is_transient }
+        Self { cause: error.to_string(), is_transient, retry_after: None }
     }
 }
 

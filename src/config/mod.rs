@@ -1,5 +1,6 @@
 //! Reads a config folder: `tokend.toml`, and a definition for each model in `models/`.
 
+mod memory;
 mod origin;
 mod settings;
 mod source;
@@ -7,6 +8,7 @@ mod source;
 use std::fs;
 use std::path::{Path, PathBuf};
 
+use tokend_core::document::Options;
 use tokend_core::files::{LoadError, Location, absolute_lexically, has_extension};
 use tokend_core::load::Definition;
 
@@ -76,11 +78,18 @@ impl Config {
     }
 
     fn add(&mut self, definition: Result<Definition, LoadError>) {
-        let unique = definition.and_then(|new| match self.definitions.iter().find(|old| old.name == new.name) {
-            None => Ok(new),
-            Some(old) => {
-                let cause = format!("{} is also a model called `{}`; rename one", old.path().display(), old.name);
-                Err(LoadError::new(new.path().display(), cause))
+        let unique = definition.and_then(|new| {
+            let error = |cause: String| LoadError::new(new.path().display(), cause);
+            Options::of_defaults(&new.defaults.others).map_err(|cause| error(format!("`defaults`: {cause}")))?;
+            let taken = self
+                .definitions
+                .iter()
+                .find_map(|old| Some((old, old.names().find(|&it| new.names().any(|name| name == it))?)));
+            match taken {
+                Some((old, name)) => {
+                    Err(error(format!("{} is also a model called `{name}`; rename one", old.path().display())))
+                }
+                None => Ok(new),
             }
         });
         match unique {

@@ -9,10 +9,10 @@ use clap::builder::BoolishValueParser;
 use clap::{Args, ValueEnum};
 use serde::Deserialize;
 use tokend_core::files::{Folder, LoadError, Location, TomlFile, absolute_lexically};
-use tokend_core::load::Dictionaries;
+use tokend_core::load::{Dictionaries, Load};
 use tracing::level_filters::LevelFilter;
 
-use super::Origin;
+use super::{Origin, memory};
 
 const MIB: usize = 1 << 20;
 /// Positions are 32 bits wide, and normalizing can make a text many times longer.
@@ -35,7 +35,19 @@ pub struct Settings {
     #[arg(long, env = "TOKEND_THREADS", value_name = "N")]
     threads: Option<NonZeroUsize>,
 
-    /// The memory for cached answers; 0 turns the cache off [default: 64 MiB]
+    /// When a model is loaded unless its TOML says: `eager`, at the start, or `lazy`, at its first request [default: eager]
+    #[arg(long, env = "TOKEND_LOAD", value_name = "WHEN", value_parser = load)]
+    load: Option<Load>,
+
+    /// The most memory for the whole process [default: the cgroup's limit, or else the machine's memory]
+    #[arg(long, env = "TOKEND_MAX_MEMORY_BYTES", value_name = "BYTES")]
+    max_memory_bytes: Option<NonZeroUsize>,
+
+    /// The most for loaded lazy models; past it, the least recently used goes [default: a quarter of the memory]
+    #[arg(long, env = "TOKEND_MAX_MODEL_BYTES", value_name = "BYTES")]
+    max_model_bytes: Option<usize>,
+
+    /// The memory for cached answers; 0 turns the cache off [default: 64 MiB, or a sixteenth of the memory]
     #[arg(long, env = "TOKEND_CACHE_BYTES", value_name = "BYTES")]
     cache_bytes: Option<usize>,
 
@@ -59,7 +71,7 @@ pub struct Settings {
     #[arg(long, env = "TOKEND_MAX_ANSWER_BYTES", value_name = "BYTES")]
     max_answer_bytes: Option<NonZeroUsize>,
 
-    /// The most that the bodies of all open requests may hold [default: 64 MiB]
+    /// The most that the bodies of all open requests may hold [default: 64 MiB, or a sixteenth of the memory]
     #[arg(long, env = "TOKEND_MAX_IN_FLIGHT_BYTES", value_name = "BYTES")]
     max_in_flight_bytes: Option<NonZeroUsize>,
 
@@ -71,7 +83,7 @@ pub struct Settings {
     #[arg(long, env = "TOKEND_MAX_CONNECTIONS", value_name = "N")]
     max_connections: Option<NonZeroUsize>,
 
-    /// How long a connection may go without a request [default: 75]
+    /// How long a connection may go without a request [default: 620]
     #[arg(long, env = "TOKEND_IDLE_SECONDS", value_name = "SECONDS")]
     idle_seconds: Option<NonZeroU32>,
 
@@ -144,6 +156,9 @@ enum LogLevel {
 
 #[derive(Clone, Copy)]
 pub struct Limits {
+    pub memory_bytes: usize,
+    pub model_bytes: usize,
+    pub cache_bytes: usize,
     pub body_bytes: usize,
     pub text_bytes: usize,
     pub batch_items: usize,
@@ -180,6 +195,9 @@ impl Settings {
             listen: self.listen.or(other.listen),
             default_model: self.default_model.or(other.default_model),
             threads: self.threads.or(other.threads),
+            load: self.load.or(other.load),
+            max_memory_bytes: self.max_memory_bytes.or(other.max_memory_bytes),
+            max_model_bytes: self.max_model_bytes.or(other.max_model_bytes),
             cache_bytes: self.cache_bytes.or(other.cache_bytes),
             max_body_bytes: self.max_body_bytes.or(other.max_body_bytes),
             max_text_bytes: self.max_text_bytes.or(other.max_text_bytes),
@@ -217,25 +235,30 @@ impl Settings {
         self.threads.or_else(|| thread::available_parallelism().ok()).map_or(1, NonZeroUsize::get)
     }
 
-    pub fn cache_bytes(&self) -> usize {
-        self.cache_bytes.unwrap_or(64 * MIB)
+    pub fn load(&self) -> Load {
+        self.load.unwrap_or_default()
     }
 
     pub fn limits(&self) -> Limits {
         let or = |limit: Option<NonZeroUsize>, default| limit.map_or(default, NonZeroUsize::get);
         let body_bytes = or(self.max_body_bytes, 16 * MIB);
         let answer_bytes = or(self.max_answer_bytes, 256 * MIB);
+        let memory_bytes = self.max_memory_bytes.map_or_else(memory::available, NonZeroUsize::get);
+        let share = (memory_bytes / 16).min(64 * MIB);
         Limits {
+            memory_bytes,
+            model_bytes: self.max_model_bytes.unwrap_or(memory_bytes / 4),
+            cache_bytes: self.cache_bytes.unwrap_or(share),
             body_bytes,
             text_bytes: or(self.max_text_bytes, MIB).min(HIGHEST_TEXT_LIMIT),
             batch_items: or(self.max_batch_items, 10_000).min(MAX_BATCH_ITEMS),
             segments: or(self.max_segments, 100_000).min(MAX_BATCH_ITEMS),
             answer_bytes,
             // Any body within its limit must fit, compressed and plain at once.
-            in_flight_bytes: or(self.max_in_flight_bytes, 64 * MIB).max(body_bytes.saturating_mul(2)),
+            in_flight_bytes: or(self.max_in_flight_bytes, share).max(body_bytes.saturating_mul(2)),
             unsent_bytes: or(self.max_unsent_bytes, answer_bytes.saturating_mul(2)).max(answer_bytes),
             connections: or(self.max_connections, 4096),
-            idle: seconds(self.idle_seconds.map_or(75, NonZeroU32::get)),
+            idle: seconds(self.idle_seconds.map_or(620, NonZeroU32::get)),
             stall: seconds(self.stall_seconds.map_or(10, NonZeroU32::get)),
         }
     }
@@ -264,6 +287,10 @@ impl Settings {
             Some(LogLevel::Debug) => LevelFilter::DEBUG,
         }
     }
+}
+
+fn load(name: &str) -> Result<Load, toml::de::Error> {
+    toml::Value::from(name.to_ascii_lowercase()).try_into()
 }
 
 fn seconds(count: u32) -> Duration {

@@ -56,7 +56,10 @@ impl Source {
         if let Some(address) = model.to_str().filter(|text| HubFile::is_address(text) && !has_bad_settings) {
             return Definition::on_hub(address, &settings.dictionaries)?.load(&hub);
         }
-        match (definitions.iter().find(|definition| model.as_os_str() == &*definition.name), errors.first()) {
+        match (
+            definitions.iter().find(|definition| definition.names().any(|name| model.as_os_str() == name)),
+            errors.first(),
+        ) {
             (None, _) if model.exists() && !has_bad_settings => {
                 Definition::at(model, &settings.dictionaries)?.load(&hub)
             }

@@ -1,10 +1,7 @@
 //! Any text, in each format. It is refused, or it comes back whole from a model that copies, and can
 //! be read again from one that does not.
 
-use tokend_core::document::{
-    DecodeOptions, Document, Error, Format, FormatOptions, Glossary, Hypotheses, Layout, Markup, Plan, Protection,
-    Source,
-};
+use tokend_core::document::{DecodeOptions, Document, Error, Format, Hypotheses, Layout, Markup, Options, Source};
 use tokend_core::engine::{DecodePlan, Driver, EncodePlan, ListBuffers, Threads};
 use tokend_core::files::NoHub;
 use tokend_core::model::Model;
@@ -63,15 +60,8 @@ fn translate(
     markup: Markup,
     change: fn(&mut [u32]),
 ) -> Result<String, Error> {
-    let plan = Plan {
-        model,
-        encode: EncodePlan::new(model, &Default::default())?,
-        prefix: "",
-        protection: &Protection::new(None, &Default::default(), Glossary::default())?,
-        format_options: &FormatOptions::default(),
-        markup,
-        max_segments: 1 << 20,
-    };
+    let rules = Options { markup: Some(markup), ..Options::default() }.resolve(&Options::default())?;
+    let plan = rules.plan(model, EncodePlan::new(model, &Default::default())?, 1 << 20);
     let (about, mut document) =
         (|_, error: Error| error, Document::new(Source::Text { text, format, spans: &[] }, plan)?);
     let (output, layout) = document.encode(Threads::Caller, &ArraySink { about })?;
@@ -83,7 +73,8 @@ fn translate(
     };
     let (json, plan) = (serde_json::to_string(&layout).unwrap(), DecodePlan::new(model, &Default::default())?);
     let options = DecodeOptions { plan, target_lang: None, offset_unit: OffsetUnit::Char };
-    let hypotheses = Hypotheses { lists: &lists, read: &read, about, links: None, is_partial: false };
+    let hypotheses =
+        Hypotheses { lists: &lists, read: &read, about, admit: &|_| Ok(()), links: None, is_partial: false };
     Ok(Layout::parse(&json)
         .unwrap()
         .decode(Driver { model, threads: Threads::Caller }, options, hypotheses)

@@ -32,8 +32,8 @@ pub fn bodies() -> Target {
     let settings = toml::from_str("threads = 1\ncache_bytes = 0\nmax_answer_bytes = 300_000").unwrap();
     let definitions = Config::read(Some(&in_repository("tests/data"))).definitions;
     let service = Service::new(&settings, Source::default(), definitions).unwrap();
-    service.registry.load(&NoHub);
-    let router = TowerToHyperService::new(http::router(service.into(), &[]));
+    service.load(&NoHub);
+    let router = TowerToHyperService::new(http::router(service.into()));
     let runtime = runtime::Builder::new_current_thread().enable_time().build().unwrap();
 
     let post = move |route: &str, body: &[u8]| -> (StatusCode, Bytes) {

@@ -1,77 +1,91 @@
-//! Bounds the bytes that requests hold at one time.
+//! Bounds the bytes of the bodies, or of the answers, that requests hold at one time. Each is charged
+//! to the server's [`Memory`] too.
 //!
 //! Only bytes that exist are charged, so a client cannot reserve what it does not send. A small
 //! request is not charged at all: there is at most one for each connection, and those are bounded.
 
-use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
+use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Arc, Mutex};
 
 use bytes::Bytes;
+
+use super::memory::{Held, Memory, Refusal};
 
 pub struct Budget {
     limit: usize,
     /// A claim of up to this size is free.
     small: usize,
     held: AtomicUsize,
-    was_used: AtomicBool,
+    memory: Arc<Memory>,
 }
 
 /// One request's share of a budget, until it is dropped.
 pub struct Claim {
     budget: Arc<Budget>,
-    share: Mutex<Share>,
+    /// The memory is unset until anything is charged.
+    state: Mutex<(Share, Option<Held>)>,
 }
 
 #[derive(Clone, Copy, Default)]
 struct Share {
     /// The size of the body or the answer.
     bytes: usize,
-    /// Working memory, which is held only until the answer is made.
+    /// Tokens and texts that wait until the answer is made.
+    waiting: usize,
+    /// An estimate of what else is held until then, which only the memory is charged.
     working: usize,
+    is_made: bool,
     charged: usize,
 }
 
-#[derive(Debug, PartialEq)]
-pub struct Busy;
-
 impl Budget {
-    pub fn new(limit: usize, small: usize) -> Arc<Self> {
-        Arc::new(Self { limit, small, held: AtomicUsize::new(0), was_used: AtomicBool::new(false) })
+    pub fn new(limit: usize, small: usize, memory: &Arc<Memory>) -> Arc<Self> {
+        Arc::new(Self { limit, small, held: AtomicUsize::new(0), memory: memory.clone() })
     }
 
     pub fn claim(self: &Arc<Self>) -> Claim {
-        Claim { budget: self.clone(), share: Mutex::default() }
-    }
-
-    /// Whether any claim was given back since the last call.
-    pub fn take_was_used(&self) -> bool {
-        self.was_used.swap(false, Ordering::Relaxed)
+        Claim { budget: self.clone(), state: Mutex::default() }
     }
 
     pub fn held(&self) -> usize {
         self.held.load(Ordering::Relaxed)
     }
+
+    /// Whether it holds so much that others may be refused.
+    pub fn is_tight(&self) -> bool {
+        self.held() > self.limit.min(self.memory.limit()) / 4
+    }
 }
 
 impl Claim {
-    /// Makes this claim cover `bytes` in all, if the budget has room.
-    pub fn grow_to(&self, bytes: usize) -> Result<(), Busy> {
+    /// Makes this claim cover `bytes` in all, if there is room.
+    pub fn grow_to(&self, bytes: usize) -> Result<(), Refusal> {
         if bytes <= self.budget.small { Ok(()) } else { self.change(|share| share.bytes = share.bytes.max(bytes)) }
     }
 
-    /// Adds `more` bytes of working memory, which [`Self::attach`] releases.
-    pub fn add_working(&self, more: usize) -> Result<(), Busy> {
-        self.change(|share| share.working += more)
+    /// Adds `more` bytes that wait for the answer, which [`Self::attach`] releases.
+    pub fn add_waiting(&self, more: usize) -> Result<(), Refusal> {
+        self.change(|share| share.waiting = share.waiting.saturating_add(more))
+    }
+
+    /// Adds an estimate of working memory, which [`Self::attach`] releases.
+    pub fn add_working(&self, more: usize) -> Result<(), Refusal> {
+        self.change(|share| share.working = share.working.saturating_add(more))
     }
 
     /// No claim is charged more than the whole budget, or trying again could never help.
-    fn change(&self, change: impl FnOnce(&mut Share)) -> Result<(), Busy> {
-        let (Budget { limit, held, .. }, mut share) = (&*self.budget, self.share.lock().expect("no holder panics"));
+    fn change(&self, change: impl FnOnce(&mut Share)) -> Result<(), Refusal> {
+        let Budget { limit, held, memory, .. } = &*self.budget;
+        let (share, in_memory) = &mut *self.state.lock().expect("no holder panics");
         let mut new = *share;
         change(&mut new);
-        new.charged = new.bytes.saturating_add(new.working).min(*limit);
+        let size = new.bytes.saturating_add(new.waiting);
+        new.charged = size.min(*limit);
+        // What still grows is copied as it does.
+        let real = if new.is_made { size } else { size.saturating_mul(2).saturating_add(new.working) };
+        in_memory.get_or_insert_with(|| memory.hold()).resize(real)?;
         let settle = |held: usize| (held - share.charged).checked_add(new.charged).filter(|sum| sum <= limit);
-        held.fetch_update(Ordering::Relaxed, Ordering::Relaxed, settle).map_err(|_| Busy)?;
+        held.fetch_update(Ordering::Relaxed, Ordering::Relaxed, settle).map_err(|_| Refusal::Busy)?;
         *share = new;
         Ok(())
     }
@@ -89,40 +103,38 @@ impl Claim {
             }
         }
 
-        if self.charged() == 0 {
+        if self.state.get_mut().expect("no holder panics").1.is_none() {
             return bytes;
         }
-        self.budget.was_used.store(true, Ordering::Relaxed);
-        self.change(|share| share.working = 0).expect("less always fits");
+        let made = |share: &mut Share| {
+            *share = Share { bytes: share.bytes.min(bytes.len()), is_made: true, ..Share::default() }
+        };
+        self.change(made).expect("less always fits");
         Bytes::from_owner(Claimed { bytes, _claim: self })
-    }
-
-    fn charged(&mut self) -> usize {
-        self.share.get_mut().expect("no holder panics").charged
     }
 }
 
 impl Drop for Claim {
     fn drop(&mut self) {
-        if let charged @ 1.. = self.charged() {
+        if let charged @ 1.. = self.state.get_mut().expect("no holder panics").0.charged {
             self.budget.held.fetch_sub(charged, Ordering::Relaxed);
-            self.budget.was_used.store(true, Ordering::Relaxed);
         }
     }
 }
 
 #[cfg(test)]
 mod tests {
+    use super::Refusal::Busy;
     use super::*;
 
     #[test]
     fn claims_share_the_limit_and_small_ones_always_pass() {
-        let budget = Budget::new(100, 10);
+        let budget = Budget::new(100, 10, &Memory::of(0));
         let (first, second) = (budget.claim(), budget.claim());
         assert_eq!([first.grow_to(60), second.grow_to(41), second.grow_to(40)], [Ok(()), Err(Busy), Ok(())]);
         assert_eq!([budget.claim().grow_to(10), budget.claim().grow_to(11)], [Ok(()), Err(Busy)]);
 
-        let answer = first.attach(Bytes::from_static(b"answer"));
+        let answer = first.attach(vec![0; 60].into());
         drop(second);
         assert_eq!(budget.held(), 60);
         drop(answer);
@@ -130,12 +142,25 @@ mod tests {
     }
 
     #[test]
-    fn working_memory_counts_until_the_answer_is_made_and_always_fits_alone() {
-        let budget = Budget::new(100, 10);
+    fn what_waits_counts_until_the_answer_is_made_and_always_fits_alone() {
+        let budget = Budget::new(100, 10, &Memory::of(0));
         let (first, second) = (budget.claim(), budget.claim());
-        assert_eq!([first.add_working(40), first.grow_to(30), second.add_working(31)], [Ok(()), Ok(()), Err(Busy)]);
-        assert_eq!((first.add_working(500), budget.held()), (Ok(()), 100));
-        let _answer = first.attach(Bytes::from_static(b"answer"));
+        assert_eq!([first.add_waiting(40), first.grow_to(30), second.add_waiting(31)], [Ok(()), Ok(()), Err(Busy)]);
+        assert_eq!((first.add_waiting(500), budget.held()), (Ok(()), 100));
+        let _answer = first.attach(vec![0; 60].into());
         assert_eq!(budget.held(), 30);
+    }
+
+    #[test]
+    fn all_budgets_share_the_memory_that_the_models_leave() {
+        let memory = Memory::of(200 << 20);
+        memory.set_models(100 << 20);
+        let [body, answer] = [(); 2].map(|()| Budget::new(usize::MAX, 0, &memory).claim());
+        assert_eq!([body.grow_to(30 << 20), answer.add_working(41 << 20)], [Ok(()), Err(Busy)]);
+        let body = body.attach(vec![0; 30 << 20].into());
+        assert_eq!(answer.add_working(70 << 20), Ok(()));
+        assert_eq!(answer.grow_to(20 << 20), Err(Refusal::TooLarge { needed: 110 << 20, limit: 100 << 20 }));
+        drop((body, answer));
+        assert_eq!(memory.held(), 0);
     }
 }

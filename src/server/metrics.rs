@@ -1,7 +1,7 @@
 //! Prometheus metrics. Every label value is a configured name or one of a fixed set, and a model's
 //! handles are resolved once, so a successful request looks nothing up.
 
-use std::sync::Mutex;
+use std::sync::{Mutex, OnceLock};
 use std::time::Duration;
 
 use prometheus::core::Collector;
@@ -13,6 +13,10 @@ use tokend_core::engine::Counts;
 
 const SECONDS: [f64; 14] = [25e-6, 5e-5, 1e-4, 25e-5, 5e-4, 1e-3, 25e-4, 5e-3, 0.01, 0.025, 0.1, 0.25, 1.0, 10.0];
 const OK: &str = "200";
+/// An alert on an increase misses a series that starts at 1, so these start at 0: the failures of a
+/// request that has no model yet, and of one that has.
+const FAILURES: [&[&str]; 2] =
+    [&["400", "401", "404", "408", "413", "415", "500", "503"], &["400", "409", "413", "422", "500", "503"]];
 const RELOAD_OUTCOMES: [&str; 2] = ["failed", "ok"];
 
 /// The routes that tokenize.
@@ -80,6 +84,8 @@ pub struct Metrics {
     cache_bytes: IntGauge,
     held_bytes: IntGaugeVec,
     ready: IntGaugeVec,
+    loaded: IntGaugeVec,
+    memory: IntGauge,
     stale: IntGaugeVec,
     reloads: IntCounterVec,
     /// Held during a scrape, which empties and refills the gauges of the models.
@@ -91,16 +97,21 @@ pub struct HeldBytes {
     pub cache: u64,
     pub bodies: usize,
     pub answers: usize,
+    /// With working memory.
+    pub all: usize,
 }
 
 pub struct ModelState<'a> {
     pub name: &'a str,
     pub is_ready: bool,
+    pub is_loaded: bool,
     pub is_stale: bool,
 }
 
 pub struct ModelMetrics {
+    name: String,
     routes: [RouteMetrics; Route::ALL.len()],
+    durations: HistogramVec,
     input_bytes: IntCounter,
     unknown_tokens: IntCounter,
     failed_items: IntCounter,
@@ -110,7 +121,8 @@ pub struct ModelMetrics {
 
 struct RouteMetrics {
     successes: IntCounter,
-    duration: Histogram,
+    /// With hundreds of models, the buckets of unused routes would be most of a scrape.
+    duration: OnceLock<Histogram>,
     tokens: IntCounter,
 }
 
@@ -124,10 +136,11 @@ impl Metrics {
             HistogramOpts::new("tokend_request_duration_seconds", "Time from a request's head to its answer.");
         let gauge = |name: &str, help: &str, label| add(&registry, IntGaugeVec::new(Opts::new(name, help), &[label]));
         let reloads = counter("tokend_reloads_total", "Reloads of the config.", &["outcome"]);
-        // An alert on an increase misses a series that starts at 1.
         RELOAD_OUTCOMES.iter().for_each(|outcome| reloads.with_label_values(&[outcome]).reset());
+        let requests = counter("tokend_requests_total", "Requests to encode or decode.", &["route", "model", "status"]);
+        start_at_zero(&requests, "", FAILURES[0]);
         Self {
-            requests: counter("tokend_requests_total", "Requests to encode or decode.", &["route", "model", "status"]),
+            requests,
             durations: add(&registry, HistogramVec::new(durations.buckets(SECONDS.into()), &["route", "model"])),
             tokens: counter(
                 "tokend_tokens_total",
@@ -141,7 +154,12 @@ impl Metrics {
             cache_misses: by_model("tokend_cache_misses_total", "Requests looked for in the cache in vain."),
             cache_bytes: add(&registry, IntGauge::new("tokend_cache_bytes", "The size of the cache.")),
             held_bytes: gauge("tokend_in_flight_bytes", "Bytes that large requests hold.", "part"),
-            ready: gauge("tokend_model_ready", "1 if the model is loaded.", "model"),
+            ready: gauge("tokend_model_ready", "1 if the model serves, or is lazy and has not failed.", "model"),
+            loaded: gauge("tokend_model_loaded", "1 if the model is in memory.", "model"),
+            memory: add(
+                &registry,
+                IntGauge::new("tokend_request_memory_bytes", "The memory that requests are charged."),
+            ),
             stale: gauge("tokend_model_stale", "1 if a reload failed, and the old version serves.", "model"),
             rendering: Mutex::new(()),
             reloads,
@@ -150,10 +168,13 @@ impl Metrics {
     }
 
     pub fn for_model(&self, model: &str) -> ModelMetrics {
+        start_at_zero(&self.requests, model, FAILURES[1]);
         ModelMetrics {
+            name: model.into(),
+            durations: self.durations.clone(),
             routes: Route::ALL.map(|route| RouteMetrics {
                 successes: self.requests.with_label_values(&[route.path(), model, OK]),
-                duration: self.durations.with_label_values(&[route.path(), model]),
+                duration: OnceLock::new(),
                 tokens: self.tokens.with_label_values(&[model, route.operation()]),
             }),
             input_bytes: self.input_bytes.with_label_values(&[model]),
@@ -179,10 +200,13 @@ impl Metrics {
         self.cache_bytes.set(held.cache as i64);
         self.held_bytes.with_label_values(&["bodies"]).set(held.bodies as i64);
         self.held_bytes.with_label_values(&["answers"]).set(held.answers as i64);
+        self.memory.set(held.all as i64);
         self.ready.reset();
+        self.loaded.reset();
         self.stale.reset();
         for model in models {
             self.ready.with_label_values(&[model.name]).set(model.is_ready.into());
+            self.loaded.with_label_values(&[model.name]).set(model.is_loaded.into());
             self.stale.with_label_values(&[model.name]).set(model.is_stale.into());
         }
         TextEncoder::new().encode_to_string(&self.registry.gather()).expect("gathered metrics are well formed")
@@ -191,13 +215,22 @@ impl Metrics {
 
 impl ModelMetrics {
     pub fn record_success(&self, route: Route, counts: Counts, took: Duration) {
-        let route = &self.routes[route as usize];
+        let (path, route) = (route.path(), &self.routes[route as usize]);
         route.successes.inc();
-        route.duration.observe(took.as_secs_f64());
+        route
+            .duration
+            .get_or_init(|| self.durations.with_label_values(&[path, &self.name]))
+            .observe(took.as_secs_f64());
         route.tokens.inc_by(counts.tokens as u64);
         self.input_bytes.inc_by(counts.input_bytes as u64);
         self.unknown_tokens.inc_by(counts.unknown_tokens as u64);
         self.failed_items.inc_by(counts.failed_items as u64);
+    }
+}
+
+fn start_at_zero(requests: &IntCounterVec, model: &str, statuses: &[&str]) {
+    for route in Route::ALL {
+        statuses.iter().for_each(|status| drop(requests.with_label_values(&[route.path(), model, status])));
     }
 }
 

@@ -3,24 +3,15 @@
 //! The watch polls and follows links, since events are lost on network volumes, and a Kubernetes
 //! ConfigMap changes by swapping a link above the files.
 
-use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 
-use walkdir::{DirEntry, WalkDir};
+use super::registry::{FileStamp, stamps};
 
 pub struct Watch {
     folder: PathBuf,
     /// The files as they were last loaded, and as they were last seen.
     loaded: Vec<FileStamp>,
     seen: Vec<FileStamp>,
-}
-
-#[derive(Clone, PartialEq)]
-struct FileStamp {
-    path: PathBuf,
-    inode: u64,
-    bytes: u64,
-    changed: (i64, i64),
 }
 
 impl Watch {
@@ -40,17 +31,6 @@ impl Watch {
         self.seen = now;
         is_due
     }
-}
-
-fn stamps(folder: &Path) -> Vec<FileStamp> {
-    let is_visible = |entry: &DirEntry| entry.depth() == 0 || !entry.file_name().as_encoded_bytes().starts_with(b".");
-    let entries = WalkDir::new(folder).follow_links(true).sort_by_file_name().into_iter().filter_entry(is_visible);
-    let stamp = |entry: DirEntry| {
-        let file = entry.path().metadata().ok().filter(|metadata| metadata.is_file())?;
-        let changed = (file.ctime(), file.ctime_nsec());
-        Some(FileStamp { path: entry.into_path(), inode: file.ino(), bytes: file.len(), changed })
-    };
-    entries.flatten().filter_map(stamp).collect()
 }
 
 #[cfg(test)]

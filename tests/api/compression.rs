@@ -51,9 +51,16 @@ fn the_limit_counts_a_body_after_decompression() {
 fn an_answer_is_compressed_on_request() {
     let server = Server::with(&["bert-cased"]);
     let expected = server.send("/v1/batch/encode", &[], batch()).text.into_bytes();
-    for (accepted, coding) in
-        [("gzip, deflate", "gzip"), ("gzip, zstd", "zstd"), ("zstd;q=0, gzip;q=0.5", "gzip"), ("br", "")]
-    {
+    assert_eq!(server.send("/v1/encode", &[("content-encoding", "br")], "").header("accept-encoding"), "zstd, gzip");
+    for (accepted, coding) in [
+        ("gzip, deflate", "gzip"),
+        ("gzip, zstd", "zstd"),
+        ("zstd;q=0, gzip;q=0.5", "gzip"),
+        ("br", ""),
+        ("zstd;q=0.1, gzip", "gzip"),
+        ("identity, gzip;q=0.5", ""),
+        ("*, zstd;q=0", "gzip"),
+    ] {
         let accept = format!("accept-encoding: {accepted}\r\n");
         let (_, headers, body) =
             Raw::connect(&server).request("POST /v1/batch/encode", &accept, batch()).answer_bytes().unwrap();

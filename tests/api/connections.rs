@@ -49,7 +49,7 @@ fn a_client_that_trickles_its_head_or_its_body_is_dropped() {
 #[test]
 fn a_client_that_does_not_read_is_dropped_and_its_answer_freed() {
     let server = impatient();
-    let huge = json!({"model": "bert-cased", "text": "a", "padding": "max_length", "max_length": 3_000_000});
+    let huge = json!({"model": "bert-cased", "text": "a", "padding": "max_length", "max_length": 1_000_000});
     let mut client = Raw::connect(&server);
     client.request("POST /v1/encode", "", huge.to_string());
     server.wait_for_metric(r#"tokend_requests_total{model="bert-cased",route="/v1/encode",status="200"}"#, 1.0);
@@ -91,6 +91,30 @@ fn at_the_cap_the_idlest_connection_makes_room_and_a_busy_one_stays() {
     assert!(is_served(&mut Raw::connect(&server)));
     assert!(crowd[0].is_dropped() && is_served(&mut crowd[1]));
     busy.send(BODY).answer().unwrap().ok();
+}
+
+#[test]
+fn with_no_idle_connection_one_that_trickles_its_body_makes_room() {
+    let server = Folder::with(&["bert-cased"]).serve_with(&["--max-connections", "3", "--stall-seconds", "600"]);
+    let mut crowd = [(); 3].map(|()| Raw::begin(&server, 1000));
+    assert!(is_served(&mut Raw::connect(&server)) && crowd[0].is_dropped());
+}
+
+#[test]
+#[cfg(target_os = "linux")]
+fn a_slow_reader_gives_up_room_that_others_need() {
+    let flags = ["--stall-seconds", "2", "--max-answer-bytes", "12000000", "--max-unsent-bytes", "12000000"];
+    let server = Folder::with(&["bert-cased"]).serve_with(&flags);
+    let huge =
+        json!({"model": "bert-cased", "text": "a", "padding": "max_length", "max_length": 1_000_000}).to_string();
+    let mut stream = TcpStream::connect(&server.address).unwrap();
+    write!(stream, "POST /v1/encode HTTP/1.1\r\ncontent-length: {}\r\n\r\n{huge}", huge.len()).unwrap();
+    stream.read_exact(&mut [0]).unwrap();
+    // At 100 KB a second it would be read for longer than this waits.
+    eventually("there is room", || {
+        let _ = stream.read(&mut [0; 1000]);
+        server.metric(r#"tokend_in_flight_bytes{part="answers"}"#) == 0.0
+    });
 }
 
 #[test]

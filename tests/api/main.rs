@@ -28,6 +28,7 @@ mod options;
 mod overload;
 mod packages;
 mod pages;
+mod platform;
 mod raw;
 mod recorded;
 mod release;

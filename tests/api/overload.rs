@@ -56,7 +56,10 @@ fn unsent_answers_are_bounded_together() {
         "--stall-seconds",
         "600",
     ]);
-    let huge = json!({"model": "bert-cased", "text": "a", "padding": "max_length", "max_length": 3_000_000});
+    let huge = json!({
+        "model": "bert-cased", "text": "a", "padding": "max_length", "max_length": 1_000_000,
+        "fields": ["tokens", "ids", "offsets", "word_ids", "type_ids", "attention_mask", "special_tokens_mask"],
+    });
     let mut slow = Raw::connect(&server);
     slow.request("POST /v1/encode", "", huge.to_string());
     server.wait_for_metric(r#"tokend_requests_total{model="bert-cased",route="/v1/encode",status="200"}"#, 1.0);
@@ -71,7 +74,7 @@ fn tokens_that_wait_to_be_written_are_charged_with_the_answers() {
     let flags = ["--max-answer-bytes", "16000000", "--max-unsent-bytes", "16000000", "--stall-seconds", "600"];
     let server = Folder::with(&["bert-cased"]).serve_with(&flags);
     let mut slow = Raw::connect(&server);
-    let huge = json!({"model": "bert-cased", "text": "a", "fields": ["ids"], "padding": "max_length", "max_length": 7_000_000});
+    let huge = json!({"model": "bert-cased", "text": "a", "fields": ["tokens", "offsets"], "padding": "max_length", "max_length": 1_000_000});
     slow.request("POST /v1/encode", "", huge.to_string());
     server.wait_for_metric(r#"tokend_requests_total{model="bert-cased",route="/v1/encode",status="200"}"#, 1.0);
 
@@ -148,7 +151,7 @@ fn a_body_that_would_multiply_is_refused_in_little_memory() {
     send(format!(r#""texts": [], "fields": {}"#, "[".repeat(8 * MB))).fails(400, "invalid_json", "fields");
     send(format!(r#""texts": [{}0]"#, "0,".repeat(8 * MB))).fails(413, "batch_too_large", "8000001");
     let padding = r#""texts": ["a"], "padding": "max_length", "max_length": 4000000000"#;
-    send(padding.into()).fails(413, "answer_too_large", "padding");
+    send(padding.into()).fails(413, "answer_too_large", "padded");
     assert!(server.megabytes("VmHWM") < 200.0, "{}", server.megabytes("VmHWM"));
 }
 

@@ -74,7 +74,7 @@ impl Escape {
                 // In a table, even an escaped backslash escapes the bar after it.
                 (Self::Markdown, '\\') if next == Some('|') => out.push_str("&#92;"),
                 (Self::Markdown, _) if is_markdown_syntax(out, c, rest, next) => out.extend(['\\', c]),
-                (Self::Icu | Self::IcuPlural, _) => self.push_icu(c, next, out),
+                (Self::Icu | Self::IcuPlural, _) => self.push_icu(c, rest.chars().next(), out),
                 (Self::Cdata, '>') if out.ends_with("]]") => out.push_str("]]><![CDATA[>"),
                 // SubRip has no entities, but players take these for text.
                 (Self::Srt, '<') if next.is_some_and(|next| next.is_ascii_alphanumeric() || next == '/') => {
@@ -162,7 +162,7 @@ fn is_markdown_syntax(before: &str, c: char, rest: &str, next: Option<char>) -> 
     match c {
         '\\' | '`' | '*' | '[' | ']' | '~' | '|' => true,
         '_' => !(follows_word && rest.starts_with(char::is_alphanumeric)),
-        '<' => !is_last,
+        '<' => !rest.starts_with(' '),
         '&' => rest.trim_start_matches(|c: char| c.is_ascii_alphanumeric() || c == '#').starts_with(';'),
         '$' => !before.ends_with(is_space),
         '(' => before.ends_with(']'),

@@ -5,6 +5,7 @@
 
 use std::ops::Range;
 
+use super::position_index::PositionIndex;
 use crate::text::Span;
 
 #[derive(Default)]
@@ -15,7 +16,10 @@ pub struct Rewritten {
 
 /// Without changes, it maps each span to itself.
 #[derive(Default)]
-pub struct OffsetMap(Vec<Change>);
+pub struct OffsetMap {
+    changes: Vec<Change>,
+    index: PositionIndex,
+}
 
 #[derive(Clone, Copy, Default)]
 struct Change {
@@ -38,7 +42,7 @@ impl Rewritten {
 
     /// Appends a part of `source` as it is.
     pub fn copy(&mut self, source: &str, part: Range<usize>) {
-        let Change { place, origin } = self.map.0.last().copied().unwrap_or_default();
+        let Change { place, origin } = self.map.changes.last().copied().unwrap_or_default();
         if !part.is_empty() && origin.end as usize + (self.text.len() - place.end as usize) != part.start {
             self.write(part.start..part.start, "");
         }
@@ -48,38 +52,44 @@ impl Rewritten {
     /// Appends `form` in place of `origin`, and returns its place.
     pub fn write(&mut self, origin: Range<usize>, form: &str) -> Span {
         let place = Span::new(self.text.len(), self.text.len() + form.len());
-        self.map.0.push(Change { place, origin: Span::new(origin.start, origin.end) });
+        self.map.changes.push(Change { place, origin: Span::new(origin.start, origin.end) });
         self.text.push_str(form);
         place
     }
 
     pub fn truncate(&mut self, len: usize) {
         self.text.truncate(len);
-        while self.map.0.pop_if(|change| change.place.start as usize >= len).is_some() {}
+        while self.map.changes.pop_if(|change| change.place.start as usize >= len).is_some() {}
     }
 }
 
 impl OffsetMap {
+    /// For a map that is finished, and will be asked often.
+    pub fn indexed(self) -> Self {
+        Self { index: PositionIndex::new(self.changes.iter().map(|change| change.place.start)), ..self }
+    }
+
     pub fn is_identity(&self) -> bool {
-        self.0.is_empty()
+        self.changes.is_empty()
     }
 
     /// Where `span` came from. Any part of a change is all that it replaced, and what was left out
     /// at either end of the span is not part of it.
     pub fn origin(&self, span: Span) -> Span {
-        let at = |at: u32, changes_before: usize, within: fn(Span) -> u32| match self.0[..changes_before].last() {
+        let at = |at: u32, changes_before: usize, within: fn(Span) -> u32| match self.changes[..changes_before].last() {
             None => at,
             Some(change) if at < change.place.end => within(change.origin),
             Some(change) => change.origin.end + (at - change.place.end),
         };
-        let start = at(span.start, self.0.partition_point(|it| it.place.start <= span.start), |origin| origin.start);
-        let end = at(span.end, self.0.partition_point(|it| it.place.start < span.end), |origin| origin.end);
+        let before = |at| self.index.count_before(&self.changes, at, |change| change.place.start);
+        let start = at(span.start, before(span.start.saturating_add(1)), |origin| origin.start);
+        let end = at(span.end, before(span.end), |origin| origin.end);
         Span { start, end: if span.start == span.end { start } else { end.max(start) } }
     }
 
     /// The map the other way, for a text that was written in order and with nothing skipped.
     pub fn inverse(mut self) -> Self {
-        self.0.iter_mut().for_each(|change| std::mem::swap(&mut change.place, &mut change.origin));
+        self.changes.iter_mut().for_each(|change| std::mem::swap(&mut change.place, &mut change.origin));
         self
     }
 
@@ -90,8 +100,8 @@ impl OffsetMap {
             rest.iter().take_while(move |origin| origin.start < part.end)
         };
         let mut places = Vec::new();
-        let ends = self.0.iter().map(|change| change.place.start).chain([len as u32]);
-        for (&Change { place, origin }, end) in [Change::default()].iter().chain(&self.0).zip(ends) {
+        let ends = self.changes.iter().map(|change| change.place.start).chain([len as u32]);
+        for (&Change { place, origin }, end) in [Change::default()].iter().chain(&self.changes).zip(ends) {
             places.extend(overlapping(origin).next().map(|_| place));
             let copied = Span { start: origin.end, end: origin.end + (end - place.end) };
             let moved = |at: u32| place.end + (at.clamp(copied.start, copied.end) - copied.start);

@@ -43,6 +43,9 @@ impl Spacing {
 
     /// The spacing of the script that `text` ends in. An ideograph counts as three letters.
     pub fn of_text(text: &str) -> Self {
+        if text.as_bytes()[text.len().saturating_sub(SAMPLE)..].is_ascii() {
+            return Self::Spaced;
+        }
         let (mut letters, mut phrased, mut unspaced) = (0, 0, 0);
         for c in text.chars().rev().take(SAMPLE) {
             match Self::of_char(c) {

@@ -1,11 +1,16 @@
 //! The protected spans of a document, sorted so that a binary search finds those of any part.
 
+use super::position_index::PositionIndex;
 use super::whitespace::trim;
 use crate::text::Span;
 
 /// Spans in order, none of which overlap, or start or end with white space.
 #[derive(Default)]
-pub struct Spans(Vec<Span>);
+pub struct Spans {
+    all: Vec<Span>,
+    /// Unset while spans are appended.
+    index: PositionIndex,
+}
 
 impl Spans {
     /// Adds the spans of a part of the text that comes after all the earlier ones. Those that
@@ -19,49 +24,62 @@ impl Spans {
             kept.end = if joins { kept.end.max(next.end) } else { kept.end };
             joins
         });
-        self.0.append(&mut spans);
+        self.all.append(&mut spans);
+        self.index = PositionIndex::default();
     }
 
     pub fn all(&self) -> &[Span] {
-        &self.0
+        &self.all
     }
 
     /// With more spans, from anywhere in the text.
     pub fn union(self, others: impl Iterator<Item = Span>) -> Self {
         let mut all = Self::default();
-        all.append(self.0.into_iter().chain(others));
-        all
+        all.append(self.all.into_iter().chain(others));
+        Self::indexed(all.all)
     }
 
     /// With spans that overlap none of these. Those that touch stay apart.
     pub fn with(mut self, others: impl Iterator<Item = Span>) -> Self {
-        self.0.extend(others);
-        self.0.sort_by_key(|span| span.start);
-        self
+        self.all.extend(others);
+        self.all.sort_by_key(|span| span.start);
+        Self::indexed(self.all)
     }
 
     /// Less the `cuts`, and the white space of `text` that is then at their ends. No cut crosses the
     /// end of a span.
     pub fn without(self, cuts: &[Span], text: &str) -> Self {
-        let parts = self.0.into_iter().flat_map(|span| between(span, within(cuts, span)));
-        Self(parts.filter_map(|part| trim(text, part.range())).collect())
+        let mut cuts = cuts;
+        let parts = self.all.into_iter().flat_map(|span| {
+            cuts = &cuts[cuts.iter().take_while(|cut| cut.start < span.start).count()..];
+            between(span, &cuts[..cuts.iter().take_while(|cut| cut.start < span.end).count()])
+        });
+        Self::indexed(parts.filter_map(|part| trim(text, part.range())).collect())
     }
 
     /// The spans that have a byte of `part`.
     pub fn overlapping(&self, part: Span) -> &[Span] {
-        let rest = &self.0[self.0.partition_point(|span| span.end <= part.start)..];
-        &rest[..rest.partition_point(|span| span.start < part.end)]
+        let first = self.count_before(part.start);
+        let reaches_in = self.all[..first].last().is_some_and(|span| span.end > part.start);
+        &self.all[first - usize::from(reaches_in)..self.count_before(part.end)]
     }
 
     /// The spans in `part`, which must not start or end inside one.
     pub fn within(&self, part: Span) -> &[Span] {
-        within(&self.0, part)
+        &self.all[self.count_before(part.start)..self.count_before(part.end)]
     }
 
     /// The span that holds the byte `at`.
     pub fn around(&self, at: usize) -> Option<Span> {
-        let index = self.0.partition_point(|span| span.end as usize <= at);
-        self.0.get(index).copied().filter(|span| span.range().contains(&at))
+        self.all[..self.count_before(at as u32 + 1)].last().copied().filter(|span| span.range().contains(&at))
+    }
+
+    fn count_before(&self, at: u32) -> usize {
+        self.index.count_before(&self.all, at, |span| span.start)
+    }
+
+    fn indexed(all: Vec<Span>) -> Self {
+        Self { index: PositionIndex::new(all.iter().map(|span| span.start)), all }
     }
 }
 

@@ -6,16 +6,17 @@
 use std::ops::{AddAssign, Range};
 
 use super::batch::Batch;
+use super::cost::DOCUMENT_EFFORT;
 use super::decoding::Decoded;
 use super::encoding::PadTo;
 use super::input::{Input, ListBuffers};
-use super::options::Padding;
 use super::plan::{DecodePlan, EncodePlan};
-use super::sink::{Demand, Item, Sink};
+use super::sink::{Demand, Item, Lease, Sink};
 use super::threads::Threads;
-use crate::model::{Encoded, Model, Scratch};
+use crate::model::{Encoded, Model, Padding, Scratch};
 
-/// A chunk is long enough to pay for handing it over, and short enough to keep the cores even.
+/// A chunk is long enough to pay for handing it over, and short enough to keep the cores even and
+/// to let other work in. This is its length for an effort of one.
 const CHUNK_BYTES: usize = 32 << 10;
 
 #[derive(Clone, Copy)]
@@ -73,9 +74,6 @@ pub struct Tokenized<'m, E> {
     pub errors: Vec<(usize, E)>,
 }
 
-/// A tokenized chunk, and whatever else its caller made of it.
-type TokenizedWith<'m, E, R> = (Tokenized<'m, E>, R);
-
 impl<'a> Driver<'a> {
     pub fn encode<'i, T: Size, S: Sink>(
         self,
@@ -85,9 +83,10 @@ impl<'a> Driver<'a> {
         sink: &S,
     ) -> Result<Output<S::Chunk>, S::Error> {
         let tokenize = |items: &'i [T], first, scratch: &mut Scratch| {
+            let inputs: Vec<_> = items.iter().map(&read).collect();
+            let lease = lease(sink, inputs.iter().flatten().map(|input| plan.memory_for(self.model, input)).sum())?;
             let mut batch = Batch::new(self.model, plan);
             batch.reserve(items.len(), items.iter().map(T::size).sum());
-            let inputs: Vec<_> = items.iter().map(&read).collect();
             if inputs.len() > 1 {
                 batch.prefetch(inputs.iter().flatten().filter_map(|input| input.text.as_text()), scratch);
             }
@@ -95,16 +94,24 @@ impl<'a> Driver<'a> {
                 input.and_then(|input| Ok(batch.push(&input, index, scratch)?)).err().map(|error| (index, error))
             });
             let errors = errors.collect();
-            Tokenized { batch, first, errors }
+            Ok::<_, S::Error>((Tokenized { batch, first, errors }, lease))
         };
+        let effort = plan.effort(self.model);
         if plan.can_amplify() {
-            let chunks =
-                self.tokenize_all(items, sink, |items, first, scratch| Ok((tokenize(items, first, scratch), ())))?;
-            return self.write_all(plan, chunks.into_iter().map(|(chunk, ())| chunk).collect(), sink);
+            let chunks = self.map_chunks(items, effort, sink, |chunk, first, scratch| {
+                let (tokenized, lease) = tokenize(chunk, first, scratch)?;
+                // A batch of one short chunk holds no more than one that is written at once.
+                if chunk.len() < items.len() || lease.is_some() {
+                    sink.admit(Demand::Waiting { bytes: tokenized.batch.held_bytes() })?;
+                }
+                Ok(tokenized)
+            });
+            return self.write_all(plan, chunks?, sink);
         }
         // Each chunk's tokens are written and dropped while they are still in the processor's cache.
-        let written = self
-            .map_chunks(items, sink, |items, first, scratch| tokenize(items, first, scratch).write(PadTo::NONE, sink));
+        let written = self.map_chunks(items, effort, sink, |items, first, scratch| {
+            tokenize(items, first, scratch).and_then(|(tokenized, _lease)| tokenized.write(PadTo::NONE, sink))
+        });
         written.map(Output::from_iter)
     }
 
@@ -116,14 +123,16 @@ impl<'a> Driver<'a> {
         sink: &S,
     ) -> Result<Output<S::Chunk>, S::Error> {
         let pipeline = self.model.side(plan.side);
-        let written = self.map_chunks(items, sink, |items, first, scratch| {
+        let written = self.map_chunks(items, plan.effort(), sink, |items, first, scratch| {
             let (mut chunk, mut counts, mut buffers, mut decoded) =
                 <(S::Chunk, Counts, ListBuffers, Decoded)>::default();
             sink.begin(None, items.iter().map(T::size).sum(), &mut chunk);
             for (index, item) in (first..).zip(items) {
                 buffers.ids.clear();
                 buffers.tokens.clear();
-                let tokens = read(item, &mut buffers).and_then(|encoded| {
+                let encoded = read(item, &mut buffers);
+                let _lease = lease(sink, encoded.as_ref().map_or(0, |&encoded| plan.memory(pipeline, encoded)))?;
+                let tokens = encoded.and_then(|encoded| {
                     decoded.set(pipeline, plan, encoded, scratch)?;
                     Ok(encoded.count())
                 });
@@ -137,25 +146,7 @@ impl<'a> Driver<'a> {
         written.map(Output::from_iter)
     }
 
-    /// The first half of encoding, where nothing can be written before all is known. `tokenize` is given
-    /// each chunk with the index of its first item, and may return something beside the tokens.
-    pub fn tokenize_all<'i, T: Size, R: Send, S: Sink>(
-        self,
-        items: &'i [T],
-        sink: &S,
-        tokenize: impl Fn(&'i [T], usize, &mut Scratch) -> Result<TokenizedWith<'a, S::Error, R>, S::Error> + Sync,
-    ) -> Result<Vec<TokenizedWith<'a, S::Error, R>>, S::Error> {
-        self.map_chunks(items, sink, |chunk, first, scratch| {
-            let (tokenized, more) = tokenize(chunk, first, scratch)?;
-            // A batch of one chunk is not charged: it holds no more than one that is written at once.
-            if chunk.len() < items.len() {
-                sink.admit(Demand::Waiting { bytes: tokenized.batch.held_bytes() })?;
-            }
-            Ok((tokenized, more))
-        })
-    }
-
-    /// The second half of encoding: pads the encodings, if the sink has room for that, and writes them.
+    /// Where nothing can be written before all is tokenized: pads the encodings, if the sink has room for that, and writes them.
     pub fn write_all<S: Sink>(
         self,
         plan: &EncodePlan,
@@ -189,30 +180,37 @@ impl<'a> Driver<'a> {
         items: &[T],
         work: impl Fn(&T) -> Result<R, E> + Sync,
     ) -> Result<Vec<R>, E> {
-        let done =
-            self.threads.map(chunks(items), |chunk| items[chunk].iter().map(&work).collect::<Result<Vec<_>, _>>());
+        let done = self
+            .threads
+            .map(chunks(items, DOCUMENT_EFFORT), |chunk| items[chunk].iter().map(&work).collect::<Result<Vec<_>, _>>());
         done.map(|chunks| chunks.into_iter().flatten().collect())
     }
 
-    /// Has `work` do each chunk with its thread's scratch.
-    fn map_chunks<'i, T: Size, R: Send, S: Sink>(
+    /// Gives `work` each chunk, the index of its first item, and its thread's scratch. A byte takes this `effort`.
+    pub fn map_chunks<'i, T: Size, R: Send, S: Sink>(
         self,
         items: &'i [T],
+        effort: usize,
         sink: &S,
         work: impl Fn(&'i [T], usize, &mut Scratch) -> Result<R, S::Error> + Sync,
     ) -> Result<Vec<R>, S::Error> {
-        self.threads.map(chunks(items), |chunk| {
+        self.threads.map(chunks(items, effort), |chunk| {
             sink.admit(Demand::Chunk)?;
             Scratch::with(|scratch| work(&items[chunk.clone()], chunk.start, scratch))
         })
     }
 }
 
-/// Cuts `items` into runs of about equal size.
-fn chunks(items: &[impl Size]) -> Vec<Range<usize>> {
+#[inline]
+fn lease<S: Sink>(sink: &S, bytes: usize) -> Result<Option<Lease>, S::Error> {
+    if bytes == 0 { Ok(None) } else { sink.lease(bytes) }
+}
+
+/// Cuts `items` into runs of about equal work.
+fn chunks(items: &[impl Size], effort: usize) -> Vec<Range<usize>> {
     let (mut chunks, mut start, mut bytes) = (Vec::new(), 0, 0);
     for (end, item) in (1..).zip(items) {
-        bytes += item.size();
+        bytes += item.size().saturating_mul(effort);
         if bytes >= CHUNK_BYTES || end == items.len() {
             chunks.push(start..end);
             (start, bytes) = (end, 0);

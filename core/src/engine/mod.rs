@@ -5,6 +5,7 @@
 
 mod batch;
 mod chat;
+mod cost;
 mod decoded_offsets;
 mod decoding;
 mod driver;
@@ -21,11 +22,12 @@ mod token_list;
 mod windows;
 
 pub use batch::Batch;
+pub use cost::{DOCUMENT_EFFORT, Filler, UNBOUNDED_EFFORT};
 pub use driver::{Counts, Driver, Output, Size, Tokenized};
 pub use encoding::{Encoding, PadTo, Run, SegmentPlace};
 pub use input::{Content, Input, ListBuffers};
-pub use options::{DecodeField, DecodeOptions, EncodeOptions, Padding};
-pub use plan::{Cost, DecodePlan, EncodePlan};
+pub use options::{DecodeField, DecodeOptions, EncodeOptions};
+pub use plan::{DecodePlan, EncodePlan};
 pub use sample::{Sample, SampleOptions};
-pub use sink::{Demand, Item, Sink};
+pub use sink::{Demand, Item, Lease, Sink};
 pub use threads::Threads;

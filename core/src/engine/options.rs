@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use super::sample::SampleOptions;
-use crate::model::{Direction, Fields, Side, Strategy};
+use crate::model::{Defaults, Direction, Fields, Padding, Side, Strategy};
 use crate::text::OffsetUnit;
 
 #[derive(Clone, Copy, Default)]
@@ -22,6 +22,24 @@ pub struct EncodeOptions<'a> {
     pub padding: Option<Padding>,
     pub padding_side: Option<Direction>,
     pub sample: Option<SampleOptions>,
+}
+
+impl EncodeOptions<'_> {
+    /// With a model's `defaults` for what it leaves out.
+    pub(super) fn or(&self, defaults: &Defaults) -> Self {
+        Self {
+            fields: self.fields.or_else(|| Some(defaults.fields.as_ref()?.iter().copied().collect())),
+            offset_unit: self.offset_unit.or(defaults.offset_unit),
+            add_special_tokens: self.add_special_tokens.or(defaults.add_special_tokens),
+            parse_special_tokens: self.parse_special_tokens.or(defaults.parse_special_tokens),
+            max_length: self.max_length.or(defaults.max_length),
+            truncation: self.truncation.or(defaults.truncation),
+            truncation_side: self.truncation_side.or(defaults.truncation_side),
+            padding: self.padding.or(defaults.padding),
+            padding_side: self.padding_side.or(defaults.padding_side),
+            ..*self
+        }
+    }
 }
 
 #[derive(Clone, Copy, Default)]
@@ -50,18 +68,4 @@ pub enum DecodeField {
 
 impl DecodeField {
     pub const ALL: [Self; 2] = [Self::Text, Self::Offsets];
-}
-
-/// The length that encodings are padded to.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Deserialize, Serialize)]
-#[serde(rename_all = "snake_case")]
-pub enum Padding {
-    /// The length of the longest encoding in the batch.
-    Longest,
-    /// `max_length`, which must then be given.
-    MaxLength,
-}
-
-impl Padding {
-    pub const ALL: [Self; 2] = [Self::Longest, Self::MaxLength];
 }

@@ -3,10 +3,10 @@
 //!
 //! A language comes from the request, else from the model's TOML, else from its package.
 
-use super::options::{DecodeOptions, EncodeOptions, Padding};
+use super::options::{DecodeOptions, EncodeOptions};
 use super::sample::Sample;
 use crate::model::{
-    Direction, Field, Fields, JoinOptions, Model, Result, Role, SegmentOptions, Side, Slot, Strategy, Tagging,
+    Direction, Field, Fields, JoinOptions, Model, Padding, Result, Role, SegmentOptions, Side, Slot, Strategy, Tagging,
     TokenizeError,
 };
 use crate::text::{Language, OffsetUnit};
@@ -55,19 +55,10 @@ pub struct DecodePlan {
     pub has_ignored_ids: bool,
 }
 
-/// The work that a batch may take beyond what its size suggests.
-#[derive(Default)]
-pub struct Cost {
-    /// Whether encoding waits for another process, samples, or writes overflowing tokens.
-    pub is_slow: bool,
-    /// At most this many padding tokens, and this many entities, are written.
-    pub padding_tokens: usize,
-    pub entities: usize,
-}
-
 impl EncodePlan {
     pub fn new(model: &Model, options: &EncodeOptions) -> Result<Self> {
-        let plan = Self::assuming_language(model, options)?;
+        model.coverage.check(options.lang, options.target_lang, options.side == Some(Side::Target))?;
+        let plan = Self::assuming_language(model, &options.or(&model.defaults))?;
         let Some(tokens) = model.side(plan.side).languages.tokens() else { return Ok(plan) };
         // A count or a mask is the same in every language.
         let shows_token =
@@ -79,6 +70,11 @@ impl EncodePlan {
             }
             _ => Ok(plan),
         }
+    }
+
+    /// Fails if no request could be made with the model's defaults.
+    pub fn check_defaults(model: &Model) -> Result<()> {
+        Self::assuming_language(model, &EncodeOptions::default().or(&model.defaults)).map(drop)
     }
 
     /// Where the model needs a language and nothing names one, this does as its own library does:
@@ -137,24 +133,6 @@ impl EncodePlan {
         self.room(self.special_token_count(pipeline.template.slots(false))).map(drop)
     }
 
-    /// The cost of a batch of this many `items`, of which none has more than `longest` bytes.
-    pub fn cost(&self, model: &Model, items: usize, longest: usize) -> Cost {
-        let pipeline = model.side(self.side);
-        // Few tokens are shorter than a byte, and no span is shorter than `[0,1],`.
-        let (max_tokens, max_spans) = (longest.min(self.max_length.unwrap_or(usize::MAX)), longest / 6);
-        let max_entities = pipeline.entities.as_ref().map_or(0, |entities| entities.max_entity_length);
-        let (padding_tokens, entities) = match self.padding {
-            None => (0, max_spans),
-            Some(Padding::Longest) => (if items > 1 { max_tokens } else { 0 }, max_spans),
-            Some(Padding::MaxLength) => (self.max_length.unwrap_or(0), max_entities),
-        };
-        Cost {
-            is_slow: pipeline.is_blocking || self.sample.is_some() || self.stride.is_some(),
-            padding_tokens: padding_tokens.saturating_mul(items),
-            entities: if self.fields.contains(Field::Entities) { entities.saturating_mul(items) } else { 0 },
-        }
-    }
-
     /// Whether a few bytes can ask for any amount of output, so that nothing may be written before
     /// every text is tokenized.
     pub fn can_amplify(&self) -> bool {
@@ -191,13 +169,17 @@ impl DecodePlan {
     pub fn new(model: &Model, options: &DecodeOptions) -> Result<Self> {
         let side = options.side.unwrap_or(Side::Target);
         let (lang, target_lang) = requested_languages(model, options.lang, options.target_lang)?;
+        model.coverage.check(options.lang, options.target_lang, side == Side::Target)?;
         let (lang, target_lang) = (lang.or(model.lang), target_lang.or(model.target_lang));
         Ok(Self {
             side,
             lang: if side == Side::Target { target_lang.or(lang) } else { lang },
             target_lang,
-            skip_special_tokens: options.skip_special_tokens.unwrap_or(true),
-            cleans_up_spaces: options.clean_up_tokenization_spaces.unwrap_or(false),
+            skip_special_tokens: options.skip_special_tokens.or(model.defaults.skip_special_tokens).unwrap_or(true),
+            cleans_up_spaces: options
+                .clean_up_tokenization_spaces
+                .or(model.defaults.clean_up_tokenization_spaces)
+                .unwrap_or(false),
             stream_from: options.stream_from.unwrap_or(0),
             is_partial: options.stream_from.is_some() && options.last != Some(true),
             offsets: options.offsets,

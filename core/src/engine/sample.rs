@@ -28,7 +28,7 @@ pub struct SampleOptions {
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Sample {
-    method: SamplingMethod,
+    pub(super) method: SamplingMethod,
     seed: u64,
     pub first_index: u64,
 }

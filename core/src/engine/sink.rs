@@ -26,7 +26,14 @@ pub trait Sink: Sync {
     fn admit(&self, _demand: Demand) -> Result<(), Self::Error> {
         Ok(())
     }
+
+    /// Waits until there is this much memory for a long item, which is held as long as the result is.
+    fn lease(&self, _bytes: usize) -> Result<Option<Lease>, Self::Error> {
+        Ok(None)
+    }
 }
+
+pub type Lease = Box<dyn Send>;
 
 #[derive(Clone, Copy)]
 pub enum Item<'a> {
@@ -45,7 +52,7 @@ impl Item<'_> {
 
 /// What the driver is about to spend.
 pub enum Demand<'a> {
-    /// The time for one more chunk.
+    /// The time for one more chunk. No scratch is lent meanwhile, so the thread may do other work first.
     Chunk,
     /// The memory of a chunk's tokens, which wait until the last text is tokenized.
     Waiting { bytes: usize },

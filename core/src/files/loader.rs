@@ -1,9 +1,9 @@
 //! Every file and option of a model is read through one [`Loader`], which is how the fingerprint
 //! comes to cover them all. Loading blocks.
 
-use std::any::Any;
+use std::any::{Any, type_name};
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, Mutex, PoisonError, Weak};
+use std::sync::Arc;
 
 use serde::Serialize;
 
@@ -12,6 +12,7 @@ use super::file::{File, read_text};
 use super::fingerprint::{Digests, Fingerprint};
 use super::hub::Hub;
 use super::location::Location;
+use super::shared::Shared;
 use super::vocab::Format;
 use super::{archive, wrong_file_type};
 use crate::algorithms::Vocabulary;
@@ -33,13 +34,15 @@ pub struct Loader<'a> {
     pub info: &'a ModelInfo,
     /// The files that it has read.
     pub paths: Vec<PathBuf>,
+    /// The size of their contents.
+    pub bytes_read: usize,
     hub: &'a dyn Hub,
     digests: Digests,
 }
 
 impl<'a> Loader<'a> {
     pub fn new(folder: &'a Path, info: &'a ModelInfo, hub: &'a dyn Hub) -> Self {
-        Self { folder, info, paths: Vec::new(), hub, digests: Digests::default() }
+        Self { folder, info, paths: Vec::new(), bytes_read: 0, hub, digests: Digests::default() }
     }
 
     /// Reads the binary file that the setting `key` names.
@@ -48,6 +51,7 @@ impl<'a> Loader<'a> {
         let contents = archive::read(&path).map_err(|error| LoadError::new(path.display(), error))?;
         wrong_file_type::check(&contents).map_err(|cause| LoadError::new(path.display(), cause))?;
         self.digests.add(key, [contents.as_slice()]);
+        self.bytes_read += contents.len();
         Ok(File { path, contents })
     }
 
@@ -58,6 +62,7 @@ impl<'a> Loader<'a> {
         let contents = read_text(&path)?;
         wrong_file_type::check(contents.as_bytes()).map_err(|cause| LoadError::new(path.display(), cause))?;
         self.digests.add(key, contents.lines().flat_map(|line| [line.as_bytes(), b"\n"]));
+        self.bytes_read += contents.len();
         Ok(File { path, contents })
     }
 
@@ -89,20 +94,11 @@ impl<'a> Loader<'a> {
         prefix: &str,
         build: impl FnOnce() -> Result<T, LoadError>,
     ) -> Result<Arc<T>, LoadError> {
-        type Built = (Vec<[u8; 32]>, Weak<dyn Any + Send + Sync>);
-        static BUILT: Mutex<Vec<Built>> = Mutex::new(Vec::new());
-
-        // Held while building, since models load side by side.
-        let mut built = BUILT.lock().unwrap_or_else(PoisonError::into_inner);
-        built.retain(|(_, value)| value.strong_count() > 0);
+        static BUILT: Shared<dyn Any + Send + Sync> = Shared::new();
         let digests = self.digests.digests(prefix);
-        let mut alike = built.iter().filter(|(known, _)| *known == digests);
-        if let Some(value) = alike.find_map(|(_, value)| value.upgrade()?.downcast().ok()) {
-            return Ok(value);
-        }
-        let value = Arc::new(build()?);
-        built.push((digests, Arc::downgrade(&value) as _));
-        Ok(value)
+        let key = digests.iter().map(|digest| &digest[..]).chain([type_name::<T>().as_bytes()]);
+        let value = BUILT.get_or_build(key, || build().map(|value| Arc::new(value) as _))?;
+        Ok(value.downcast().expect("the key has the type"))
     }
 
     /// The value of a setting that bears on the tokens: the `given` one, or else the `baseline`.

@@ -9,11 +9,24 @@ use toml::Spanned;
 use super::examples::Example;
 use super::packages::{Dictionaries, Package};
 use super::settings::ModelSettings;
+use crate::engine::EncodePlan;
 use crate::families::{KINDS, Kind};
 use crate::files::{
     Folder, Hub, LoadError, Location, ModelInfo, TomlFile, TomlTable, absolute_lexically, has_extension,
 };
-use crate::model::Model;
+use crate::model::{Coverage, Defaults, Model};
+use crate::text::Language;
+
+/// When a server loads a model.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Load {
+    /// At its start.
+    #[default]
+    Eager,
+    /// At the first request for it.
+    Lazy,
+}
 
 /// The keys that any model may have. The rest are its kind's.
 #[derive(Deserialize)]
@@ -22,6 +35,11 @@ struct CommonKeys {
     description: Option<String>,
     #[serde(default)]
     optional: bool,
+    load: Option<Load>,
+    #[serde(default)]
+    aliases: Vec<String>,
+    #[serde(default)]
+    defaults: Defaults,
     lang: Option<String>,
     target_lang: Option<String>,
     /// Transformers' names for `lang` and `target_lang`.
@@ -33,7 +51,19 @@ struct CommonKeys {
 
 impl CommonKeys {
     fn take(keys: &mut TomlTable) -> Result<Self, LoadError> {
-        keys.take(&["kind", "description", "optional", "lang", "target_lang", "src_lang", "tgt_lang", "examples"])
+        keys.take(&[
+            "kind",
+            "description",
+            "optional",
+            "load",
+            "aliases",
+            "defaults",
+            "lang",
+            "target_lang",
+            "src_lang",
+            "tgt_lang",
+            "examples",
+        ])
     }
 }
 
@@ -42,6 +72,11 @@ pub struct Definition {
     pub description: Option<String>,
     /// Whether the service starts even if this model fails to load.
     pub optional: bool,
+    /// Unset, it is the server's setting.
+    pub load: Option<Load>,
+    /// Further names.
+    pub aliases: Vec<String>,
+    pub defaults: Defaults,
     /// For a model without a TOML, an empty file at the model's own path.
     toml: TomlFile,
     info: ModelInfo,
@@ -54,8 +89,19 @@ pub struct Definition {
 impl Definition {
     pub fn parse(name: String, toml: TomlFile, dictionaries: &Dictionaries) -> Result<Self, LoadError> {
         let mut keys = toml.table()?;
-        let CommonKeys { kind, description, optional, lang, target_lang, src_lang, tgt_lang, examples } =
-            CommonKeys::take(&mut keys)?;
+        let CommonKeys {
+            kind,
+            description,
+            optional,
+            load,
+            aliases,
+            mut defaults,
+            lang,
+            target_lang,
+            src_lang,
+            tgt_lang,
+            examples,
+        } = CommonKeys::take(&mut keys)?;
         let (package, settings) = if kind.is_none() && keys.has("path") {
             (Some(Package::parse(keys, &toml, dictionaries)?), OnceLock::new())
         } else {
@@ -66,8 +112,10 @@ impl Definition {
         for example in &examples {
             example.get_ref().check_keys().map_err(|cause| toml.error(Some(example.span()), cause))?;
         }
-        let info = ModelInfo { lang: lang.or(src_lang), target_lang: target_lang.or(tgt_lang), ..ModelInfo::default() };
-        Ok(Self { name, description, optional, toml, info, examples, package, settings })
+        let (lang, target_lang) =
+            (lang.or(src_lang).or(defaults.lang.take()), target_lang.or(tgt_lang).or(defaults.target_lang.take()));
+        let info = ModelInfo { lang, target_lang, ..ModelInfo::default() };
+        Ok(Self { name, description, optional, load, aliases, defaults, toml, info, examples, package, settings })
     }
 
     /// A model whose TOML is in the binary.
@@ -94,13 +142,54 @@ impl Definition {
 
     fn without_toml(name: String, package: Package, path: PathBuf) -> Self {
         let toml = TomlFile { path, text: String::new() };
-        let (description, info, examples, settings) = Default::default();
-        Self { name, description, optional: false, toml, info, examples, package: Some(package), settings }
+        let (description, load, aliases, defaults, info, examples, settings) = Default::default();
+        // Nobody has vouched for what was only dropped into a folder, and it may be half copied.
+        Self {
+            name,
+            description,
+            optional: true,
+            load,
+            aliases,
+            defaults,
+            toml,
+            info,
+            examples,
+            package: Some(package),
+            settings,
+        }
     }
 
     /// The model's TOML file, or the file or folder of a model that needs none.
     pub fn path(&self) -> &Path {
         &self.toml.path
+    }
+
+    /// Its name, and then its aliases.
+    pub fn names(&self) -> impl Iterator<Item = &str> {
+        [&self.name].into_iter().chain(&self.aliases).map(String::as_str)
+    }
+
+    /// Whether `other` says the same of the same model. The files that they name may differ all the same.
+    pub fn is_same_as(&self, other: &Self) -> bool {
+        (&self.toml.path, &self.toml.text, &self.package) == (&other.toml.path, &other.toml.text, &other.package)
+    }
+
+    /// The folder or file that its package is, if that is on this machine.
+    pub fn package_path(&self) -> Option<PathBuf> {
+        Some(self.folder().join(self.package.as_ref()?.local_path()?))
+    }
+
+    /// What its TOML and, once that is recognized, its package say of its languages.
+    pub fn coverage(&self) -> Coverage {
+        Coverage::described(&self.settings.get().map_or_else(|| self.info.clone(), |it| it.info(&self.info)))
+    }
+
+    /// Whether only loading it tells all of its languages.
+    pub fn may_be_multilingual(&self) -> bool {
+        let is_group = |code: &String| Language::new(code, None).base().len() != 2;
+        let has_group =
+            self.settings.get().is_some_and(|it| it.info.described_target_lang.as_ref().is_some_and(is_group));
+        has_group || matches!(self.kind(), "nllb" | "m2m100" | "mbart" | "mbart50")
     }
 
     /// What the model's relative paths start from.
@@ -128,19 +217,29 @@ impl Definition {
     /// Finds a package's kind and files by looking into it. [`load`](Self::load) does this too.
     pub fn recognize(&self, hub: &dyn Hub) -> Result<(), LoadError> {
         if let (Some(package), None) = (&self.package, self.settings.get()) {
-            let mut overrides = self.toml.table()?;
-            CommonKeys::take(&mut overrides)?;
-            let settings = package.recognize(overrides, self.folder(), hub)?;
-            settings.check().map_err(|cause| self.toml.error(None, cause))?;
+            let settings = self.settings_of(package, hub)?;
             self.settings.get_or_init(|| settings);
         }
         Ok(())
     }
 
+    fn settings_of(&self, package: &Package, hub: &dyn Hub) -> Result<ModelSettings, LoadError> {
+        let mut overrides = self.toml.table()?;
+        CommonKeys::take(&mut overrides)?;
+        let settings = package.recognize(overrides, self.folder(), hub)?;
+        settings.check().map_err(|cause| self.toml.error(None, cause))?;
+        Ok(settings)
+    }
+
     /// Loads the model, and checks it against its examples.
     pub fn load(&self, hub: &dyn Hub) -> Result<Model, LoadError> {
+        // What was recognized earlier may not fit the files of now.
+        let earlier = self.package.as_ref().filter(|_| self.settings.get().is_some());
+        let again = earlier.map(|package| self.settings_of(package, hub)).transpose()?;
         self.recognize(hub)?;
-        let mut model = self.settings.get().expect("it has been recognized").load(self.path(), &self.info, hub)?;
+        let settings = again.as_ref().or(self.settings.get()).expect("it has been recognized");
+        let mut model = settings.load(self.path(), &self.info, &self.defaults, hub)?;
+        EncodePlan::check_defaults(&model).map_err(|cause| self.toml.error(None, format!("`defaults`: {cause}")))?;
         for example in &self.examples {
             example.get_ref().check(&mut model).map_err(|cause| self.toml.error(Some(example.span()), cause))?;
         }

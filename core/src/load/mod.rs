@@ -9,5 +9,5 @@ mod packages;
 mod settings;
 mod vocab_file;
 
-pub use definition::Definition;
+pub use definition::{Definition, Load};
 pub use packages::Dictionaries;

@@ -9,7 +9,7 @@ use super::vocab_file::VocabSettings;
 use crate::families::{Ids, Kind, KindSettings};
 use crate::files::{Hub, LoadError, Loader, Location, ModelInfo, TomlTable};
 use crate::model::chat::ChatTemplates;
-use crate::model::{Direction, Languages, Model, Pipeline, Result};
+use crate::model::{Coverage, Defaults, Direction, Languages, Model, Pipeline, Result};
 use crate::text::Language;
 
 pub struct ModelSettings {
@@ -98,20 +98,32 @@ impl ModelSettings {
         self.family.files().into_iter().chain(&self.vocab.vocab).collect()
     }
 
-    /// `toml` is the path of the model's TOML, and `configured` what that says.
-    pub fn load(&self, toml: &Path, configured: &ModelInfo, hub: &dyn Hub) -> Result<Model, LoadError> {
+    /// What is known of the model, given what its TOML has `configured`.
+    pub fn info(&self, configured: &ModelInfo) -> ModelInfo {
         let either = |first: &Option<String>, second: &Option<String>| {
             first.clone().or(second.clone()).filter(|code| !code.is_empty())
         };
-        let info = ModelInfo {
+        ModelInfo {
             lang: either(&configured.lang, &self.info.lang),
             target_lang: either(&configured.target_lang, &self.info.target_lang),
             ..self.info.clone()
-        };
+        }
+    }
+
+    /// `toml` is the path of the model's TOML, and `configured` and `defaults` are what that says.
+    pub fn load(
+        &self,
+        toml: &Path,
+        configured: &ModelInfo,
+        defaults: &Defaults,
+        hub: &dyn Hub,
+    ) -> Result<Model, LoadError> {
+        let info = self.info(configured);
         let mut loader = Loader::new(toml.parent().unwrap_or(Path::new("")), &info, hub);
         let source = self.family.load(&mut loader).and_then(|pipeline| self.finish(pipeline, &mut loader))?;
         let target =
             self.family.load_target(&mut loader)?.map(|pipeline| self.finish(pipeline, &mut loader)).transpose()?;
+        let defaults = loader.option("defaults", Some(defaults.clone()), Defaults::default());
 
         let resolve = |key, code: Option<&String>, find: fn(&Languages, &str) -> Result<Language>| {
             let language = code.map(|code| find(&source.languages, code)).transpose();
@@ -122,6 +134,9 @@ impl ModelSettings {
             lang: resolve("lang", info.lang.as_ref(), Languages::source)?,
             target_lang: resolve("target_lang", info.target_lang.as_ref().or(described), Languages::target)?,
             max_length: info.max_length,
+            coverage: Coverage::of(&info, &source.languages, self.info.lang.is_some()),
+            defaults,
+            bytes: loader.bytes_read + source.bytes() + target.as_ref().map_or(0, Pipeline::bytes),
             chat_templates: ChatTemplates::new(self.chat_templates.clone()),
             fingerprint: loader.fingerprint(self.kind, self.family.revision()),
             kind: self.kind,

@@ -42,6 +42,8 @@ pub enum TokenizeError {
     UnknownTag { hint: String, known: String },
     #[error("the text starts with a `>>tag<<` for another language than `target_lang`; give only one of them")]
     ConflictingTag,
+    #[error("this model translates from {from} into {into}; name another, or leave out `model` to have one chosen")]
+    WrongLanguagePair { from: String, into: String },
     #[error("this model's `{0}` would backtrack too far in this text; shorten the text, or simplify the pattern")]
     PatternTooSlow(&'static str),
     /// The tokenizer failed, not the request, so a retry may succeed.
@@ -68,6 +70,7 @@ impl TokenizeError {
             Self::UnknownLanguage { .. } | Self::UnknownTag { .. } | Self::NotALanguage(_) => "unknown_language",
             Self::AmbiguousLanguage { .. } => "unknown_language",
             Self::MissingLanguage { .. } | Self::MissingTag { .. } => "missing_language",
+            Self::WrongLanguagePair { .. } => "wrong_language_pair",
             Self::ConflictingTag => "conflicting_languages",
             Self::PatternTooSlow(_) => "pattern_too_slow",
             Self::TokenizerFailed(_) => "tokenizer_failed",

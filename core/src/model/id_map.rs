@@ -2,15 +2,18 @@
 //!
 //! A token that this vocabulary lacks keeps its text, and gets the id of the unknown token.
 
+use std::sync::Arc;
+
 use super::renumbering::Renumbering;
 use super::segmenter::Encoded;
 use super::token_texts::TokenTexts;
 use super::tokens::Tokens;
 use crate::algorithms::Vocabulary;
+use crate::files::Shared;
 use crate::text::Strings;
 
 pub struct IdMap {
-    pub vocabulary: Vocabulary,
+    pub vocabulary: Arc<Vocabulary>,
     unknown: u32,
     /// Set where the segmenter has ids of its own, which spares looking up their tokens.
     renumbering: Option<Renumbering>,
@@ -23,6 +26,9 @@ impl IdMap {
     pub fn new(vocabulary: Vocabulary, unknown: u32, own: Option<&Vocabulary>, mut own_unknown: Option<u32>) -> Self {
         let renumbering = own.map(|own| Renumbering::new(own, &vocabulary));
         renumbering.iter().for_each(|renumbering| _ = renumbering.apply(own_unknown.as_mut_slice()));
+        static VOCABULARIES: Shared<Vocabulary> = Shared::new();
+        let (shadowed, vocabulary) = (format!("{:?}", vocabulary.shadowed()), Arc::new(vocabulary));
+        let vocabulary = VOCABULARIES.get_or(vocabulary.tokens().chain([&*shadowed]), &vocabulary);
         Self { vocabulary, unknown, renumbering, own_unknown }
     }
 

@@ -5,7 +5,9 @@
 
 mod added_tokens;
 pub mod chat;
+mod coverage;
 mod decoder;
+mod defaults;
 pub mod entities;
 mod error;
 mod field;
@@ -28,20 +30,22 @@ use std::path::PathBuf;
 use serde::{Deserialize, Serialize};
 
 pub use added_tokens::{AddedToken, Dialect};
+pub use coverage::Coverage;
 pub use decoder::Decoder;
+pub use defaults::Defaults;
 pub use error::{Result, TokenizeError};
 pub use field::{Field, Fields};
 pub use languages::{LanguageToken, LanguageTokens, Languages, Tagging};
 pub use pipeline::{Normalize, Pipeline};
 pub use saved_tokens::{Numbered, SavedToken};
 pub use scratch::{Context, Scratch};
-pub use segmenter::{Encoded, JoinOptions, Sampling, SegmentOptions, Segmenter, byte_of, marked_piece};
+pub use segmenter::{Encoded, JoinOptions, Pace, Sampling, SegmentOptions, Segmenter, byte_of, marked_piece};
 pub use special_tokens::{Role, SpecialTokens};
 pub use template::{Slot, Template};
 pub use token_texts::StoredText;
 pub use tokens::{Positions, TextRun, Tokens};
 pub use trimming::Trimming;
-pub use truncation::{Direction, Strategy, Truncation};
+pub use truncation::{Direction, Padding, Strategy, Truncation};
 
 use crate::files::Fingerprint;
 use crate::text::Language;
@@ -59,7 +63,11 @@ pub struct Model {
     pub target_lang: Option<Language>,
     /// The longest input that the model takes, in tokens, if its files say.
     pub max_length: Option<usize>,
+    pub coverage: Coverage,
+    pub defaults: Defaults,
     pub chat_templates: ChatTemplates,
+    /// About how much memory it takes, if it shares none.
+    pub bytes: usize,
     pub fingerprint: Fingerprint,
 }
 

@@ -7,6 +7,8 @@
 //!
 //! The template, truncation and padding copy no token, so the engine applies them as views.
 
+use std::sync::Arc;
+
 use super::added_tokens::{Part, TokenFinder};
 use super::decoder::Decoder;
 use super::entities::Entities;
@@ -22,7 +24,12 @@ use super::tokens::Tokens;
 use super::trimming::Trimming;
 use super::truncation::{Direction, Truncation};
 use crate::algorithms::Vocabulary;
+use crate::files::Shared;
 use crate::text::{AlignedString, Span, Strings};
+
+/// Measured on XLM-R, o200k and Marian, and rounded up.
+const BYTES_PER_OWN_TOKEN: usize = 170;
+const BYTES_PER_MAPPED_TOKEN: usize = 30;
 
 pub type Normalize = dyn Fn(&mut AlignedString, SegmentOptions) + Send + Sync;
 
@@ -32,7 +39,7 @@ pub struct Pipeline {
     pub normalizers: Vec<Box<Normalize>>,
     /// Whether the first of them is a default of tokend's, which the model's library leaves out.
     pub is_normalizer_implied: bool,
-    pub segmenter: Box<dyn Segmenter>,
+    pub segmenter: Arc<dyn Segmenter>,
     pub id_map: Option<IdMap>,
     pub trimming: Option<Trimming>,
     pub template: Template,
@@ -43,8 +50,6 @@ pub struct Pipeline {
     pub languages: Languages,
     /// For a model that takes entities beside its tokens.
     pub entities: Option<Entities>,
-    /// Whether the segmenter waits for something, such as another process.
-    pub is_blocking: bool,
     /// Whether a word that comes already split gets a space before it.
     pub spaces_words: bool,
     /// The step of a `tokenizer.json` for which it runs on the tokenizers library.
@@ -54,11 +59,16 @@ pub struct Pipeline {
 impl Pipeline {
     /// A pipeline with no other stage than `segmenter`.
     pub fn new(segmenter: impl Segmenter + 'static) -> Self {
+        Self::sharing(Arc::new(segmenter))
+    }
+
+    /// As [`Self::new`], for a segmenter that other models may have too.
+    pub fn sharing(segmenter: Arc<dyn Segmenter>) -> Self {
         Self {
             special_tokens: SpecialTokens::default(),
             normalizers: Vec::new(),
             is_normalizer_implied: false,
-            segmenter: Box::new(segmenter),
+            segmenter,
             id_map: None,
             trimming: None,
             template: Template::default(),
@@ -68,10 +78,21 @@ impl Pipeline {
             padding_side: Direction::Right,
             languages: Languages::Ignored,
             entities: None,
-            is_blocking: false,
             spaces_words: false,
             foreign_step: None,
         }
+    }
+
+    /// Gives up its segmenter if another model has one with this `key`, which is all that it was built from.
+    pub fn deduplicated(self, key: &str) -> Self {
+        static SEGMENTERS: Shared<dyn Segmenter> = Shared::new();
+        Self { segmenter: SEGMENTERS.get_or([key], &self.segmenter), ..self }
+    }
+
+    /// About how much memory its tables take.
+    pub fn bytes(&self) -> usize {
+        let own = self.segmenter.vocabulary().map_or(0, Vocabulary::len) * BYTES_PER_OWN_TOKEN;
+        own + self.id_map.as_ref().map_or(0, |it| it.vocabulary.len()) * BYTES_PER_MAPPED_TOKEN
     }
 
     /// Takes the ids from `vocabulary`. `special_tokens` must include the unknown token.
@@ -84,7 +105,7 @@ impl Pipeline {
 
     /// `None` for a model without ids.
     pub fn vocabulary(&self) -> Option<&Vocabulary> {
-        self.id_map.as_ref().map(|id_map| &id_map.vocabulary).or_else(|| self.segmenter.vocabulary())
+        self.id_map.as_ref().map(|id_map| &*id_map.vocabulary).or_else(|| self.segmenter.vocabulary())
     }
 
     pub fn check_id(&self, id: i128) -> Result<()> {

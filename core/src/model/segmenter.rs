@@ -30,6 +30,11 @@ pub trait Segmenter: Send + Sync {
         None
     }
 
+    /// What its worst text costs.
+    fn pace(&self) -> Pace {
+        Pace::Quick
+    }
+
     /// Announces the texts that come next, for work that is quicker done for many at once. This changes no result.
     fn prefetch(&self, _texts: &mut dyn Iterator<Item = &str>, _scratch: &mut Scratch) {}
 }
@@ -52,6 +57,18 @@ pub struct JoinOptions {
     pub is_partial: bool,
     /// Whether the tokens were cut out of a longer list, so that a separator at their end is no text.
     pub is_excerpt: bool,
+}
+
+/// How the time and the memory for a text follow from its length.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Pace {
+    Quick,
+    /// It builds a lattice of words, or allocates for each token.
+    Slow,
+    /// It backtracks, so a few bytes may take half a second.
+    Unbounded,
+    /// It waits for another program.
+    External,
 }
 
 /// The way in which a segmenter's cuts can vary.

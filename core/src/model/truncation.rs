@@ -54,3 +54,17 @@ impl Truncation {
         [text, pair.min(room - text)]
     }
 }
+
+/// The length that encodings are padded to.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Deserialize, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Padding {
+    /// The length of the longest encoding in the batch.
+    Longest,
+    /// `max_length`, which must then be given.
+    MaxLength,
+}
+
+impl Padding {
+    pub const ALL: [Self; 2] = [Self::Longest, Self::MaxLength];
+}

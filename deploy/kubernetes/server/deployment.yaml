@@ -33,7 +33,7 @@ spec:
             - secretRef: {name: tokend}
           resources: &resources
             requests: {cpu: "1", memory: 512Mi}
-            # `threads` follows this limit.
+            # `threads` and `max_memory_bytes` follow these limits.
             limits: {cpu: "2", memory: 1Gi}
           securityContext: &confined
             readOnlyRootFilesystem: true
@@ -51,8 +51,6 @@ spec:
             # Time for every node and ingress to learn that the pod is going.
             - {name: TOKEND_DRAIN_SECONDS, value: "10"}
             - {name: TOKEND_STOP_SECONDS, value: "20"}
-            # Keep it above the time for which your ingress keeps an idle connection.
-            - {name: TOKEND_IDLE_SECONDS, value: "75"}
             - {name: TOKEND_WATCH_SECONDS, value: "5"}
           envFrom: *secrets
           ports:

@@ -78,7 +78,7 @@ impl Upload {
         let frame = frame.map_err(|error| ApiError::invalid_request(format!("the body could not be read: {error}")))?;
         Ok(frame
             .map(|frame| frame.into_data().unwrap_or_default())
-            .inspect(|data| self.timer.record_progress(data.len())))
+            .inspect(|data| self.timer.record_progress(data.len(), 0.0)))
     }
 
     /// Most clients read nothing until they have sent everything. If we hung up, they would see a

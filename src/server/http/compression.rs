@@ -44,25 +44,39 @@ impl Coding {
         known.filter(|_| names.next().is_none()).map(Some).ok_or_else(ApiError::unknown_coding)
     }
 
-    /// The best coding that a client takes.
+    /// The coding that a client ranks highest, unless that is none.
     pub fn for_answer(headers: &HeaderMap) -> Option<Self> {
-        let accepts = |coding: Self, offer: &str| {
-            let (name, weight) = offer.split_once(';').unwrap_or((offer, ""));
-            let is_refused = weight.split_once('=').is_some_and(|(_, q)| q.trim().parse() == Ok(0.0));
-            name.trim().eq_ignore_ascii_case(coding.name()) && !is_refused
+        let weight = |wanted: &str| {
+            headers::list(headers, header::ACCEPT_ENCODING).find_map(|offer| {
+                let (name, parameter) = offer.split_once(';').unwrap_or((offer, ""));
+                let weight = parameter.split_once('=').and_then(|(_, q)| q.trim().parse().ok());
+                name.trim().eq_ignore_ascii_case(wanted).then(|| weight.unwrap_or(1.0f32))
+            })
         };
-        let offers = || headers::list(headers, header::ACCEPT_ENCODING);
-        Self::ALL.into_iter().find(|&coding| offers().any(|offer| accepts(coding, offer)))
+        let offered =
+            Self::ALL.into_iter().filter_map(|coding| Some((coding, weight(coding.name()).or_else(|| weight("*"))?)));
+        let (best, q) = offered.reduce(|best, next| if next.1 > best.1 { next } else { best })?;
+        (q > 0.0 && q >= weight("identity").unwrap_or(0.0)).then_some(best)
+    }
+
+    /// `None` unless the body is sound, and is still small once it is decompressed.
+    pub fn decompress_small(self, body: &[u8], limit: usize) -> Option<Bytes> {
+        let mut plain = Vec::new();
+        self.decoder(body).ok()?.take(limit as u64 + 1).read_to_end(&mut plain).ok()?;
+        (plain.len() <= limit).then(|| plain.into())
+    }
+
+    fn decoder(self, body: &[u8]) -> io::Result<Box<dyn Read + '_>> {
+        Ok(match self {
+            Self::Zstd => Box::new(zstd::Decoder::with_buffer(body)?),
+            Self::Gzip => Box::new(MultiGzDecoder::new(body)),
+        })
     }
 
     /// Stops as soon as `plain` is past a limit, however far the body would expand.
     pub fn decompress(self, body: &[u8], mut plain: BodyBuffer) -> Result<Bytes, ApiError> {
         let broken = |error: io::Error| ApiError::invalid_request(format!("the body is not {}: {error}", self.name()));
-        let decoder: Box<dyn Read> = match self {
-            Self::Zstd => Box::new(zstd::Decoder::with_buffer(body).map_err(broken)?),
-            Self::Gzip => Box::new(MultiGzDecoder::new(body)),
-        };
-        let mut decoder = BufReader::with_capacity(64 << 10, decoder);
+        let mut decoder = BufReader::with_capacity(64 << 10, self.decoder(body).map_err(broken)?);
         while let more @ [_, ..] = decoder.fill_buf().map_err(broken)? {
             let len = more.len();
             plain.push(more)?;

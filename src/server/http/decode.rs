@@ -6,6 +6,7 @@ use tokend_core::model::{Encoded, Model, TokenizeError, Tokens};
 use tokend_core::text::integer::Integer;
 
 use super::call::{Call, Task};
+use super::encode;
 use super::error::ApiError;
 use super::wire::{self, DecodeRequest, IdLists, Items};
 use crate::server::cache::{Answer, Request};
@@ -13,7 +14,7 @@ use crate::server::registry::LoadedModel;
 
 pub fn one<'a>(call: &Call, body: &'a [u8]) -> Result<Task<'a>, ApiError> {
     let (reader, list) = ListReader::new::<&RawValue>(call, wire::parse_body(body)?)?;
-    Ok(Task::new(reader.plan.offsets.is_some(), move |call, loaded| {
+    Ok(Task::new(body.len() * reader.plan.effort(), move |call, loaded| {
         let decode = || {
             let sink = call.sink(loaded, false);
             let output = call.driver(loaded).decode(
@@ -34,13 +35,13 @@ pub fn many<'a>(call: &Call, body: &'a [u8]) -> Result<Task<'a>, ApiError> {
             wire::parse_body(&rest)
     {
         let (ListReader { plan, .. }, _) = ListReader::new(call, request)?;
-        return Ok(Task::new(plan.offsets.is_some(), move |call, loaded| {
+        return Ok(Task::new(body.len() * plan.effort(), move |call, loaded| {
             answer(call, loaded, &plan, &lists.all(), |ids, _| Ok(Encoded::Ids(ids)))
         }));
     }
     let (reader, lists) = ListReader::new::<Items>(call, wire::parse_body(body)?)?;
     let lists = lists.within(call.limits().batch_items)?;
-    Ok(Task::new(reader.plan.offsets.is_some(), move |call, loaded| {
+    Ok(Task::new(body.len() * reader.plan.effort(), move |call, loaded| {
         answer(call, loaded, &reader.plan, &lists, |list, buf| reader.read(&loaded.model, list, buf))
     }))
 }
@@ -55,6 +56,10 @@ fn answer<T: Size>(
     let sink = call.sink(loaded, true);
     let output = call.driver(loaded).decode(plan, lists, read, &sink)?;
     Ok(Answer { json: sink.list(br#"{"results":"#, output.chunks, b"}")?.into(), counts: output.counts })
+}
+
+pub fn loaded<'s, L>(call: &Call<'s>, request: &DecodeRequest<L>) -> Result<&'s LoadedModel, ApiError> {
+    call.model(encode::wanted(&request.model, &request.lang, &request.target_lang), request.fingerprint.as_deref())
 }
 
 pub fn plan<L>(model: &Model, request: &DecodeRequest<L>) -> Result<DecodePlan, ApiError> {
@@ -93,7 +98,7 @@ impl ListReader {
             let message = "`layout`, `attention`, `alignment` and `partial` go to /v1/documents/decode, and `documents` to /v1/batch/documents/decode";
             return Err(ApiError::invalid_request(message));
         }
-        let model = &call.model(&request.model, request.fingerprint.as_deref())?.model;
+        let model = &loaded(call, &request)?.model;
         let (mut reader, lists) = Self::of(model, plan(model, &request)?, request.ids.take(), request.tokens.take())?;
         reader.ignored.extend(request.ignore_ids.into_iter().flatten().map(|Integer(id)| id));
         reader.ignored.sort_unstable();

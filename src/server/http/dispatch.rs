@@ -17,13 +17,18 @@ use super::body::{self, BodyBuffer};
 use super::call::{Call, Handler, Task, Trace};
 use super::compression::{Coding, MIN_BYTES_TO_COMPRESS};
 use super::dialect::Dialect;
-use super::error::ApiError;
-use super::headers;
+use super::error::{ApiError, UNLOADED};
 use super::middleware::ServedBy;
+use super::{headers, models};
 use crate::server::budget::Claim;
 use crate::server::cache::Caller;
+use crate::server::memory::Held;
 use crate::server::metrics::Route;
 use crate::server::{SMALL_BODY_BYTES, Service};
+
+/// The most work for a thread that serves sockets: about a millisecond.
+pub const INLINE_WORK: usize = 48 << 10;
+const USUAL_COMPRESSION: usize = 4;
 
 pub async fn answer(service: Arc<Service>, route: Route, handler: Handler, request: Request) -> Response {
     let (head, body) = request.into_parts();
@@ -77,24 +82,56 @@ impl Job {
         })
     }
 
-    /// Runs a small, light request on this thread, and any other on the pool. None is parsed twice.
+    /// A request that meets a lazy model waits for it, and starts again.
     async fn run(self: &Arc<Self>, body: Bytes, coding: Option<Coding>) -> Result<Reply, ApiError> {
-        let bytes = body.len();
-        if bytes > SMALL_BODY_BYTES || coding.is_some() {
+        let small = coding.filter(|_| body.len() <= SMALL_BODY_BYTES);
+        let plain =
+            small.and_then(|it| it.decompress_small(&body, SMALL_BODY_BYTES.min(self.service.limits.body_bytes)));
+        let (body, coding) = plain.map_or((body, coding), |plain| (plain, None));
+        loop {
+            match (self.attempt(body.clone(), coding).await, self.trace.entry.get()) {
+                (Err(error), Some(entry)) if error.code == UNLOADED => {
+                    let loaded = models::loaded(&self.service, entry).await?;
+                    self.trace.loaded.get_or_init(|| loaded);
+                }
+                (Err(error), None) if error.code == UNLOADED => self.service.learn_languages().await,
+                (outcome, _) => return outcome,
+            }
+        }
+    }
+
+    /// Runs little work on this thread, and any other on the pool. No request is parsed twice for that.
+    async fn attempt(self: &Arc<Self>, body: Bytes, coding: Option<Coding>) -> Result<Reply, ApiError> {
+        if body.len() > SMALL_BODY_BYTES || coding.is_some() {
             let job = self.clone();
-            let on_pool = self.service.pool.run(bytes, move || {
+            let work = body.len().max(SMALL_BODY_BYTES) * if coding.is_some() { USUAL_COMPRESSION } else { 1 };
+            let on_pool = self.service.pool.run(work, move || {
                 let plain = coding.map(|coding| coding.decompress(&body, BodyBuffer::new(&job.service))).transpose()?;
-                job.finish(&job.plan(plain.unwrap_or(body))?, job.service.pool.threads())
+                let body = plain.unwrap_or(body);
+                let _lists = job.admit_lists(&body)?;
+                job.finish(&job.plan(body)?, job.service.pool.threads())
             });
             return on_pool.await;
         }
         let planned = self.plan(body)?;
-        if planned.with_dependent(|_, task| task.is_heavy) {
-            let job = self.clone();
-            self.service.pool.run(bytes, move || job.finish(&planned, job.service.pool.threads())).await
-        } else {
-            self.finish(&planned, Threads::Caller)
+        match planned.with_dependent(|_, task| task.work) {
+            ..=INLINE_WORK => self.finish(&planned, Threads::Caller),
+            work => {
+                let job = self.clone();
+                self.service.pool.run(work, move || job.finish(&planned, job.service.pool.threads())).await
+            }
         }
+    }
+
+    /// An item of two bytes takes sixteen once it is parsed, and its list grows by doubling.
+    fn admit_lists(&self, body: &[u8]) -> Result<Held, ApiError> {
+        let mut held = self.service.memory.hold();
+        if body.len() > 1 << 20 {
+            held.resize(
+                (32 * memchr::memchr_iter(b',', body).count()).min(4 * body.len()).min(self.service.memory.limit() / 4),
+            )?;
+        }
+        Ok(held)
     }
 
     fn plan(&self, body: Bytes) -> Result<Planned, ApiError> {
@@ -104,8 +141,8 @@ impl Job {
 
     fn finish(&self, planned: &Planned, threads: Threads) -> Result<Reply, ApiError> {
         let claim = self.service.answers.claim();
-        let call = self.call(threads, &claim);
-        let loaded = self.trace.entry.get().and_then(|entry| entry.ready()).ok_or_else(ApiError::bug)?;
+        let call = Call { work: planned.with_dependent(|_, task| task.work), ..self.call(threads, &claim) };
+        let loaded = self.trace.loaded.get().ok_or_else(ApiError::bug)?;
         let answer = without_panic(|| planned.with_dependent(|_, task| (task.run)(&call, loaded)))?;
         call.admit_answer(answer.json.len())?;
         let coding = self.accepted.filter(|_| answer.json.len() >= MIN_BYTES_TO_COMPRESS);
@@ -115,7 +152,7 @@ impl Job {
 
     fn call<'a>(&'a self, threads: Threads<'a>, answer: &'a Claim) -> Call<'a> {
         let Self { service, trace, client, cached_for, .. } = self;
-        Call { service, trace, threads, cached_for: *cached_for, client, answer }
+        Call { service, trace, threads, work: 0, cached_for: *cached_for, client, answer }
     }
 }
 
@@ -162,7 +199,10 @@ fn respond(route: Route, trace: &Trace, outcome: Result<Reply, ApiError>) -> Res
         response.headers_mut().insert(headers::CACHE, HeaderValue::from_static(cache));
     }
     if let Some(entry) = trace.entry.get() {
-        if let Some(ready) = entry.ready() {
+        if let Some(name) = trace.is_routed.get().and_then(|()| HeaderValue::try_from(&entry.definition.name).ok()) {
+            response.headers_mut().insert(headers::MODEL, name);
+        }
+        if let Some(ready) = trace.loaded.get() {
             let fingerprint = HeaderValue::from_maybe_shared(ready.fingerprint.clone());
             response.headers_mut().insert(headers::FINGERPRINT, fingerprint.expect("a fingerprint is hexadecimal"));
         }
@@ -182,7 +222,7 @@ mod tests {
 
     use super::*;
     use crate::config::{Config, Settings, Source};
-    use crate::server::http::encode::{self, INLINE_PADDING_BYTES};
+    use crate::server::http::encode;
     use crate::testing;
 
     fn one_thread() -> Arc<Service> {
@@ -190,7 +230,7 @@ mod tests {
         definitions.retain(|definition| definition.name == "bert-cased");
         let settings: Settings = toml::from_str("threads = 1").unwrap();
         let service = Service::new(&settings, Source::default(), definitions).unwrap();
-        service.registry.load(&NoHub);
+        service.load(&NoHub);
         service.into()
     }
 
@@ -209,7 +249,7 @@ mod tests {
         let busy = service.clone();
         tokio::spawn(async move { busy.pool.run(0, move || held.recv()).await });
         let long = ask(&service, encode::one, &long_text());
-        let padding = format!(r#""text": "a", "padding": "max_length", "max_length": {INLINE_PADDING_BYTES}"#);
+        let padding = format!(r#""text": "a", "padding": "max_length", "max_length": {INLINE_WORK}"#);
         let padded = ask(&service, encode::one, &padding);
         assert_eq!(ask(&service, encode::one, r#""text": "a""#).await.unwrap().status(), 200);
         assert!(!long.is_finished() && !padded.is_finished());
@@ -223,9 +263,9 @@ mod tests {
         static PARSED: AtomicUsize = AtomicUsize::new(0);
         let counting: Handler = |call, body| {
             PARSED.fetch_add(1, Ordering::Relaxed);
-            encode::one(call, body).inspect(|task| assert!(task.is_heavy))
+            encode::one(call, body).inspect(|task| assert!(task.work > INLINE_WORK))
         };
-        let padding = format!(r#""text": "a", "padding": "max_length", "max_length": {INLINE_PADDING_BYTES}"#);
+        let padding = format!(r#""text": "a", "padding": "max_length", "max_length": {INLINE_WORK}"#);
         assert_eq!(ask(&one_thread(), counting, &padding).await.unwrap().status(), 200);
         assert_eq!(PARSED.load(Ordering::Relaxed), 1);
     }
@@ -236,8 +276,8 @@ mod tests {
         for text in [r#""text": "a""#.to_owned(), long_text()] {
             let in_planning: Handler = |_, _| panic!("on purpose");
             let in_running: Handler = |call, _| {
-                call.model("bert-cased", None)?;
-                Ok(Task::new(false, |_, _| Scratch::with(|_| panic!("on purpose"))))
+                call.model(models::Wanted { name: Some("bert-cased"), ..Default::default() }, None)?;
+                Ok(Task::new(0, |_, _| Scratch::with(|_| panic!("on purpose"))))
             };
             for broken in [in_planning, in_running] {
                 assert_eq!(ask(&service, broken, &text).await.unwrap().status(), 500);

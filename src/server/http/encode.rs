@@ -2,16 +2,18 @@
 
 use std::slice;
 
-use tokend_core::engine::{EncodeOptions, EncodePlan, Padding};
+use tokend_core::engine::{EncodeOptions, EncodePlan, UNBOUNDED_EFFORT};
+use tokend_core::model::Padding;
 
 use super::call::{Call, Task};
 use super::error::ApiError;
-use super::wire::{self, BatchInput, EncodeRequest, Item, Options};
+use super::models::Wanted;
+use super::wire::{self, BatchInput, EncodeRequest, Item, Options, Text};
 use crate::server::cache::{Answer, Request};
 use crate::server::registry::LoadedModel;
 
-/// More padding than this is too much work for a thread that serves sockets.
-pub const INLINE_PADDING_BYTES: usize = 256 << 10;
+/// No model reads more at once.
+const MAX_PADDED_TOKENS: usize = 1 << 20;
 
 pub fn one<'a>(call: &Call, body: &'a [u8]) -> Result<Task<'a>, ApiError> {
     let EncodeRequest::<Item> { input: item, options } = wire::parse_body(body)?;
@@ -21,7 +23,7 @@ pub fn one<'a>(call: &Call, body: &'a [u8]) -> Result<Task<'a>, ApiError> {
     // A template may write the date, so its prompt is never cached.
     let is_cached = plan.sample.is_none() && !has_messages;
     let chat_options = options.has_chat_options().then(|| Box::new(options));
-    Ok(Task::new(has_messages || is_heavy(loaded, &plan, 1, body.len()), move |call, loaded| {
+    Ok(Task::new(work(loaded, &plan, body.len(), 1, body.len(), has_messages), move |call, loaded| {
         let encode = || {
             let (sink, limit) = (call.sink(loaded, false), call.limits().text_bytes);
             let chat = chat_options.as_deref().map_or(Ok(Default::default()), Options::chat)?;
@@ -40,7 +42,7 @@ pub fn many<'a>(call: &Call, body: &'a [u8]) -> Result<Task<'a>, ApiError> {
     let longest = texts.iter().map(|text| text.get().len()).max().unwrap_or(0);
     let may_render =
         !loaded.model.chat_templates.sources.is_empty() && texts.iter().any(|it| it.get().starts_with('{'));
-    Ok(Task::new(may_render || is_heavy(loaded, &plan, texts.len(), longest), move |call, loaded| {
+    Ok(Task::new(work(loaded, &plan, body.len(), texts.len(), longest, may_render), move |call, loaded| {
         let (sink, limit, chat) = (call.sink(loaded, true), call.limits().text_bytes, options.chat()?);
         let output =
             call.driver(loaded).encode(&plan, &texts, |raw| Item::parse(raw)?.into_input(&chat, limit), &sink)?;
@@ -49,11 +51,20 @@ pub fn many<'a>(call: &Call, body: &'a [u8]) -> Result<Task<'a>, ApiError> {
 }
 
 pub fn plan<'s>(call: &Call<'s>, request: &Options) -> Result<(&'s LoadedModel, EncodePlan), ApiError> {
-    let loaded = call.model(&request.model, request.fingerprint.as_deref())?;
-    if request.padding == Some(Padding::MaxLength) && request.max_length.is_none() {
-        return Err(ApiError::invalid_request("padding to `max_length` needs `max_length`"));
+    let loaded =
+        call.model(wanted(&request.model, &request.lang, &request.target_lang), request.fingerprint.as_deref())?;
+    let defaults = &loaded.model.defaults;
+    let max_length = request.max_length.map(|length| length.0).or(defaults.max_length);
+    match (request.padding.or(defaults.padding), max_length) {
+        (Some(Padding::MaxLength), None) => {
+            return Err(ApiError::invalid_request("padding to `max_length` needs `max_length`"));
+        }
+        (Some(Padding::MaxLength), Some(length)) if length > MAX_PADDED_TOKENS => {
+            return Err(ApiError::padding_too_long(MAX_PADDED_TOKENS));
+        }
+        _ => {}
     }
-    if request.stride.is_some() && request.max_length.is_none() {
+    if request.stride.is_some() && max_length.is_none() {
         return Err(ApiError::invalid_request("`stride` needs `max_length`"));
     }
     let options = EncodeOptions {
@@ -64,7 +75,7 @@ pub fn plan<'s>(call: &Call<'s>, request: &Options) -> Result<(&'s LoadedModel, 
         offset_unit: request.offset_unit,
         add_special_tokens: request.add_special_tokens,
         parse_special_tokens: request.parse_special_tokens,
-        max_length: request.max_length.map(|length| length.0),
+        max_length,
         truncation: request.truncation,
         truncation_side: request.truncation_side,
         stride: request.stride.map(|stride| stride.0),
@@ -75,7 +86,21 @@ pub fn plan<'s>(call: &Call<'s>, request: &Options) -> Result<(&'s LoadedModel, 
     Ok((loaded, EncodePlan::new(&loaded.model, &options)?))
 }
 
-fn is_heavy(loaded: &LoadedModel, plan: &EncodePlan, items: usize, longest: usize) -> bool {
-    let cost = plan.cost(&loaded.model, items, longest);
-    cost.is_slow || loaded.writer.padding_bytes(plan, cost.padding_tokens, cost.entities) > INLINE_PADDING_BYTES
+pub fn wanted<'a>(name: &'a Option<Text>, lang: &'a Option<Text>, target_lang: &'a Option<Text>) -> Wanted<'a> {
+    Wanted { name: name.as_deref(), lang: lang.as_deref(), target_lang: target_lang.as_deref() }
+}
+
+/// That of a body of `bytes` with this many `items`, of which none has more than `longest`. A chat
+/// template may loop.
+pub fn work(
+    loaded: &LoadedModel,
+    plan: &EncodePlan,
+    bytes: usize,
+    items: usize,
+    longest: usize,
+    renders: bool,
+) -> usize {
+    let filler = plan.filler(&loaded.model, items, longest);
+    let effort = if renders { UNBOUNDED_EFFORT } else { plan.effort(&loaded.model) };
+    bytes.saturating_mul(effort).saturating_add(loaded.writer.padding_bytes(plan, filler.tokens, filler.entities) / 4)
 }

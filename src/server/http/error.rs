@@ -12,10 +12,12 @@ use utoipa::ToSchema;
 
 use super::dialect::{self, Dialect};
 use super::{error_codes, headers};
-use crate::server::budget::Busy;
+use crate::server::memory::Refusal;
 
 /// A message may quote the request, which may be huge.
 const MAX_MESSAGE_BYTES: usize = 1000;
+
+pub const UNLOADED: &str = "unloaded";
 
 /// An extension of a response, for the log line. The message may quote the request, so it is not logged.
 #[derive(Clone)]
@@ -61,6 +63,11 @@ impl ApiError {
         Self::new(StatusCode::UNAUTHORIZED, "unauthorized", message)
     }
 
+    pub fn forbidden_origin() -> Self {
+        let message = "pages of this origin may not call this server; add it to the server's `cors_origins`";
+        Self::new(StatusCode::FORBIDDEN, "forbidden_origin", message)
+    }
+
     pub fn admin_is_off() -> Self {
         let message = "the admin route is off; give the server TOKEND_ADMIN_KEY or `admin_key_file`";
         Self::new(StatusCode::NOT_FOUND, "admin_off", message)
@@ -84,6 +91,25 @@ impl ApiError {
             "unknown_model",
             format!("no model is called {name:?}{hint}; the models are {known:?}"),
         )
+    }
+
+    pub fn unknown_pair(source: &str, target: &str, pivot: Option<String>) -> Self {
+        let advice = pivot.map_or("/v1/languages lists the pairs".into(), |via| format!("translate by way of {via:?}"));
+        Self::new(
+            StatusCode::NOT_FOUND,
+            "unknown_model",
+            format!("no model translates {source:?} into {target:?}; {advice}"),
+        )
+    }
+
+    /// No client gets this error: the request is planned again once the model is loaded.
+    pub fn unloaded() -> Self {
+        Self { code: UNLOADED, ..Self::loading() }
+    }
+
+    pub fn padding_too_long(limit: usize) -> Self {
+        let message = format!("an encoding is padded to at most {limit} tokens; give a smaller `max_length`");
+        Self::new(StatusCode::PAYLOAD_TOO_LARGE, "answer_too_large", message)
     }
 
     pub fn too_slow() -> Self {
@@ -199,9 +225,20 @@ impl From<document::Error> for ApiError {
     }
 }
 
-impl From<Busy> for ApiError {
-    fn from(_: Busy) -> Self {
-        Self::new(StatusCode::SERVICE_UNAVAILABLE, "busy", "the server has all the work it can hold; try again shortly")
+impl From<Refusal> for ApiError {
+    fn from(refusal: Refusal) -> Self {
+        match refusal {
+            Refusal::Busy => Self::new(
+                StatusCode::SERVICE_UNAVAILABLE,
+                "busy",
+                "the server has all the work it can hold; try again shortly",
+            ),
+            Refusal::TooLarge { needed, limit } => {
+                let cause =
+                    format!("this would take {needed} bytes of memory, and all requests have {limit}; split it");
+                Self::too_large("answer_too_large", cause, "max_memory_bytes")
+            }
+        }
     }
 }
 
@@ -217,6 +254,7 @@ impl IntoResponse for ApiError {
         response.extensions_mut().insert(ErrorCode(self.code));
         let advice = match self.status {
             StatusCode::UNAUTHORIZED => Some((header::WWW_AUTHENTICATE, "Bearer")),
+            StatusCode::UNSUPPORTED_MEDIA_TYPE => Some((header::ACCEPT_ENCODING, "zstd, gzip")),
             StatusCode::REQUEST_TIMEOUT => Some((header::CONNECTION, "close")),
             StatusCode::SERVICE_UNAVAILABLE | StatusCode::TOO_MANY_REQUESTS => Some((header::RETRY_AFTER, "1")),
             _ => None,

@@ -6,6 +6,7 @@ use axum::response::Response;
 use bytes::Bytes;
 
 pub const FINGERPRINT: HeaderName = HeaderName::from_static("x-model-fingerprint");
+pub const MODEL: HeaderName = HeaderName::from_static("x-model");
 pub const CACHE: HeaderName = HeaderName::from_static("x-cache");
 pub const REQUEST_ID: HeaderName = HeaderName::from_static("x-request-id");
 

@@ -1,8 +1,9 @@
 //! Accepts connections until told to stop. When there is no room for another, the one that has been
-//! idle for longest goes, so that idle clients cannot lock out the rest.
+//! idle or has trickled for longest goes, so that such clients cannot lock out the rest.
 
 use std::io;
 use std::pin::pin;
+use std::sync::Arc;
 use std::time::Duration;
 
 use axum::Router;
@@ -12,7 +13,7 @@ use tokio::net::{TcpListener, TcpStream};
 use tokio::time;
 
 use super::connection::Connection;
-use crate::config::Limits;
+use crate::server::Service;
 
 /// A connection that has been quiet for less than this may have a request on the wire.
 const SAFELY_IDLE: Duration = Duration::from_millis(250);
@@ -30,8 +31,8 @@ pub async fn bind(address: &str) -> io::Result<TcpListener> {
 }
 
 /// After `stop` it accepts nothing more, and returns once every request that it took is answered.
-pub async fn serve(listener: TcpListener, router: Router, limits: Limits, stop: impl Future<Output = ()>) {
-    let (mut clients, mut stop) = (Clients { open: Vec::new(), router, limits }, pin!(stop));
+pub async fn serve(listener: TcpListener, router: Router, service: Arc<Service>, stop: impl Future<Output = ()>) {
+    let (mut clients, mut stop) = (Clients { open: Vec::new(), router, service }, pin!(stop));
     loop {
         tokio::select! {
             accepted = listener.accept() => clients.take(accepted.map(|(stream, _)| stream)).await,
@@ -50,17 +51,17 @@ struct Clients {
     /// Closed connections linger here until the room is needed.
     open: Vec<Connection>,
     router: Router,
-    limits: Limits,
+    service: Arc<Service>,
 }
 
 impl Clients {
     async fn take(&mut self, accepted: io::Result<TcpStream>) {
         match accepted {
             Ok(stream) => {
-                while self.open.len() >= self.limits.connections {
+                while self.open.len() >= self.service.limits.connections {
                     self.make_room().await;
                 }
-                self.open.push(Connection::serve(stream, self.router.clone(), &self.limits));
+                self.open.push(Connection::serve(stream, self.router.clone(), &self.service));
             }
             Err(error) if matches!(Errno::from_io_error(&error), Some(Errno::MFILE | Errno::NFILE)) => {
                 self.make_room().await;
@@ -70,15 +71,17 @@ impl Clients {
         }
     }
 
-    /// Forgets the closed connections, or else closes the idlest, or else waits a moment.
+    /// Forgets the closed connections, or else closes the idlest or the slowest, or else waits a moment.
     async fn make_room(&mut self) {
         let before = self.open.len();
         self.open.retain(Connection::is_open);
         if self.open.len() < before {
             return;
         }
-        let idlest = self.open.iter().map(Connection::idle_for).zip(0..).max();
-        match idlest.filter(|&(idle, _)| idle >= SAFELY_IDLE) {
+        let longest = |time: fn(&Connection) -> Duration| {
+            self.open.iter().map(time).zip(0..).max().filter(|&(it, _)| it >= SAFELY_IDLE)
+        };
+        match longest(Connection::idle_for).or_else(|| longest(Connection::behind_by)) {
             Some((_, index)) => self.open.swap_remove(index).close().await,
             None => time::sleep(POLL_INTERVAL).await,
         }

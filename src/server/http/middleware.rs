@@ -31,20 +31,33 @@ pub async fn receive(State(service): State<Arc<Service>>, request: Request, next
     // The route's pattern is logged, never the path, which is the client's text.
     let route = request.extensions().get::<MatchedPath>().cloned();
     let route = route.as_ref().map_or("", MatchedPath::as_str);
-    let mut response = match authorize(&service, route, request.headers()) {
-        Ok(()) => next.run(request).await,
-        Err(error) => {
-            service.metrics.record_failure(route, "", error.status.as_str(), started.elapsed());
-            body::discard(&service, request.into_body());
-            error.in_dialect(Dialect::of_route(route)).into_response()
-        }
-    };
+    let mut response =
+        match check_origin(&service, &request).and_then(|()| authorize(&service, route, request.headers())) {
+            Ok(()) => next.run(request).await,
+            Err(error) => {
+                service.metrics.record_failure(route, "", error.status.as_str(), started.elapsed());
+                body::discard(&service, request.into_body());
+                error.in_dialect(Dialect::of_route(route)).into_response()
+            }
+        };
     log(&id, route, &response, started);
     response.headers_mut().insert(headers::REQUEST_ID, id);
     if service.is_stopping() {
         response.headers_mut().insert(header::CONNECTION, HeaderValue::from_static("close"));
     }
     response
+}
+
+/// A browser sends a plain POST from any page without asking first, and only hides the answer.
+fn check_origin(service: &Service, request: &Request) -> Result<(), ApiError> {
+    let headers = request.headers();
+    let Some(origin) = headers.get(header::ORIGIN).filter(|_| !request.method().is_safe()) else { return Ok(()) };
+    let origin = origin.to_str().unwrap_or_default();
+    let is_listed = service.origins.iter().any(|listed| listed.is_any() || listed.as_str() == origin);
+    // A proxy may have changed `Host`, but only a secure page says where it is.
+    let is_own = headers.get("sec-fetch-site").is_some_and(|site| site == "same-origin")
+        || origin.split_once("://").zip(headers.get(header::HOST)).is_some_and(|((_, name), host)| host == name);
+    if is_listed || is_own { Ok(()) } else { Err(ApiError::forbidden_origin()) }
 }
 
 fn authorize(service: &Service, route: &str, headers: &HeaderMap) -> Result<(), ApiError> {

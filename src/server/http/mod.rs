@@ -44,8 +44,7 @@ use crate::server::metrics::Route;
 use call::Handler;
 use error::ApiError;
 
-/// Pages from `origins` may call the API.
-pub fn router(service: Arc<Service>, origins: &[Origin]) -> Router {
+pub fn router(service: Arc<Service>) -> Router {
     let handlers: [(Route, Handler); 11] = [
         (Route::Encode, encode::one),
         (Route::BatchEncode, encode::many),
@@ -75,6 +74,7 @@ pub fn router(service: Arc<Service>, origins: &[Origin]) -> Router {
         .route("/v1/models", get(models::list))
         .route("/v1/models/{name}", get(models::one))
         .route("/v1/models/{name}/vocab", get(models::vocabulary))
+        .route("/v1/languages", get(models::languages))
         .route("/v1/admin/reload", post(admin::reload))
         .route("/info", get(foreign::tei::info))
         .route("/tokenizer_info", get(foreign::vllm::tokenizer_info))
@@ -90,8 +90,8 @@ pub fn router(service: Arc<Service>, origins: &[Origin]) -> Router {
             from_fn_with_state(service.clone(), middleware::receive),
             CatchPanicLayer::custom(|_| ApiError::bug().into_response()),
         ))
-        .with_state(service);
-    if origins.is_empty() { router } else { router.layer(cors(origins)) }
+        .with_state(service.clone());
+    if service.origins.is_empty() { router } else { router.layer(cors(&service.origins)) }
 }
 
 fn cors(origins: &[Origin]) -> CorsLayer {
@@ -100,6 +100,12 @@ fn cors(origins: &[Origin]) -> CorsLayer {
         .allow_origin(if origins.iter().any(Origin::is_any) { AllowOrigin::any() } else { AllowOrigin::list(listed) })
         .allow_methods([Method::GET, Method::POST])
         .allow_headers(AllowHeaders::mirror_request())
-        .expose_headers([headers::FINGERPRINT, headers::CACHE, headers::REQUEST_ID, header::RETRY_AFTER])
+        .expose_headers([
+            headers::FINGERPRINT,
+            headers::MODEL,
+            headers::CACHE,
+            headers::REQUEST_ID,
+            header::RETRY_AFTER,
+        ])
         .max_age(Duration::from_secs(3600))
 }

@@ -1,4 +1,4 @@
-//! `GET /v1/models`, `/v1/models/NAME` and `/v1/models/NAME/vocab`.
+//! `GET /v1/models`, `/v1/models/NAME`, `/v1/models/NAME/vocab` and `/v1/languages`.
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
@@ -12,12 +12,26 @@ use tokend_core::algorithms::Vocabulary;
 use tokend_core::model::{Field, Model, Role, TokenizeError};
 use utoipa::ToSchema;
 
-use super::error::ApiError;
+use super::error::{ApiError, UNLOADED};
 use super::{headers, schemas};
 use crate::server::Service;
-use crate::server::registry::{Entry, LoadedModel};
+use crate::server::registry::{self, Entry, LoadedModel, Pair};
 
 type Name = Result<Path<String>, PathRejection>;
+
+/// What a request says of its model.
+#[derive(Clone, Copy, Default)]
+pub struct Wanted<'a> {
+    pub name: Option<&'a str>,
+    pub lang: Option<&'a str>,
+    pub target_lang: Option<&'a str>,
+}
+
+#[derive(Serialize, ToSchema)]
+#[schema(as = LanguagePairs)]
+pub struct Pairs {
+    pairs: Vec<Pair>,
+}
 
 #[derive(Serialize, ToSchema)]
 pub struct Models<'a> {
@@ -32,6 +46,14 @@ pub struct Description<'a> {
     #[serde(skip_serializing_if = "Option::is_none")]
     description: Option<&'a str>,
     optional: bool,
+    /// Its further names.
+    #[serde(skip_serializing_if = "<[_]>::is_empty")]
+    #[schema(required = false)]
+    aliases: &'a [String],
+    /// The languages that it translates from, if it says.
+    source: Vec<String>,
+    /// Those that it translates into.
+    target: Vec<String>,
     #[serde(flatten)]
     state: ModelState<'a>,
     /// Why the last reload left this version in place.
@@ -42,6 +64,8 @@ pub struct Description<'a> {
 #[derive(Serialize, ToSchema)]
 #[serde(tag = "state", rename_all = "snake_case")]
 enum ModelState<'a> {
+    /// It is lazy, and loads when it is asked for.
+    Unloaded,
     Loading,
     Ready {
         fingerprint: String,
@@ -70,49 +94,89 @@ struct SpecialToken<'a> {
 
 pub async fn list(State(service): State<Arc<Service>>) -> Response {
     let models = service.registry.models();
-    Json(Models { models: models.entries().map(describe).collect() }).into_response()
+    let states: Vec<_> = models.entries().map(|entry| (entry, entry.state())).collect();
+    Json(Models { models: states.iter().map(|(entry, state)| describe(entry, state)).collect() }).into_response()
 }
 
 pub async fn one(State(service): State<Arc<Service>>, name: Name) -> Result<Response, ApiError> {
-    Ok(Json(describe(&*named(&service, name)?)).into_response())
+    let entry = named(&service, name)?;
+    Ok(Json(describe(&entry, &entry.state())).into_response())
 }
 
 pub async fn vocabulary(State(service): State<Arc<Service>>, name: Name) -> Result<Response, ApiError> {
-    let entry = named(&service, name)?;
-    let ready = ready(&entry)?;
+    let ready = loaded(&service, &named(&service, name)?).await?;
     ready.model.source.vocabulary().ok_or(TokenizeError::NoVocabulary)?;
     let (json, claim) = (ready.writer.vocabulary(), service.answers.claim());
     claim.grow_to(json.len())?;
     Ok(headers::json_response(claim.attach(json.into())))
 }
 
-pub fn find(service: &Service, name: &str) -> Result<Arc<Entry>, ApiError> {
-    let models = service.registry.models();
-    let names = || models.entries().map(|entry| entry.definition.name.as_str());
-    models.get(name).cloned().ok_or_else(|| ApiError::unknown_model(name, names()))
+pub async fn languages(State(service): State<Arc<Service>>) -> Result<Response, ApiError> {
+    service.learn_languages().await;
+    // A hundred languages make ten thousand pairs.
+    let list = move || Json(Pairs { pairs: service.registry.models().pairs() }).into_response();
+    tokio::task::spawn_blocking(list).await.map_err(|_| ApiError::bug())
 }
 
-pub fn ready(entry: &Entry) -> Result<&LoadedModel, ApiError> {
-    entry.outcome().ok_or_else(ApiError::loading)?.map_err(ApiError::model_failed)
+/// A pair that no model is known to have may be one of a lazy model that has yet to tell its languages.
+pub fn find(service: &Service, wanted: Wanted) -> Result<Arc<Entry>, ApiError> {
+    let models = service.registry.models();
+    let names = || models.entries().map(|entry| entry.definition.name.as_str());
+    match wanted {
+        Wanted { name: Some(name), .. } => {
+            models.get(name).cloned().ok_or_else(|| ApiError::unknown_model(name, names()))
+        }
+        Wanted { lang: Some(source), target_lang: Some(target), .. } => {
+            models.for_pair(source, target).cloned().ok_or_else(|| match service.registry.is_ready() {
+                false => ApiError::loading(),
+                true if models.entries().any(|entry| entry.is_lazy && entry.hides_languages()) => ApiError::unloaded(),
+                true => ApiError::unknown_pair(source, target, models.pivot(source, target)),
+            })
+        }
+        _ => Err(ApiError::invalid_request("missing field `model`; give it, or else both `lang` and `target_lang`")),
+    }
+}
+
+pub fn ready(entry: &Entry) -> Result<Arc<LoadedModel>, ApiError> {
+    entry.mark_used();
+    entry.ready().ok_or_else(|| match entry.error() {
+        Some(error) => ApiError::model_failed(&error),
+        None if entry.is_lazy => ApiError::unloaded(),
+        None => ApiError::loading(),
+    })
+}
+
+/// As [`ready`], but it waits for a lazy model.
+pub async fn loaded(service: &Arc<Service>, entry: &Arc<Entry>) -> Result<Arc<LoadedModel>, ApiError> {
+    match ready(entry) {
+        Err(error) if error.code == UNLOADED => {
+            service.load_on_demand(entry).await.map_err(|it| ApiError::model_failed(&it))
+        }
+        outcome => outcome,
+    }
 }
 
 fn named(service: &Service, name: Name) -> Result<Arc<Entry>, ApiError> {
     let Path(name) = name.map_err(|rejection| ApiError::invalid_request(rejection.body_text()))?;
-    find(service, &name)
+    find(service, Wanted { name: Some(&name), ..Wanted::default() })
 }
 
-fn describe(entry: &Entry) -> Description<'_> {
-    let definition = &entry.definition;
+fn describe<'a>(entry: &'a Entry, state: &'a registry::State) -> Description<'a> {
+    let (definition, coverage) = (&entry.definition, entry.coverage());
     Description {
         name: &definition.name,
         kind: definition.kind(),
         description: definition.description.as_deref(),
         optional: definition.optional,
-        reload_error: entry.reload_error.as_ref().map(ToString::to_string),
-        state: match entry.outcome() {
-            None => ModelState::Loading,
-            Some(Ok(ready)) => describe_ready(&ready.model),
-            Some(Err(error)) => ModelState::Failed { error: error.to_string() },
+        aliases: &definition.aliases,
+        source: coverage.source.names.clone(),
+        target: coverage.target.names.clone(),
+        reload_error: entry.reload_error().as_ref().map(ToString::to_string),
+        state: match state {
+            registry::State::Unloaded => ModelState::Unloaded,
+            registry::State::Loading => ModelState::Loading,
+            registry::State::Ready(ready) => describe_ready(&ready.model),
+            registry::State::Failed(error) => ModelState::Failed { error: error.to_string() },
         },
     }
 }

@@ -31,6 +31,8 @@ pub async fn foreign_health(service: State<Arc<Service>>) -> Result<Response, Ap
     Ok(health().await)
 }
 
-pub async fn metrics(State(service): State<Arc<Service>>) -> Response {
-    ([(header::CONTENT_TYPE, prometheus::TEXT_FORMAT)], service.render_metrics()).into_response()
+pub async fn metrics(State(service): State<Arc<Service>>) -> Result<Response, ApiError> {
+    // With hundreds of models it takes too long for a thread that serves sockets.
+    let page = tokio::task::spawn_blocking(move || service.render_metrics()).await.map_err(|_| ApiError::bug())?;
+    Ok(([(header::CONTENT_TYPE, prometheus::TEXT_FORMAT)], page).into_response())
 }

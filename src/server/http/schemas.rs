@@ -28,7 +28,7 @@ macro_rules! one_of {
 one_of!(Field: model::Field::ALL, "A column of an encoding.");
 one_of!(Role: model::Role::ALL, "What a special token is for.");
 one_of!(Side: model::Side::ALL, "Which text of a translation model is meant: the one that goes in, or the one that comes out.");
-one_of!(Padding: engine::Padding::ALL, "The length that encodings are padded to.");
+one_of!(Padding: model::Padding::ALL, "The length that encodings are padded to.");
 one_of!(Truncation: model::Strategy::ALL, "Which of a text and its pair is cut.");
 one_of!(Direction: model::Direction::ALL, "An end of an encoding.");
 one_of!(DecodeField: engine::DecodeField::ALL, "What a decoded text comes with.");
@@ -66,6 +66,14 @@ pub struct Sample {
     seed: Option<u64>,
     /// The place of the first text in its corpus.
     first_index: Option<u64>,
+}
+
+#[derive(ToSchema)]
+#[serde(deny_unknown_fields)]
+pub struct GlossaryEntry {
+    /// It matches whole words, as it is written.
+    source: String,
+    target: String,
 }
 
 /// All of a document that its model does not see.
@@ -111,6 +119,8 @@ struct Slot {
     /// The segment as it was written, which comes back if the model copies what it has `seen`.
     source: Option<Part>,
     seen: Option<String>,
+    /// Its bytes in `sent`.
+    sent: Option<Vec<u32>>,
     protected: Option<Vec<ProtectedSpan>>,
     tags: Option<Vec<InlineTag>>,
     /// With alignment: the number of its tokens.

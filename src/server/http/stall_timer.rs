@@ -7,7 +7,7 @@ use std::time::Duration;
 use tokio::time::{self, Instant, Sleep};
 
 /// The slowest transfer that is kept open. Any real link is faster.
-const MIN_BYTES_PER_SECOND: f64 = 16_384.0;
+pub const MIN_BYTES_PER_SECOND: f64 = 16_384.0;
 
 /// The time left to a transfer. It starts at `max_stall`, and each byte moved adds a little, up to `max_stall` again.
 pub struct StallTimer {
@@ -32,9 +32,11 @@ impl StallTimer {
         deadline.as_mut().poll(cx).map(|()| Err(TooSlow))
     }
 
-    pub fn record_progress(&mut self, bytes: usize) {
+    /// The transfer must keep up `bytes_per_second`, if that is more than any must.
+    pub fn record_progress(&mut self, bytes: usize, bytes_per_second: f64) {
         if let Some(deadline) = &mut self.deadline {
-            let extended = deadline.deadline() + Duration::from_secs_f64(bytes as f64 / MIN_BYTES_PER_SECOND);
+            let extended = deadline.deadline()
+                + Duration::from_secs_f64(bytes as f64 / bytes_per_second.max(MIN_BYTES_PER_SECOND));
             deadline.as_mut().reset(extended.min(Instant::now() + self.max_stall));
         }
     }

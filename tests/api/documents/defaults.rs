@@ -108,8 +108,8 @@ fn width_ligatures_and_joiners_are_left_to_the_model() {
 #[test]
 fn a_script_that_the_model_lacks_is_hidden_whole_and_a_rare_character_alone() {
     let server = Server::with(&[SMALL]);
-    // What is hidden whole makes no segment.
-    hides(&server, SMALL, "שלום, עולם! 你好，世界。再见。\nЗдесь был он.", &[]);
+    let sentences = ["שלום, עולם!", "你好，世界。", "再见。", "Здесь был он."];
+    hides(&server, SMALL, "שלום, עולם! 你好，世界。再见。\nЗдесь был он.", &sentences);
     hides(&server, SMALL, "He said Здесь, он был and left.", &["Здесь, он был"]);
     hides(&server, SMALL, "孩子们在鑫河边玩。", &["鑫"]);
 }

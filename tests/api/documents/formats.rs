@@ -45,7 +45,7 @@ fn html_blocks_end_sentences_and_entities_are_text() {
 
 #[test]
 fn html_leaves_code_and_marked_elements_alone() {
-    let kept = "<script>a<b>c</script><style>p{}</style><pre>a <b>b</b></pre><p translate=no>Keep<div class='a notranslate'>it</div>";
+    let kept = "<script/>a</script><script>a<b>c</script><style>p{}</style><pre>a <b>b</b></pre><p translate=no>Keep<div class='a notranslate'>it</div>";
     translates(
         &Server::with(&[MODEL]),
         with(
@@ -143,6 +143,14 @@ fn a_markdown_link_that_is_its_own_label_keeps_its_target() {
 }
 
 #[test]
+fn markdown_as_site_generators_extend_it_keeps_its_syntax() {
+    let text = "---\n---\n::: tip Keep\nPay $5 for it or 9$.\n:::\n\n---\n\nSee [`a`].\n\n[`a`]: /a";
+    let segments = [["Pay $5 for it or 9$.", "Zahl."], ["See XYZ101 XYZ102 XYZ103.", "XYZ101 Das XYZ102 XYZ103."]];
+    let wanted = "---\n---\n::: tip Keep\nZahl.\n:::\n\n---\n\n[Das `a`][`a`].\n\n[`a`]: /a";
+    translates(&Server::with(&[MODEL]), of("markdown", text), &segments, wanted);
+}
+
+#[test]
 fn each_branch_of_an_icu_message_is_a_whole_sentence() {
     let server = Server::with(&[MODEL]);
     translates(
@@ -150,6 +158,12 @@ fn each_branch_of_an_icu_message_is_a_whole_sentence() {
         of("icu", "You have {n, plural, one {# new message} other {# new messages}}."),
         &[["You have XYZ101 new message.", "Il y a XYZ101 {l'un}."], ["You have XYZ101 new messages.", "# d'XYZ101"]],
         "{n, plural, one {Il y a # '{'l'un'}'.} other {'#' d''#}}",
+    );
+    translates(
+        &server,
+        of("icu", "Hi. {a} came."),
+        &[["Hi.", "他说'好'"], ["XYZ101 came.", "XYZ101来了。"]],
+        "他说'好''{a}来了。",
     );
     translates(
         &server,
@@ -192,6 +206,7 @@ fn hard_wrapped_lines_are_joined_and_a_list_is_not() {
     let count = |text: &str, join_lines: Value| inputs(&server, json!({"text": text, "join_lines": join_lines})).len();
     assert_eq!([count(mail, false.into()), count(list, Value::Null), count(list, true.into())], [2, 4, 1]);
     assert_eq!(count(&format!("> {}", mail.replace('\n', "\r\n> ")), Value::Null), 1);
+    assert_eq!(count(&mail.replace("\nbefore", " of\nJohn before"), Value::Null), 1);
     assert_eq!(count(&mail.replace("before", "- before"), Value::Null), 2);
 }
 
@@ -223,6 +238,7 @@ fn a_document_that_breaks_its_format_or_a_limit_is_refused() {
         ("xml", "<a>", "never closed"),
         ("xml", "R&D; a & b", "XML"),
         ("xml", "<a b=c/>", "XML"),
+        ("xml", "<a b='c&d'/>", "bare"),
         ("icu", "{n, plural, one {a}}", "`other`"),
         ("icu", "{{name}}", "starts no argument"),
         ("srt", "Hello", "no cue"),

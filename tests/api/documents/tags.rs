@@ -47,6 +47,7 @@ fn tags_that_the_model_dropped_repeated_or_crossed_are_repaired_and_listed() {
     let layout = layout(&server, of("html", "A <b>big</b> and <i>red</i> car"));
     for (hypothesis, wanted, lost) in [
         ("a XYZ103 b XYZ104 c XYZ101 d XYZ102 e", "a <i>b</i> c <b>d</b> e", json!([])),
+        ("a XYZ101 b XYZ102 XYZ103 c XYZ104 d", "a <b>b</b> <i>c</i> d", json!([])),
         ("a XYZ101 b c XYZ103 d XYZ104 e", "a <b>b</b> c <i>d</i> e", json!([["</b>", 0]])),
         ("a XYZ101 b XYZ102 c XYZ101 XYZ103 d XYZ104", "a <b>b</b> c <i>d</i>", json!([["<b>", 2]])),
         ("a XYZ101 b XYZ103 c XYZ102 d XYZ104", "a <b>b c</b> <i>d</i>", json!([["<i>", 1], ["</i>", 1]])),

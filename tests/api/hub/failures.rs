@@ -8,7 +8,7 @@ use walkdir::WalkDir;
 
 use super::{FILE, NOWHERE, encode, fails, output};
 use crate::mock_hub::{MockHub, VOCAB, folder_for, response};
-use crate::server::Folder;
+use crate::server::{Folder, Server, eventually};
 
 fn stored_files(folder: &Folder) -> usize {
     WalkDir::new(folder.path().join("hf")).into_iter().flatten().filter(|entry| entry.file_type().is_file()).count()
@@ -47,6 +47,30 @@ fn a_busy_hub_and_a_broken_connection_are_tried_again() {
         assert_eq!(fs::read_to_string(folder.path().join("hf/tokend/org/repo/main/vocab.txt")).unwrap(), VOCAB);
         assert_eq!((hub.requests().len(), stored_files(&folder)), (2, 1));
     }
+}
+
+#[test]
+fn an_optional_model_blocks_no_pull_and_the_server_tries_it_again_by_itself() {
+    let missing = response("404 Not Found", "");
+    let hub = MockHub::answering(&[missing.clone(), missing.clone(), missing, response("200 OK", VOCAB)]);
+    let folder = Folder::new();
+    folder.write("models/m.toml", format!("optional = true\nkind = 'bert'\nvocab = '{FILE}'"));
+    let pulled = hub.command(&folder, "pull").output().unwrap();
+    assert!(pulled.status.success() && pulled.stderr.starts_with(b"warning: optional model `m`"));
+    let server = Server::ready(&mut hub.command(&folder, "serve"));
+    eventually("it loads", || server.get("/v1/models/m").ok()["state"] == "ready");
+    assert_eq!(hub.requests().len(), 4);
+}
+
+#[test]
+fn a_new_version_whose_download_failed_takes_over_once_it_comes() {
+    let hub = MockHub::answering(&[response("404 Not Found", ""), response("200 OK", VOCAB)]);
+    let folder = Folder::new();
+    let mut server = Server::ready(&mut hub.command(folder.write("models/m.toml", "kind = 'moses'"), "serve"));
+    folder.write("models/m.toml", format!("kind = 'bert'\nvocab = '{FILE}'"));
+    server.signal(rustix::process::Signal::HUP);
+    assert_eq!(server.wait_for("reloaded")["failed"], 1);
+    eventually("it takes over", || server.get("/v1/models/m").ok()["kind"] == "bert");
 }
 
 #[test]

@@ -14,7 +14,7 @@ pub use lookahead::{Lookahead, NewWords};
 use crate::text::Padded;
 use store::{Key, MAX_WORD_BYTES, Slot, Store};
 
-const RUN: usize = 48;
+const RUN: usize = 96;
 
 /// Tells one loaded model's records from every other's, a reloaded one's included.
 #[derive(Clone, Copy, PartialEq)]

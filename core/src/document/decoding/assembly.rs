@@ -64,7 +64,10 @@ pub fn assemble<'l>(
         // Until a segment differs, nothing tells which of the two forms the document will have.
         Some(_) if translated.len() < layout.segments.len() || translated.iter().any(|it| it.is_unfinished) => {}
         Some(sent) => {
-            (writer.text, writer.spans) = (sent.into(), vec![Some(Span::new(0, sent.len())); translated.len()])
+            (writer.text, writer.spans) = (
+                sent.into(),
+                layout.segments.iter().map(|it| it.sent.filter(|it| sent.get(it.range()).is_some())).collect(),
+            )
         }
         None => drop(writer.document()),
     }

@@ -11,7 +11,9 @@ use crate::document::error::Error;
 use crate::document::layout::Layout;
 use crate::document::probe::Probe;
 use crate::document::spacing::Spacing;
-use crate::engine::{Counts, DecodePlan, Driver, EncodeOptions, EncodePlan, ListBuffers, Size};
+use crate::engine::{
+    Counts, DecodePlan, Demand, Driver, EncodeOptions, EncodePlan, Item, Lease, ListBuffers, Sink, Size,
+};
 use crate::model::{Encoded, Model, Pipeline, Side, TokenizeError};
 use crate::output::arrays::{ArraySink, Arrays};
 use crate::text::{Language, OffsetUnit, Span};
@@ -23,6 +25,8 @@ pub struct Hypotheses<'a, T, E> {
     pub read: &'a (dyn Fn(&T, &mut ListBuffers) -> Result<(), E> + Sync),
     /// Makes an error say the index of its segment.
     pub about: fn(usize, E) -> E,
+    /// Lets decoding go on, or stops it.
+    pub admit: &'a (dyn Fn(Demand) -> Result<(), E> + Sync),
     /// For each list, which source tokens its tokens come from.
     pub links: Option<&'a [Links<'a>]>,
     /// Whether there may be fewer lists than segments, and the last may be unfinished.
@@ -50,20 +54,47 @@ impl<T: Size> Size for List<'_, T> {
     }
 }
 
+/// All texts wait for the last, and are copied several times on their way into the document.
+struct Admitted<'a, E> {
+    arrays: ArraySink<E>,
+    admit: &'a (dyn Fn(Demand) -> Result<(), E> + Sync),
+}
+
+impl<E: From<TokenizeError> + Send> Sink for Admitted<'_, E> {
+    type Chunk = Arrays;
+    type Error = E;
+
+    fn write(&self, index: usize, item: Result<Item, E>, chunk: &mut Arrays) -> Result<(), E> {
+        self.arrays.write(index, item, chunk)
+    }
+
+    fn end(&self, chunk: &mut Arrays) -> Result<(), E> {
+        self.admit(Demand::Waiting { bytes: 4 * chunk.texts.joined().len() + size_of_val(&*chunk.offsets) })
+    }
+
+    fn admit(&self, demand: Demand) -> Result<(), E> {
+        (self.admit)(demand)
+    }
+
+    fn lease(&self, bytes: usize) -> Result<Option<Lease>, E> {
+        self.admit(Demand::Waiting { bytes }).map(|()| None)
+    }
+}
+
 impl Layout<'_> {
     /// Decodes the hypotheses and puts them together.
     pub fn decode<T: Size, E: From<Error> + From<TokenizeError> + Send>(
         &self,
         driver: Driver,
         DecodeOptions { plan, target_lang, offset_unit }: DecodeOptions,
-        Hypotheses { lists, read, about, links, is_partial }: Hypotheses<T, E>,
+        Hypotheses { lists, read, about, admit, links, is_partial }: Hypotheses<T, E>,
     ) -> Result<(Translation<'_>, Counts), E> {
         self.check_counts(lists.len(), links.map(<[_]>::len), is_partial)?;
         let unknown = unknown_token(driver.model.side(plan.side)).filter(|_| self.stem.is_some());
         let in_layout = self.target_lang.as_deref().filter(|_| target_lang.is_none() && plan.side == Side::Target);
         let lang = in_layout.and_then(|code| driver.model.source.languages.target(code).ok()).or(plan.lang);
         let aligns = links.is_some() && self.segments.iter().any(|segment| !segment.offsets.is_empty());
-        let plan = DecodePlan { lang, offsets: aligns.then_some(OffsetUnit::Byte), ..plan };
+        let plan = DecodePlan { lang, cleans_up_spaces: false, offsets: aligns.then_some(OffsetUnit::Byte), ..plan };
 
         let lists: Vec<_> = lists.iter().map(|raw| List { raw, unknown: OnceLock::new() }).collect();
         let (finished, unfinished) = lists.split_at(lists.len().saturating_sub(is_partial.into()));
@@ -80,7 +111,7 @@ impl Layout<'_> {
                         Encoded::Ids(&buffers.ids)
                     })
                 },
-                &ArraySink { about },
+                &Admitted { arrays: ArraySink { about }, admit },
             )
         };
         let mut output = decode(plan, finished, about)?;

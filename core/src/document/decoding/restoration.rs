@@ -56,7 +56,11 @@ pub fn complete(segment: &SegmentLayout, draft: &mut Draft) {
     let (text, found) = (&draft.text, draft.stand_ins_in_order());
     let (mut bare, mut done, mut places) = (Rewritten::default(), 0, Vec::new());
     let is_run = |&(a, first): &(Span, usize), &(b, second): &(Span, usize)| {
-        wraps_text[first] && wraps_text[second] && text[a.end as usize..b.start as usize].trim_matches(' ').is_empty()
+        let is_added = segment.protected[first].joins.next() || segment.protected[second].joins.previous();
+        is_added
+            && wraps_text[first]
+            && wraps_text[second]
+            && text[a.end as usize..b.start as usize].trim_matches(' ').is_empty()
     };
     for run in found.chunk_by(is_run) {
         let ((first, index), (last, last_index)) = (run[0], run[run.len() - 1]);
@@ -91,7 +95,7 @@ fn needs_space(before: &str, after: &str, joins: Joins, [left, right]: [bool; 2]
     let (Some(previous), Some(next)) = (before.chars().next_back(), after.chars().next()) else { return false };
     let parts_words = (left || right) && joins != Joins::Both && previous.is_alphanumeric() && next.is_alphanumeric();
     let is_own = left && !joins.previous() || right && !joins.next();
-    (parts_words || is_own) && previous != ' ' && !(is_unspaced(previous) && is_unspaced(next))
+    (parts_words || is_own) && !(is_unspaced(previous) && is_unspaced(next))
 }
 
 /// The stand-ins in `hypothesis`, each with the index of its span, or `None` if it is made up.

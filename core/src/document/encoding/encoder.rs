@@ -12,9 +12,11 @@ use super::wrap::BreakPoints;
 use crate::document::error::Error;
 use crate::document::layout::MAX_TAGS;
 use crate::document::spacing::Spacing;
-use crate::engine::{Batch, EncodePlan, SegmentPlace, Size};
+use crate::engine::{Batch, Demand, EncodePlan, SegmentPlace, Sink, Size};
 use crate::model::{Field, Scratch};
 use crate::text::{OffsetUnit, Span};
+
+const CHARGE_EVERY: usize = 1 << 20;
 
 pub struct Segment {
     pub bytes: Span,
@@ -29,11 +31,15 @@ pub struct Segment {
 
 impl<'a> Document<'a> {
     /// The encodings of the segments of neighbouring `sentences`, and those segments.
-    pub(super) fn encode_sentences(
+    pub(super) fn encode_sentences<S: Sink<Error: From<Error>>>(
         &self,
         sentences: &[Sentence],
+        sink: &S,
         scratch: &mut Scratch,
-    ) -> Result<(Batch<'a>, Vec<Segment>), Error> {
+    ) -> Result<(Batch<'a>, Vec<Segment>), S::Error> {
+        let memory =
+            sentences.iter().map(|it| self.plan.encode.memory(self.plan.model, &self.prose.text[it.bytes.range()]));
+        let _lease = Some(memory.sum()).filter(|&bytes| bytes > 0).map(|bytes| sink.lease(bytes)).transpose()?;
         let mut batch = Batch::new(self.plan.model, &EncodePlan { offset_unit: OffsetUnit::Byte, ..self.plan.encode });
         if self.plan.aligns() && !self.prose.tags.is_empty() {
             batch = batch.with_offsets();
@@ -50,7 +56,21 @@ impl<'a> Document<'a> {
             pending: Vec::new(),
             sample_index: 0,
         };
-        sentences.iter().try_for_each(|sentence| encoder.sentence(sentence))?;
+        // One sentence can become any number of segments, each with the prefix, so they are charged as they come.
+        let mut charged = 0;
+        let mut charge = |batch: &Batch, at_least: usize| match batch.held_bytes().checked_sub(charged) {
+            Some(bytes) if bytes >= at_least => {
+                charged += bytes;
+                sink.admit(Demand::Waiting { bytes })
+            }
+            _ => Ok(()),
+        };
+        for sentence in sentences {
+            encoder.sentence(sentence, |batch| charge(batch, CHARGE_EVERY))?;
+        }
+        if sentences.len() < self.sentences.len() {
+            charge(&encoder.batch, 0)?;
+        }
         Ok((encoder.batch, encoder.segments))
     }
 }
@@ -68,7 +88,11 @@ struct Encoder<'e, 'a> {
 }
 
 impl Encoder<'_, '_> {
-    fn sentence(&mut self, sentence: &Sentence) -> Result<(), Error> {
+    fn sentence<E: From<Error>>(
+        &mut self,
+        sentence: &Sentence,
+        mut charge: impl FnMut(&Batch) -> Result<(), E>,
+    ) -> Result<(), E> {
         let Document { prose, plan, hidden, is_presplit, .. } = self.document;
         let start = prose.in_sent(sentence.bytes).start;
         let mut counter = OffsetCounter::new(prose.sent(), plan.encode.offset_unit, start, sentence.start);
@@ -90,12 +114,15 @@ impl Encoder<'_, '_> {
                 }
             }
             if excess > 0 {
-                return Err(Error::DoesNotFit { max_length: plan.max_length(), needed: plan.max_length() + excess });
+                return Err(
+                    Error::DoesNotFit { max_length: plan.max_length(), needed: plan.max_length() + excess }.into()
+                );
             }
             if prose.tags_in(bytes).len() > MAX_TAGS {
-                return Err(Error::TooComplex { what: "tags in one segment", limit: MAX_TAGS });
+                return Err(Error::TooComplex { what: "tags in one segment", limit: MAX_TAGS }.into());
             }
             let sent = prose.in_sent(bytes);
+            charge(&self.batch)?;
             self.keep(bytes);
             self.place(
                 sent,

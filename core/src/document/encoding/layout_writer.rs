@@ -68,6 +68,7 @@ impl Document<'_> {
             is_attribute: block.is_attribute,
             source: (seen.is_some() || block.is_attribute).then(|| self.part(self.prose.in_markup(bytes))),
             seen: seen.map(Cow::from),
+            sent: self.prose.is_rewritten().then(|| self.prose.in_sent(bytes)),
             count,
             offsets,
             line_breaks: self.line_breaks(bytes),

@@ -34,8 +34,8 @@ impl Document<'_> {
     {
         let driver = Driver { model: self.plan.model, threads };
         let tokenize = |document: &Self| {
-            driver.tokenize_all(&document.sentences, sink, |sentences, _, scratch| {
-                let (batch, segments) = document.encode_sentences(sentences, scratch)?;
+            driver.map_chunks(&document.sentences, document.plan.effort(), sink, |sentences, _, scratch| {
+                let (batch, segments) = document.encode_sentences(sentences, sink, scratch)?;
                 Ok((Tokenized { batch, first: 0, errors: Vec::new() }, segments))
             })
         };

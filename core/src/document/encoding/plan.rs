@@ -40,6 +40,11 @@ pub struct Plan<'a> {
 }
 
 impl Plan<'_> {
+    /// The effort for each byte of a sentence, which may be short and has the prefix all the same.
+    pub(super) fn effort(&self) -> usize {
+        self.encode.effort(self.model) * (1 + self.prefix.len() / 32)
+    }
+
     /// The most tokens in a segment.
     pub(super) fn max_length(&self) -> usize {
         self.encode.max_length.or(self.model.max_length).unwrap_or(DEFAULT_MAX_LENGTH)

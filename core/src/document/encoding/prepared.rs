@@ -6,7 +6,7 @@ use std::mem;
 use std::sync::atomic::AtomicUsize;
 
 use super::plan::Plan;
-use super::source::{self, Content, Sentence, Source};
+use super::source::{Content, Sentence, Source};
 use crate::document::error::Error;
 use crate::document::format::Prose;
 use crate::document::probe::Probe;
@@ -45,7 +45,7 @@ impl<'a> Document<'a> {
             return Err(Error::TooLong { what: "`prefix`", limit: MAX_PREFIX_BYTES });
         }
         let is_presplit = matches!(source, Source::Sentences(_));
-        let Content { prose, mut sentences, protected, terms, language_tags } = source.read(&plan)?;
+        let Content { prose, sentences, protected, terms, language_tags } = source.read(&plan)?;
         if sentences.len() > plan.max_segments {
             return Err(Error::TooManySegments { limit: plan.max_segments });
         }
@@ -57,7 +57,6 @@ impl<'a> Document<'a> {
             && let Some((all, found)) = unknown::protect(probe, text, sentences.iter().map(|it| it.bytes), &hidden)?
         {
             (hidden, respellings) = (set_apart(all), found);
-            sentences.retain(|sentence| source::has_words(text, sentence.bytes, &hidden, &terms));
         }
 
         let counts = sentences.iter().map(|it| stand_in_count(&plan, &prose, &hidden, prose.with_partners(it.bytes)));

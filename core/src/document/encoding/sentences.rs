@@ -211,7 +211,7 @@ fn quotes_in_japanese(after: &str) -> bool {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::document::Protection;
+    use crate::document::protection::Protection;
 
     /// Checks that the sentences end at the bars. `¦` is a bar of the text.
     #[track_caller]

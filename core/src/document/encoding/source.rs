@@ -61,6 +61,16 @@ impl<'a> Source<'a> {
         }
     }
 
+    /// The most memory that its parse, its sentences and its layout take. Only ASCII can be syntax, and few of its letters.
+    pub fn memory(&self) -> usize {
+        let text = match self {
+            Self::Text { text, .. } => text,
+            Self::Sentences(sentences) => sentences.joined(),
+        };
+        let is_plain = |byte: &u8| byte.is_ascii_alphabetic() || *byte == b' ' || (0x80..0xC0).contains(byte);
+        8 * text.len() + 160 * text.bytes().filter(|byte| !is_plain(byte)).count()
+    }
+
     pub(super) fn read(self, plan: &Plan) -> Result<Content<'a>, Error> {
         match self {
             Self::Text { text, format, spans } => {
@@ -132,7 +142,7 @@ fn find_terms(plan: &Plan, text: &str, part: Span, protected: &Spans) -> Vec<Spa
 }
 
 /// Whether `sentence` has anything to translate.
-pub fn has_words(text: &str, sentence: Span, protected: &Spans, terms: &[Span]) -> bool {
+fn has_words(text: &str, sentence: Span, protected: &Spans, terms: &[Span]) -> bool {
     let mut visible = spans::between(sentence, protected.overlapping(sentence));
     visible.any(|part| text.get(part.range()).is_some_and(|part| part.contains(char::is_alphabetic)))
         || !spans::within(terms, sentence).is_empty()

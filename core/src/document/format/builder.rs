@@ -11,8 +11,9 @@ use crate::document::error::Error;
 use crate::document::escape::Escape;
 use crate::document::layout::Role;
 use crate::document::offset_map::Rewritten;
+use crate::document::position_index::PositionIndex;
 use crate::document::whitespace::is_space;
-use crate::text::Span;
+use crate::text::{Span, scan};
 
 /// Browsers nest no deeper.
 const MAX_DEPTH: usize = 512;
@@ -56,6 +57,8 @@ impl<'s> Builder<'s> {
     pub fn text(&mut self, range: Range<usize>) {
         let (bytes, mut done, mut at) = (&self.source.as_bytes()[..range.end], range.start, range.start);
         while at < range.end {
+            // Printable ASCII with single spaces needs no look, but for its last byte.
+            at += scan::clean_ascii_len(&bytes[at..]).saturating_sub(1);
             let len = match bytes[at] {
                 b' ' if !bytes.get(at + 1).is_some_and(u8::is_ascii_whitespace) => 0,
                 ..=b' ' if self.collapses_space => bytes[at..].iter().take_while(|it| it.is_ascii_whitespace()).count(),
@@ -176,7 +179,12 @@ impl<'s> Builder<'s> {
     /// The result, which still lacks its source.
     pub fn finish(mut self) -> Prose<'static> {
         self.end_block();
-        Prose { text: self.written.text.into(), map: self.written.map, ..self.prose }
+        let Prose { blocks, tags, .. } = &self.prose;
+        let indexes = [
+            PositionIndex::new(blocks.iter().map(|it| it.end)),
+            PositionIndex::new(tags.iter().map(|it| it.place.start)),
+        ];
+        Prose { text: self.written.text.into(), map: self.written.map.indexed(), indexes, ..self.prose }
     }
 
     fn copy(&mut self, range: Range<usize>) {

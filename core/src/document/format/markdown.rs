@@ -23,10 +23,13 @@ const OPTIONS: Options = Options::ENABLE_TABLES
     .union(Options::ENABLE_GFM);
 
 static FRONT_MATTER: LazyLock<Regex> = LazyLock::new(|| {
-    let fenced = |opening, closing| format!(r"{opening}[ \t]*\r?\n[^\s](?s:.*?)\n(?:{closing})[ \t]*(?:\r?\n|\z)");
+    let fenced =
+        |opening, closing| format!(r"{opening}[ \t]*\r?\n(?:[^\s](?s:.*?)\n)??(?:{closing})[ \t]*(?:\r?\n|\z)");
     let (yaml, toml) = (fenced("---", r"---|\.\.\."), fenced(r"\+\+\+", r"\+\+\+"));
     Regex::new(&format!(r"\A\u{{FEFF}}?(?:{yaml}|{toml})?")).expect("a test compiles it")
 });
+
+static WORDS: LazyLock<Regex> = LazyLock::new(|| Regex::new(r" \pL{2,} ").expect("a test compiles it"));
 
 pub fn read<'a>(source: &'a str, lists: &TagLists) -> Result<Prose<'a>, Error> {
     let labeled = with_labels(source);
@@ -48,7 +51,6 @@ fn with_labels(source: &str) -> Rewritten {
     for (event, range) in source.contains("]:").then(|| events(source)).into_iter().flatten() {
         if let Event::Start(Tag::Link { link_type, id, .. } | Tag::Image { link_type, id, .. }) = event
             && matches!(link_type, LinkType::Shortcut | LinkType::Collapsed)
-            && !(id.starts_with('`') && id.ends_with('`'))
         {
             let end = source[..range.end].strip_suffix("[]").map_or(range.end, str::len);
             edits.push((end..end + if link_type == LinkType::Collapsed { 2 } else { 0 }, format!("[{id}]")));
@@ -69,12 +71,14 @@ struct Reader<'s, 'l> {
     depth: usize,
     /// The end of the last inline piece.
     done: usize,
+    /// The end of the last line that opens or closes an admonition.
+    fence_end: usize,
 }
 
 impl<'s, 'l> Reader<'s, 'l> {
     fn new(source: &'s str, lists: &'l TagLists) -> Self {
         let prose = Builder::new(source, Escape::Markdown);
-        Self { prose, html: html::Reader::new(lists), html_depth: 0, depth: 0, done: 0 }
+        Self { prose, html: html::Reader::new(lists), html_depth: 0, depth: 0, done: 0, fence_end: 0 }
     }
 
     fn read(mut self) -> Result<Prose<'static>, Error> {
@@ -98,6 +102,11 @@ impl<'s, 'l> Reader<'s, 'l> {
                 }
                 Event::Start(tag) => end = self.start(tag.to_end(), range)?,
                 Event::End(tag) => end = self.end(tag, range),
+                Event::Text(_) | Event::SoftBreak if self.is_in_fence(&range) => {}
+                // Two prices in a sentence look like a formula.
+                Event::InlineMath(math) if math.starts_with(|c: char| c.is_ascii_digit()) && WORDS.is_match(&math) => {
+                    self.prose.text(range)
+                }
                 Event::Text(text) if self.html.translates() => self.prose.pieces(self.pieces(range, text)),
                 Event::Text(_) | Event::Code(_) | Event::InlineMath(_) | Event::DisplayMath(_) => {
                     self.prose.verbatim(range)
@@ -138,6 +147,17 @@ impl<'s, 'l> Reader<'s, 'l> {
             None => self.end_block(),
         }
         end
+    }
+
+    /// Whether a piece is in a line such as `::: tip` or `!!! note`, which site generators add to Markdown.
+    fn is_in_fence(&mut self, range: &Range<usize>) -> bool {
+        let (before, rest) = self.prose.source.split_at(range.start);
+        let is_fence = [":::", "!!! ", "??? ", "???+ "].iter().any(|fence| rest.starts_with(fence));
+        if is_fence && before.trim_end_matches([' ', '\t', '>']).chars().next_back().is_none_or(|c| c == '\n') {
+            self.fence_end = range.start + rest.find('\n').map_or(rest.len(), |at| at + 1);
+            self.end_block();
+        }
+        range.start < self.fence_end
     }
 
     /// `None` for a block.

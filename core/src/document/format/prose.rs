@@ -9,6 +9,7 @@ use std::borrow::Cow;
 use crate::document::escape::Escape;
 use crate::document::layout::Role;
 use crate::document::offset_map::{OffsetMap, Rewritten};
+use crate::document::position_index::PositionIndex;
 use crate::document::whitespace::is_space;
 use crate::text::Span;
 
@@ -26,6 +27,8 @@ pub struct Prose<'a> {
     /// Plain text has none.
     pub blocks: Vec<Block>,
     pub tags: Vec<Tag>,
+    /// Those of `blocks` and of `tags`.
+    pub(super) indexes: [PositionIndex; 2],
     /// The places of what is left alone, such as code.
     pub verbatim: Vec<Span>,
     /// The line breaks that became spaces, and that a translation gets again.
@@ -96,12 +99,15 @@ impl<'a> Prose<'a> {
     }
 
     pub fn block(&self, part: Span) -> Block {
-        self.blocks.get(self.blocks.partition_point(|block| block.end < part.end)).copied().unwrap_or_default()
+        self.blocks
+            .get(self.indexes[0].count_before(&self.blocks, part.end, |block| block.end))
+            .copied()
+            .unwrap_or_default()
     }
 
     pub fn tags_in(&self, part: Span) -> &[Tag] {
-        let rest = &self.tags[self.tags.partition_point(|tag| tag.place.start < part.start)..];
-        &rest[..rest.partition_point(|tag| tag.place.start < part.end)]
+        let before = |at| self.indexes[1].count_before(&self.tags, at, |tag| tag.place.start);
+        &self.tags[before(part.start)..before(part.end)]
     }
 
     pub fn is_tag(&self, c: char) -> bool {

@@ -17,6 +17,10 @@ use crate::text::Span;
 /// The widths that text is wrapped at.
 const WIDTHS: RangeInclusive<usize> = 40..=120;
 
+/// No sentence or heading ends in one of these, in the languages that have them.
+const NEVER_LAST: &str = "and at by das de del dem den der des die du eine einem einen einer el et for from la le les of \
+    or the to und von with y zum zur";
+
 /// A bullet, a number, a `Subject:` or a `>>tag<<`.
 static ITEM: LazyLock<Regex> = LazyLock::new(|| {
     Regex::new(r"^(?:(?:[-*+•–—#]+|\(?(?:[0-9]{1,3}|[a-z])[.)]|[A-Z][A-Za-z-]*:) |>>\w+<<)")
@@ -104,7 +108,9 @@ impl<'s> Line<'s> {
     /// script has no capitals, nothing else tells.
     fn goes_on(&self, next: &Self, paragraph_is_finished: bool) -> bool {
         let continues = |c: char| c.is_lowercase() || paragraph_is_finished && c.is_alphabetic() && !c.is_uppercase();
-        !self.is_finished() && next.text.starts_with(continues)
+        let last_word = self.text.rsplit(' ').next().unwrap_or_default();
+        let is_open = last_word.ends_with(',') || NEVER_LAST.split(' ').any(|word| word == last_word);
+        is_open || !self.is_finished() && next.text.starts_with(continues)
     }
 }
 

@@ -116,8 +116,9 @@ fn parse(source: &str, lists: &TagLists) -> Result<Parsed, Error> {
     let mut open = vec![(0, 0, Vec::<usize>::new())];
     loop {
         let start = origin + reader.buffer_position() as usize;
-        let event =
-            reader.read_event().map_err(|error| malformed(origin + reader.error_position() as usize, &error))?;
+        let event = reader
+            .read_event()
+            .map_err(|error| malformed(origin + reader.error_position() as usize, &innermost(&error)))?;
         let (range, depth) = (start..origin + reader.buffer_position() as usize, open.len() - 1);
         let (parent, parent_start, begun) = &mut open[depth];
         let node = match event {
@@ -167,6 +168,11 @@ impl Element {
         let mut element = Self::default();
         for attribute in tag.attributes() {
             let attribute = attribute.map_err(|error| error.to_string())?;
+            let is_reference =
+                |rest: &str| rest.split_once(';').is_some_and(|(name, _)| name.starts_with('#') || is_name(name));
+            if attribute.value.contains('<') || !attribute.value.split('&').skip(1).all(is_reference) {
+                return Err("an attribute has a bare `<` or `&`; write it as `&lt;` or `&amp;`".into());
+            }
             match (attribute.key.local_name().into_inner(), &*attribute.value) {
                 ("translate", "no") | ("translatable", "false") | ("mtype", "protected") => {
                     element.translates = Some(false)
@@ -205,6 +211,11 @@ impl Element {
             ..self
         }
     }
+}
+
+/// The parser's own message is only the kind of error.
+fn innermost(error: &dyn std::error::Error) -> String {
+    error.source().map_or_else(|| error.to_string(), innermost)
 }
 
 fn is_blank(text: &str) -> bool {

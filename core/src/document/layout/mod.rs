@@ -77,6 +77,16 @@ impl<'a> Layout<'a> {
         Ok(layout)
     }
 
+    /// The most memory that it takes to parse `json` and to decode by it, the hypotheses aside.
+    pub fn memory(json: &str) -> usize {
+        4 * json.len() + memchr::memchr2_iter(b'{', b'[', json.as_bytes()).count() * size_of::<SegmentLayout>()
+    }
+
+    /// About how long its JSON is.
+    pub fn size_hint(&self) -> usize {
+        64 + 3 * self.source.len() + 32 * self.segments.len()
+    }
+
     pub(super) fn text<'s>(&'s self, part: &'s Part) -> &'s str {
         part.text(&self.source)
     }

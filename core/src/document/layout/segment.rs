@@ -39,6 +39,9 @@ pub struct SegmentLayout<'a> {
     pub source: Option<Part<'a>>,
     #[serde(borrow, default, skip_serializing_if = "Option::is_none")]
     pub seen: Option<Cow<'a, str>>,
+    /// Its bytes in the layout's `sent`.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub sent: Option<Span>,
     #[serde(borrow, default, skip_serializing_if = "Vec::is_empty")]
     pub protected: Vec<ProtectedSpan<'a>>,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]

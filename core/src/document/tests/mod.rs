@@ -19,14 +19,13 @@ const LOSSLESS: &str = "spm-bpe-bytes";
 const SINK: ArraySink<Error> = ArraySink { about: |_, error| error };
 
 fn plan(model: &Model, max_length: Option<usize>, offset_unit: OffsetUnit) -> Plan<'_> {
-    static SHARED: LazyLock<(Protection, FormatOptions)> = LazyLock::new(|| {
-        let terms = ["Acme Inc.", "5"].into_iter().collect();
-        (Protection::new(None, &terms, Glossary::default()).unwrap(), FormatOptions::default())
+    static RULES: LazyLock<Rules> = LazyLock::new(|| {
+        let terms = Some(vec!["Acme Inc.".into(), "5".into()]);
+        Options { terms, ..Options::default() }.resolve(&Options::default()).unwrap()
     });
     let (fields, offset_unit) = (Some(model.default_fields().with(Field::Offsets)), Some(offset_unit));
     let options = EncodeOptions { fields, max_length, offset_unit, ..Default::default() };
-    let (encode, (protection, format_options)) = (EncodePlan::assuming_language(model, &options).unwrap(), &*SHARED);
-    Plan { model, encode, prefix: "", protection, format_options, markup: Markup::StandIns, max_segments: 1 << 20 }
+    RULES.plan(model, EncodePlan::assuming_language(model, &options).unwrap(), 1 << 20)
 }
 
 fn text(text: &str, format: Format) -> Source<'_> {
@@ -64,7 +63,8 @@ impl Encoded {
         };
         let plan = DecodePlan::new(model, &Default::default()).unwrap();
         let options = DecodeOptions { plan, target_lang: None, offset_unit: OffsetUnit::Byte };
-        let hypotheses = Hypotheses { lists: &lists, read: &read, about: SINK.about, links, is_partial };
+        let hypotheses =
+            Hypotheses { lists: &lists, read: &read, about: SINK.about, admit: &|_| Ok(()), links, is_partial };
         let layout = Layout::parse(&self.layout).unwrap();
         let (translation, _) = layout.decode(Driver { model, threads: Threads::Caller }, options, hypotheses).unwrap();
         assert!(translation.segments.iter().all(|place| translation.text.get(place.span.range()).is_some()));

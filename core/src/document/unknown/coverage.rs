@@ -22,6 +22,8 @@ pub struct Coverage<'a> {
     probe: Probe<'a>,
     /// The characters of the text that the model may damage.
     risks: HashMap<char, Risk>,
+    /// For each byte, whether one of those starts with it.
+    is_risky_byte: [bool; 256],
     categories: HashMap<char, Category>,
     /// For each word or letter asked about, whether it encodes without the unknown token.
     known: HashMap<&'a str, bool>,
@@ -35,7 +37,9 @@ impl<'a> Coverage<'a> {
         for (&c, &category) in &categories {
             risks.extend(risk(probe, c, category)?.map(|risk| (c, risk)));
         }
-        Ok(Self { probe, risks, categories, known: HashMap::default(), nearest: HashMap::default() })
+        let mut is_risky_byte = [false; 256];
+        risks.keys().for_each(|c| is_risky_byte[usize::from(c.encode_utf8(&mut [0; 4]).as_bytes()[0])] = true);
+        Ok(Self { probe, risks, is_risky_byte, categories, known: HashMap::default(), nearest: HashMap::default() })
     }
 
     pub fn is_complete(&self) -> bool {
@@ -49,7 +53,8 @@ impl<'a> Coverage<'a> {
 
     /// Whether the model would damage `part`, which is a sentence or a word.
     pub fn damages(&mut self, part: &'a str) -> Result<bool> {
-        match part.chars().filter_map(|c| self.risks.get(&c)).max() {
+        let first = part.bytes().position(|byte| self.is_risky_byte[usize::from(byte)]);
+        match part[first.unwrap_or(part.len())..].chars().filter_map(|c| self.risks.get(&c)).max() {
             None => Ok(false),
             Some(Risk::Altered) => Ok(true),
             Some(Risk::Unknown) => match self.known.get(part) {
@@ -127,9 +132,17 @@ fn risk(probe: Probe, c: char, category: Category) -> Result<Option<Risk>> {
 }
 
 fn distinct_characters(text: &str) -> impl Iterator<Item = char> {
-    let (mut ascii, mut others) = ([false; 128], HashSet::default());
-    text.chars().filter(move |&c| match ascii.get_mut(c as usize) {
-        Some(seen) => !std::mem::replace(seen, true),
-        None => others.insert(c),
-    })
+    let (mut has_byte, mut others) = ([false; 256], HashSet::default());
+    text.bytes().for_each(|byte| has_byte[usize::from(byte)] = true);
+    for_each_beyond_ascii(text, |_, c| _ = others.insert(c));
+    (0..128).filter(move |&byte| has_byte[usize::from(byte)]).map(char::from).chain(others)
+}
+
+/// Visits each character that is not ASCII, with its place.
+pub fn for_each_beyond_ascii(text: &str, mut visit: impl FnMut(usize, char)) {
+    const BLOCK: usize = 32;
+    for (start, _) in (0..).step_by(BLOCK).zip(text.as_bytes().chunks(BLOCK)).filter(|(_, block)| !block.is_ascii()) {
+        let (start, end) = (text.ceil_char_boundary(start), text.ceil_char_boundary(start + BLOCK));
+        text[start..end].char_indices().filter(|(_, c)| !c.is_ascii()).for_each(|(at, c)| visit(start + at, c));
+    }
 }

@@ -4,7 +4,7 @@ use std::cell::OnceCell;
 
 use foldhash::HashSet;
 
-use super::coverage::Coverage;
+use super::coverage::{self, Coverage};
 use super::forms;
 use super::words::{self, Word};
 use crate::document::characters::{Category, SOFT_HYPHEN};
@@ -25,7 +25,7 @@ pub struct Scanner<'a> {
     probe: Probe<'a>,
     coverage: Coverage<'a>,
     text: &'a str,
-    /// The letters of the text's lowercase words, which are those of its language.
+    /// The letters beyond ASCII of the text's lowercase words, which are those of its language.
     alphabet: OnceCell<HashSet<char>>,
     pub respellings: Respellings,
 }
@@ -109,8 +109,17 @@ impl<'a> Scanner<'a> {
     fn is_native(&self, letter: char) -> Result<bool> {
         let small = forms::lowercase(letter);
         let alphabet = self.alphabet.get_or_init(|| {
-            let words = self.text.split(|c: char| !c.is_alphabetic());
-            words.filter(|word| word.starts_with(char::is_lowercase)).flat_map(str::chars).collect()
+            // Each word is looked at from its first such letter only.
+            let (mut letters, mut end, mut is_lowercase) = (HashSet::default(), 0, false);
+            coverage::for_each_beyond_ascii(self.text, |at, c| {
+                if at >= end {
+                    let start = end + self.text[end..at].trim_end_matches(char::is_alphabetic).len();
+                    end = self.text[at..].find(|c: char| !c.is_alphabetic()).map_or(self.text.len(), |len| at + len);
+                    is_lowercase = self.text[start..end].starts_with(char::is_lowercase);
+                }
+                letters.extend(is_lowercase.then_some(c));
+            });
+            letters
         });
         let is_familiar = FRENCH_LETTERS.contains(small) || alphabet.contains(&small);
         Ok(is_familiar || small != letter && self.probe.knows(&small.to_string())?)

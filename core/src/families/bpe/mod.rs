@@ -18,7 +18,7 @@ pub use subwords::{Subwords, Workspace};
 use crate::families::KindSettings;
 use crate::files::{LoadError, Loader, Location, required};
 use crate::model::{
-    Encoded, JoinOptions, Pipeline, Result, Sampling, Scratch, SegmentOptions, Segmenter, Side, Tokens,
+    Encoded, JoinOptions, Pace, Pipeline, Result, Sampling, Scratch, SegmentOptions, Segmenter, Side, Tokens,
 };
 use crate::text::Span;
 use glossary::Glossary;
@@ -66,6 +66,10 @@ impl KindSettings for Settings {
 struct Bpe(Subwords);
 
 impl Segmenter for Bpe {
+    fn pace(&self) -> Pace {
+        self.0.pace()
+    }
+
     fn sampling(&self) -> Option<Sampling> {
         Some(Sampling::Dropout)
     }

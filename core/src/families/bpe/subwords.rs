@@ -15,7 +15,7 @@ use crate::algorithms::merges::Order;
 use crate::algorithms::sampler::Sampler;
 use crate::algorithms::word_cache::{CacheId, WordEncoder};
 use crate::files::{LoadError, Loader};
-use crate::model::{Context, Result, Side, TokenizeError, Tokens};
+use crate::model::{Context, Pace, Result, Side, TokenizeError, Tokens};
 use crate::text::{Padded, Span};
 
 const ALL_MERGES: i64 = -1;
@@ -129,6 +129,10 @@ impl Subwords {
                 }
             }
         }
+    }
+
+    pub fn pace(&self) -> Pace {
+        if self.glossaries.is_empty() { Pace::Quick } else { Pace::Unbounded }
     }
 
     /// Appends `tokens`, with a space after each that has no separator, and without the separators.

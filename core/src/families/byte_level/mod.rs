@@ -4,6 +4,7 @@
 //! lengths give their offsets.
 
 mod bpe;
+mod lookahead;
 mod parts;
 mod short_words;
 
@@ -15,8 +16,11 @@ pub use bpe::ByteBpe;
 use crate::algorithms::split::{Split, TooSlow};
 use crate::algorithms::word_cache::{CacheId, WordEncoder};
 use crate::algorithms::{Vocabulary, byte_level};
-use crate::model::{Encoded, JoinOptions, Result, Sampling, Scratch, SegmentOptions, Segmenter, TokenizeError, Tokens};
+use crate::model::{
+    Encoded, JoinOptions, Pace, Result, Sampling, Scratch, SegmentOptions, Segmenter, TokenizeError, Tokens,
+};
 use crate::text::{Padded, Span};
+use lookahead::Lookahead;
 
 pub struct ByteLevel {
     /// Its tokens are written in the [alphabet](byte_level) for bytes.
@@ -36,6 +40,7 @@ struct Workspace {
     words: Vec<Span>,
     parts: Vec<Span>,
     bpe: bpe::Workspace,
+    lookahead: Lookahead,
     decoded: Vec<u8>,
 }
 
@@ -75,6 +80,10 @@ impl ByteLevel {
 }
 
 impl Segmenter for ByteLevel {
+    fn pace(&self) -> Pace {
+        if self.splits.iter().any(|split| matches!(split, Split::Regex { .. })) { Pace::Unbounded } else { Pace::Quick }
+    }
+
     fn vocabulary(&self) -> Option<&Vocabulary> {
         Some(&self.vocabulary)
     }
@@ -84,7 +93,7 @@ impl Segmenter for ByteLevel {
     }
 
     fn segment(&self, given: &str, _: SegmentOptions, scratch: &mut Scratch, tokens: &mut Tokens) -> Result<()> {
-        let (context, Workspace { prefixed, padded, words, parts, bpe, .. }) = scratch.open();
+        let (context, Workspace { prefixed, padded, words, parts, bpe, lookahead, .. }) = scratch.open();
         let text = match given.as_bytes().first() {
             None => return Ok(()),
             Some(&byte) if self.adds_prefix_space && byte != b' ' => {
@@ -94,9 +103,13 @@ impl Segmenter for ByteLevel {
             }
             Some(_) => given,
         };
-        self.split(text, words, parts)?;
-        let first = tokens.len();
-        if let Some(sampler) = &mut context.sampler {
+        let (first, known) = (tokens.len(), lookahead.take(self.cache_id, text).filter(|_| context.sampler.is_none()));
+        if known.is_none() || tokens.positions.are_wanted() {
+            self.split(text, words, parts)?;
+        }
+        if let Some(ids) = known {
+            tokens.ids.extend_from_slice(ids);
+        } else if let Some(sampler) = &mut context.sampler {
             words
                 .iter()
                 .for_each(|word| self.bpe.sample(&text.as_bytes()[word.range()], sampler, bpe, &mut tokens.ids));
@@ -110,6 +123,29 @@ impl Segmenter for ByteLevel {
             self.locate(given, text.len() - given.len(), words, first, tokens);
         }
         Ok(())
+    }
+
+    fn prefetch(&self, texts: &mut dyn Iterator<Item = &str>, scratch: &mut Scratch) {
+        let (context, Workspace { padded, words, parts, bpe, lookahead, .. }) = scratch.open();
+        lookahead.clear();
+        let [split @ Split::Scanner(_)] = &self.splits[..] else { return };
+        words.clear();
+        for text in texts.filter(|text| !text.is_empty()) {
+            let (all, start) = (&mut lookahead.text, lookahead.texts.last().map_or(0, |last| last.end as usize));
+            if start + text.len() > lookahead::MAX_BYTES {
+                break;
+            }
+            all.extend([if self.adds_prefix_space && !text.starts_with(' ') { " " } else { "" }, text]);
+            split.words(&all[start..], start, words).expect("a scanner is never too slow");
+            words.push(Span::new(all.len(), all.len()));
+            lookahead.texts.push(Span::new(start, all.len()));
+        }
+        let text = lookahead.text.as_bytes();
+        let parts = self.bpe.cut(text, words, parts).iter().map(|part| part.range());
+        padded.set(&lookahead.text);
+        let mut encoder = Encoder { bpe: &self.bpe, text, words, work: bpe };
+        context.cache.encode(self.cache_id, padded, parts, &mut encoder, &mut lookahead.ids);
+        lookahead.cache_id = Some(self.cache_id);
     }
 
     fn piece(&self, token: &str) -> Vec<u8> {
@@ -142,7 +178,7 @@ struct Encoder<'a> {
 impl WordEncoder for Encoder<'_> {
     #[inline]
     fn prepare(&mut self, parts: impl Iterator<Item = Range<usize>>) {
-        self.bpe.prepare(self.text, parts, self.work);
+        self.bpe.prepare(self.text, parts.filter(|part| !part.is_empty()), self.work);
     }
 
     fn encode(&mut self, part: Range<usize>, ids: &mut Vec<u32>) {
@@ -151,9 +187,12 @@ impl WordEncoder for Encoder<'_> {
 
     #[inline]
     fn encode_new(&mut self, part: Range<usize>, ids: &mut Vec<u32>) -> Option<u16> {
+        if part.is_empty() {
+            ids.push(lookahead::END);
+            return Some(0);
+        }
         let span = Span::new(part.start, part.end);
-        let is_word =
-            || self.words.binary_search_by_key(&span.start, |word| word.start).is_ok_and(|at| self.words[at] == span);
+        let is_word = || self.words.binary_search_by_key(&<[u32; 2]>::from(span), |&word| word.into()).is_ok();
         self.bpe.encode(self.text, part, is_word, self.work, ids).then_some(0)
     }
 }

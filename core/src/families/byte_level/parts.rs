@@ -31,11 +31,16 @@ impl Crossings {
 
     #[inline]
     pub fn cut<'a>(&self, text: &[u8], words: &'a [Span], parts: &'a mut Vec<Span>) -> &'a [Span] {
-        if text.iter().fold(0, |most, &byte| most.max(byte)) < *LEADS.start() {
+        if !text.iter().fold(false, |any, byte| any | LEADS.contains(byte)) {
             return words;
         }
         parts.clear();
         for word in words {
+            // A word that ends in ASCII, as most do among many texts, is seldom worth cutting.
+            if text[word.range()].last().is_none_or(u8::is_ascii) {
+                parts.push(*word);
+                continue;
+            }
             let (Span { mut start, end }, mut at) = (*word, word.start as usize + CHAR_BYTES);
             while at < end as usize {
                 let is_lead = LEADS.contains(&text[at]);

@@ -3,6 +3,7 @@
 //! A token only ever comes from the merge that its own bytes end with, so all other merges are left
 //! out. Each token then has one merge, and is numbered by its rank: the lowest number merges first.
 
+use prefetch_index::prefetch_index;
 use wide::f32x4;
 
 use crate::algorithms::merges::Merge;
@@ -11,7 +12,7 @@ use crate::algorithms::perfect_map::{ABSENT, PerfectMap};
 /// The longest word that is merged here.
 pub const MAX_BYTES: usize = 32;
 /// This many words are merged together.
-pub const LANES: usize = 8;
+pub const LANES: usize = 16;
 const SYMBOL_BITS: u32 = 19;
 /// Stands beyond each end of a word, and merges with nothing.
 const EDGE: u32 = (1 << SYMBOL_BITS) - 1;
@@ -129,6 +130,7 @@ impl ShortWords {
         if symbol == ABSENT {
             return false;
         }
+        prefetch_index(&self.ids, symbol as usize);
         let after = |alive: u64| (alive >> index >> 1).trailing_zeros() as usize + index + 1;
         let right = after(word.alive);
         word.alive &= !(1 << right);

@@ -13,7 +13,7 @@ use super::template;
 use crate::algorithms::{Vocabulary, byte_level};
 use crate::files::MAX_IDS;
 use crate::model::{
-    AddedToken, Encoded, JoinOptions, Pipeline, Result, Scratch, SegmentOptions, Segmenter, SpecialTokens,
+    AddedToken, Encoded, JoinOptions, Pace, Pipeline, Result, Scratch, SegmentOptions, Segmenter, SpecialTokens,
     TokenizeError, Tokens, byte_of, marked_piece,
 };
 use crate::text::Span;
@@ -109,6 +109,11 @@ impl HuggingFace {
 }
 
 impl Segmenter for HuggingFace {
+    fn pace(&self) -> Pace {
+        // Any of its steps may have a pattern that backtracks.
+        Pace::Unbounded
+    }
+
     fn vocabulary(&self) -> Option<&Vocabulary> {
         Some(&self.vocabulary)
     }

@@ -61,5 +61,6 @@ pub fn pipeline(json: &TokenizerJson, named: &NamedTokens, loader: &mut Loader) 
     // Such a model's tokens differ from the library's where a text spells a special one.
     loader.option("special_tokens_are_no_pieces", Some(is_unigram), false);
     let [truncation_side, padding_side] = json.sides().map(Option::unwrap_or_default);
+    let pipeline = pipeline.deduplicated(&format!("{} {named:?}", loader.fingerprint(KIND, 0)));
     Ok(Pipeline { truncation_side, padding_side, ..pipeline })
 }

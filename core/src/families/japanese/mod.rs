@@ -16,7 +16,7 @@ mod words;
 pub use settings::{Settings, SubwordType, WordType};
 
 use crate::algorithms::Vocabulary;
-use crate::model::{Encoded, JoinOptions, Result, Scratch, SegmentOptions, Segmenter, TokenizeError, Tokens};
+use crate::model::{Encoded, JoinOptions, Pace, Result, Scratch, SegmentOptions, Segmenter, TokenizeError, Tokens};
 use crate::text::{AlignedString, Strings};
 use subwords::{Output, Subwords};
 use words::Splitter;
@@ -38,6 +38,10 @@ struct Workspace {
 }
 
 impl Segmenter for Japanese {
+    fn pace(&self) -> Pace {
+        self.splitter.pace()
+    }
+
     fn vocabulary(&self) -> Option<&Vocabulary> {
         Some(&self.subwords.vocabulary)
     }

@@ -110,7 +110,6 @@ impl KindSettings for Settings {
             entities,
             decoder: Decoder::skipping(&subwords.vocabulary, subwords.markers.iter().copied()),
             truncation: Truncation::FavourText,
-            is_blocking: splitter.is_blocking(),
             ..Pipeline::new(Japanese { splitter, subwords })
         };
         saved.add_to(pipeline, lowercases, loader).map_err(|cause| LoadError::new(loader.folder.display(), cause))

@@ -29,7 +29,7 @@ use super::bpe::{self, Subwords};
 use crate::families::KindSettings;
 use crate::files::{LoadError, Loader, Location};
 use crate::model::{
-    Encoded, JoinOptions, Languages, Pipeline, Result, Sampling, Scratch, SegmentOptions, Segmenter, Side,
+    Encoded, JoinOptions, Languages, Pace, Pipeline, Result, Sampling, Scratch, SegmentOptions, Segmenter, Side,
     TokenizeError, Tokens,
 };
 use crate::text::AlignedString;
@@ -159,6 +159,11 @@ impl Moses {
 }
 
 impl Segmenter for Moses {
+    fn pace(&self) -> Pace {
+        let subwords = self.bpe.as_ref().map_or(Pace::Quick, Subwords::pace);
+        if self.protected.is_empty() { subwords } else { Pace::Unbounded }
+    }
+
     fn sampling(&self) -> Option<Sampling> {
         self.bpe.as_ref().map(|_| Sampling::Dropout)
     }

@@ -25,7 +25,7 @@ mod writer;
 
 pub use settings::Settings;
 
-use crate::model::{Context, Encoded, JoinOptions, Result, Sampling, Scratch, SegmentOptions, Segmenter, Tokens};
+use crate::model::{Context, Encoded, JoinOptions, Pace, Result, Sampling, Scratch, SegmentOptions, Segmenter, Tokens};
 use crate::text::{AlignedString, Edit, Language, match_range};
 use builder::Builder;
 use casing::Casing;
@@ -84,6 +84,10 @@ impl Workspace {
 }
 
 impl Segmenter for OpenNmt {
+    fn pace(&self) -> Pace {
+        if self.subwords.is_some() || self.hook.is_some() { Pace::Slow } else { Pace::Quick }
+    }
+
     fn sampling(&self) -> Option<Sampling> {
         match &self.subwords {
             Some(Subwords::Bpe(_)) => Some(Sampling::Dropout),

@@ -2,6 +2,8 @@
 //!
 //! A scratch lends one workspace at a time, so that family keeps a [`Workspace`] inside its own.
 
+use std::sync::Arc;
+
 use foldhash::HashSet;
 
 use super::{SentencePiece, Ties};
@@ -10,7 +12,7 @@ use crate::files::{File, LoadError};
 use crate::model::{Context, Encoded, Field, Fields, JoinOptions, Pipeline, Sampling, Tokens};
 use crate::text::Span;
 
-pub struct Embedded(SentencePiece);
+pub struct Embedded(Arc<SentencePiece>);
 
 pub struct Workspace {
     stages: super::Workspace,
@@ -40,26 +42,30 @@ pub struct Piece<'a> {
 
 impl Embedded {
     pub fn new(file: &File<Vec<u8>>, ties: Ties) -> Result<Self, LoadError> {
-        Self::restricted(file, ties, None)
+        SentencePiece::shared(file, ties, true).map(Self)
+    }
+
+    /// A text starts with a space only if it is written with one.
+    pub fn without_dummy_prefix(file: &File<Vec<u8>>, ties: Ties) -> Result<Self, LoadError> {
+        SentencePiece::shared(file, ties, false).map(Self)
     }
 
     /// Of the ordinary pieces, the model uses only single characters and those in `allowed`, if that is given.
     pub fn restricted(file: &File<Vec<u8>>, ties: Ties, allowed: Option<&HashSet<String>>) -> Result<Self, LoadError> {
-        let model = SentencePiece::new(&file.contents, ties, allowed);
-        model.map(Self).map_err(|cause| file.error(cause))
+        if allowed.is_none() {
+            return Self::new(file, ties);
+        }
+        SentencePiece::new(&file.contents, ties, allowed)
+            .map(|model| Self(model.into()))
+            .map_err(|cause| file.error(cause))
     }
 
     /// A pipeline with no other stage, for a model that takes its ids from elsewhere.
     pub fn into_pipeline(self) -> Pipeline {
         let unknown = self.unknown();
-        let mut pipeline = Pipeline::new(self.0);
+        let mut pipeline = Pipeline::sharing(self.0);
         pipeline.special_tokens.unknown = unknown;
         pipeline
-    }
-
-    /// From now on a text starts with a space only if it is written with one.
-    pub fn drop_dummy_prefix(&mut self) {
-        self.0.normalizer.drop_dummy_prefix();
     }
 
     pub fn vocabulary(&self) -> &Vocabulary {

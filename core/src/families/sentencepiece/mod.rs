@@ -17,6 +17,8 @@ mod proto;
 #[cfg(test)]
 mod tests;
 
+use std::sync::Arc;
+
 use foldhash::HashSet;
 use serde::Deserialize;
 
@@ -24,7 +26,7 @@ pub use crate::algorithms::unigram::Ties;
 
 use crate::algorithms::Vocabulary;
 use crate::families::KindSettings;
-use crate::files::{File, LoadError, Loader, Location, required};
+use crate::files::{File, LoadError, Loader, Location, Shared, required};
 use crate::model::{
     Context, Encoded, JoinOptions, Pipeline, Result, Role, Sampling, Scratch, SegmentOptions, Segmenter, SpecialTokens,
     Template, Tokens,
@@ -79,7 +81,7 @@ impl Settings {
         let added = [("add_bos", self.add_bos, Role::Bos), ("add_eos", self.add_eos, Role::Eos)];
         let added = added.map(|(key, given, role)| (key, loader.option(key, given, false), role));
         let ties = loader.option("ties", self.ties, Ties::default());
-        let model = SentencePiece::new(&file.contents, ties, None).map_err(|cause| file.error(cause))?;
+        let model = SentencePiece::shared(&file, ties, true)?;
         let control = model.pieces.of_type(PieceType::Control);
         let special_tokens = SpecialTokens::new(&model.pieces.vocabulary, model.roles.clone(), control);
         let special_tokens = special_tokens.map_err(|cause| file.error(cause))?;
@@ -87,7 +89,7 @@ impl Settings {
             let missing = || file.error(format!("`{key}` is set, but this model has no such token"));
             is_added.then(|| special_tokens.id(role).ok_or_else(missing)).transpose()
         });
-        Ok(Pipeline { template: Template::around_each(bos?, eos?), special_tokens, ..Pipeline::new(model) })
+        Ok(Pipeline { template: Template::around_each(bos?, eos?), special_tokens, ..Pipeline::sharing(model) })
     }
 }
 
@@ -110,6 +112,19 @@ struct Workspace {
 }
 
 impl SentencePiece {
+    /// One copy for all models with this file. Without `has_dummy_prefix`, a text starts with a space
+    /// only if it is written with one.
+    fn shared(file: &File<Vec<u8>>, ties: Ties, has_dummy_prefix: bool) -> Result<Arc<Self>, LoadError> {
+        static MODELS: Shared<SentencePiece> = Shared::new();
+        MODELS.get_or_build([&file.contents[..], &[ties as u8, has_dummy_prefix.into()]], || {
+            let mut model = Self::new(&file.contents, ties, None).map_err(|cause| file.error(cause))?;
+            if !has_dummy_prefix {
+                model.normalizer.drop_dummy_prefix();
+            }
+            Ok(model.into())
+        })
+    }
+
     /// Of the ordinary pieces, the model uses only single characters and those in `allowed`, if that is given.
     fn new(file: &[u8], ties: Ties, allowed: Option<&HashSet<String>>) -> Result<Self, String> {
         let ModelProto { pieces, trainer_spec, normalizer_spec, denormalizer_spec } = ModelProto::parse(file)?;

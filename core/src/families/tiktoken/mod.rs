@@ -48,7 +48,8 @@ impl KindSettings for Settings {
         let special = loader.option("special_tokens", special, BTreeMap::new());
         loader.option("pattern", self.pattern(), "");
         loader.option("pad_token", self.pad_token.as_deref(), "");
-        self.pipeline(read_ranks(&file)?, &special).map_err(|cause| file.error(cause))
+        let pipeline = self.pipeline(read_ranks(&file)?, &special).map_err(|cause| file.error(cause))?;
+        Ok(pipeline.deduplicated(&loader.fingerprint(KIND, 0).to_string()))
     }
 }
 

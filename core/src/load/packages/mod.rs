@@ -16,7 +16,7 @@ use toml::Spanned;
 pub use contents::Dictionaries;
 
 use super::settings::{ModelSettings, Sides};
-use crate::files::{Folder, Hub, LoadError, Location, TomlFile, TomlTable};
+use crate::files::{Folder, Hub, HubFile, LoadError, Location, TomlFile, TomlTable};
 use contents::PackageEnv;
 
 /// The keys, of any kind, whose values are paths.
@@ -34,6 +34,7 @@ const PATH_KEYS: [&str; 11] = [
     "user_dictionaries",
 ];
 
+#[derive(PartialEq)]
 pub struct Package {
     path: String,
     /// The local paths that the TOML names, and whether it names the hub. Both are known before the kind is.
@@ -73,6 +74,10 @@ impl Package {
 
     pub fn on_hub(address: &str, dictionaries: &Dictionaries) -> Self {
         Self { path: address.into(), names_the_hub: true, local_paths: Vec::new(), dictionaries: dictionaries.clone() }
+    }
+
+    pub fn local_path(&self) -> Option<&Path> {
+        (!HubFile::is_address(&self.path)).then(|| Path::new(&self.path))
     }
 
     pub fn recognize(

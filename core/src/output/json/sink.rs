@@ -6,7 +6,7 @@ use serde::Serialize;
 
 use super::lists::close;
 use super::writer::{JsonWriter, push_error, push_text};
-use crate::engine::{Batch, Demand, Encoding, Item, Sink};
+use crate::engine::{Batch, Demand, Encoding, Item, Lease, Sink};
 use crate::model::TokenizeError;
 
 /// Threads share the total, so each adds to it only after this many bytes.
@@ -21,6 +21,12 @@ pub trait Budget: Sync {
 
     /// This many more bytes are held until the answer is written.
     fn admit_waiting(&self, bytes: usize) -> Result<(), Self::Error>;
+
+    /// As [`Sink::lease`].
+    fn lease(&self, bytes: usize) -> Result<Lease, Self::Error>;
+
+    /// Comes between two chunks, when the thread is free for other work.
+    fn pause(&self);
 }
 
 pub struct JsonSink<'a, B> {
@@ -124,9 +130,16 @@ impl<B: Budget> Sink for JsonSink<'_, B> {
         self.count(chunk)
     }
 
+    fn lease(&self, bytes: usize) -> Result<Option<Lease>, B::Error> {
+        self.budget.lease(bytes).map(Some)
+    }
+
     fn admit(&self, demand: Demand) -> Result<(), B::Error> {
         match demand {
-            Demand::Chunk => self.budget.admit_answer(self.total.load(Ordering::Relaxed)),
+            Demand::Chunk => {
+                self.budget.pause();
+                self.budget.admit_answer(self.total.load(Ordering::Relaxed))
+            }
             Demand::Waiting { bytes } => self.budget.admit_waiting(bytes),
             Demand::Padding { plan, tokens, entities } => {
                 self.budget.admit_answer(self.writer.padding_bytes(plan, tokens, entities))

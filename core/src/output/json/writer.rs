@@ -1,6 +1,7 @@
 //! Writes encodings as JSON, straight from their columns.
 
 use std::ops::Range;
+use std::sync::Arc;
 
 use serde::Serialize;
 
@@ -10,12 +11,13 @@ use super::numbers::{push_number, push_numbers, push_spans, push_word_ids};
 use super::strings::{push_string, push_strings};
 use crate::algorithms::{TokenBytes, Vocabulary};
 use crate::engine::{Batch, EncodePlan, Encoding, PadTo, Run};
+use crate::files::Shared;
 use crate::model::{Field, Model, Pipeline, Role, Side, TextRun, Tokens};
 use crate::text::Span;
 
 pub struct JsonWriter {
     /// `"token",` for each id.
-    tokens: TokenBytes,
+    tokens: Arc<TokenBytes>,
     pad_id: Option<u32>,
     /// The minimum size of one entity's JSON.
     entity_bytes: usize,
@@ -26,7 +28,7 @@ pub struct JsonWriter {
 impl JsonWriter {
     pub fn new(model: &Model) -> Self {
         let of = |pipeline: &Pipeline| Self {
-            tokens: TokenBytes::new(pipeline.vocabulary().into_iter().flat_map(Vocabulary::tokens), push_string),
+            tokens: tokens_as_json(pipeline),
             pad_id: pipeline.special_tokens.id(Role::Pad),
             entity_bytes: pipeline.entities.as_ref().map_or(0, entities::min_bytes),
             target: None,
@@ -158,6 +160,12 @@ pub fn push_error(error: &impl Serialize, out: &mut Vec<u8>) {
     out.extend_from_slice(br#"{"error":"#);
     serde_json::to_writer(&mut *out, error).expect("an error is plain data");
     out.push(b'}');
+}
+
+fn tokens_as_json(pipeline: &Pipeline) -> Arc<TokenBytes> {
+    static ALL: Shared<TokenBytes> = Shared::new();
+    let tokens = Arc::new(TokenBytes::new(pipeline.vocabulary().into_iter().flat_map(Vocabulary::tokens), push_string));
+    ALL.get_or([tokens.all()], &tokens)
 }
 
 /// Appends `key` with its number, if it has one.

@@ -6,7 +6,7 @@ mod tag;
 
 use tinystr::TinyAsciiStr;
 
-pub use tag::{Tag, best_fits};
+pub use tag::{Tag, best_fits, shortest_names};
 
 use super::nearest;
 

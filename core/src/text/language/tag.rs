@@ -21,7 +21,7 @@ const SCRIPT_ALIASES: [(&str, &str); 4] =
     [("cyrillic", "cyrl"), ("devanagari", "deva"), ("kore", "hang"), ("latin", "latn")];
 
 /// The parts of a code, in lower case.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Tag {
     /// The language as it was written: `deu`.
     written: String,
@@ -64,7 +64,7 @@ impl Tag {
 
     /// How well a model's `code` fits this one; higher is better. Another script never fits. Another
     /// region does, since mBART's `de_DE` is all its German.
-    fn fit(&self, code: &Self) -> Option<impl Ord + use<>> {
+    pub fn fit(&self, code: &Self) -> Option<impl Ord + use<>> {
         let both_have_scripts = self.script.is_some() && code.script.is_some();
         (self.base == code.base && (!both_have_scripts || self.script == code.script)).then_some((
             both_have_scripts,
@@ -74,6 +74,22 @@ impl Tag {
             self.written == code.written,
         ))
     }
+}
+
+/// Each of `tags` in BCP 47, with a script or a region only where that tells two apart. A language that
+/// is alone keeps those that commonly do.
+pub fn shortest_names(tags: &[Tag]) -> Vec<String> {
+    let name = |tag: &Tag| {
+        let varies = |part: fn(&Tag) -> &Option<String>, languages: &[&str]| {
+            let differs = tags.iter().any(|other| other.base == tag.base && part(other) != part(tag));
+            part(tag).clone().filter(|_| differs || tags.len() == 1 && languages.contains(&&*tag.base))
+        };
+        let script =
+            varies(|tag| &tag.script, &["sr", "zh"]).map(|script| script[..1].to_ascii_uppercase() + &script[1..]);
+        let region = varies(|tag| &tag.region, &["pt"]).map(|region| region.to_ascii_uppercase());
+        Vec::from_iter([Some(tag.base.clone()), script, region].into_iter().flatten()).join("-")
+    };
+    tags.iter().map(name).collect()
 }
 
 /// The indexes of those `codes` that fit `wanted` best. More than one means that it is ambiguous.

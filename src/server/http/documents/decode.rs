@@ -2,7 +2,7 @@
 
 use serde_json::value::RawValue;
 use tokend_core::document::{DecodeOptions, Hypotheses, Layout, Links};
-use tokend_core::engine::ListBuffers;
+use tokend_core::engine::{DOCUMENT_EFFORT, ListBuffers};
 use tokend_core::output::json::Budget;
 
 use super::batch::{self, Written};
@@ -22,7 +22,7 @@ pub fn one<'a>(call: &Call, body: &'a [u8]) -> Result<Task<'a>, ApiError> {
         ApiError::invalid_request("give the `layout` that /v1/documents/encode returned with the segments")
     })?;
     let options = options(call, &request)?;
-    Ok(Task::new(true, move |call, loaded| {
+    Ok(Task::new(body.len() * DOCUMENT_EFFORT, move |call, loaded| {
         write(call, loaded, options, &item).map(|(json, counts)| Answer { json: json.into(), counts })
     }))
 }
@@ -36,7 +36,7 @@ pub fn many<'a>(call: &Call, body: &'a [u8]) -> Result<Task<'a>, ApiError> {
         ApiError::invalid_request("give `documents`, and in each of them its `layout` with its `ids` or `tokens`")
     })?;
     let (options, documents) = (options(call, &request)?, documents.within(call.limits().batch_items)?);
-    Ok(Task::new(true, move |call, loaded| {
+    Ok(Task::new(body.len() * DOCUMENT_EFFORT, move |call, loaded| {
         batch::answer(call, loaded, &documents, |raw| {
             let item: TranslationItem = wire::parse(raw.get())?;
             write(call, loaded, options, &TranslationItem { partial: item.partial.or(partial), ..item })
@@ -59,7 +59,7 @@ fn options(call: &Call, request: &DecodeRequest<Items>) -> Result<DecodeOptions,
         let message = "a document is decoded whole; leave out `fields`, `stream_from`, `last`, `ignore_ids` and `clean_up_tokenization_spaces`";
         return Err(ApiError::invalid_request(message));
     }
-    let plan = decode::plan(&call.model(&request.model, request.fingerprint.as_deref())?.model, request)?;
+    let plan = decode::plan(&decode::loaded(call, request)?.model, request)?;
     let target_lang = plan.target_lang.filter(|_| request.target_lang.is_some());
     Ok(DecodeOptions { plan, target_lang, offset_unit: request.offset_unit.unwrap_or_default() })
 }
@@ -79,17 +79,24 @@ fn write(
         (Some(matrices), None) => Some(matrices.kept.iter().map(|raw| Links::Attention(raw.get())).collect()),
         (None, pairs) => pairs.as_ref().map(|lists| lists.kept.iter().map(|raw| Links::Pairs(raw.get())).collect()),
     };
-    let read = |list: &&RawValue, buffers: &mut ListBuffers| {
-        call.check_client()?;
-        reader.read(&loaded.model, list, buffers).map(drop)
-    };
+    let read = |list: &&RawValue, buffers: &mut ListBuffers| reader.read(&loaded.model, list, buffers).map(drop);
     let hypotheses = Hypotheses {
         lists: &lists.kept,
         read: &read,
         about: |index, error: ApiError| error.about(format_args!("segment {index}")),
+        admit: &|demand| call.admit(demand),
         links: links.as_deref(),
         is_partial: item.partial == Some(true),
     };
+    let links_len: usize = item
+        .attention
+        .iter()
+        .chain(&item.alignment)
+        .flat_map(|it| &it.kept)
+        .map(|raw| raw.get().len())
+        .max()
+        .unwrap_or(0);
+    call.admit_working(Layout::memory(item.layout.get()) + 16 * links_len)?;
     let layout = Layout::parse(item.layout.get())?;
     let (translation, counts) = layout.decode(call.driver(loaded), options, hypotheses)?;
     call.admit_answer(translation.text.len())?;

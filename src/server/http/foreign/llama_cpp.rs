@@ -24,7 +24,7 @@ pub(super) fn tokenize<'a>(call: &Call, body: &'a [u8]) -> Result<Task<'a>, ApiE
     let TokenizeRequest { model, content, add_special, parse_special, with_pieces } = wire::parse_body(body)?;
     let model = &super::model(call, model.as_deref())?.model;
     let plan = super::plan(model, &[Field::Ids], add_special.unwrap_or(false), parse_special.unwrap_or(true))?;
-    Ok(Task::new(plan.cost(model, 0, 0).is_slow, move |call, loaded| {
+    Ok(Task::new(body.len() * plan.effort(model), move |call, loaded| {
         let sink = super::reshaped(call, loaded, |_, item| {
             let tokens = super::tokens(item).into_iter().map(|(id, token)| match with_pieces {
                 Some(true) => json!({"id": id, "piece": piece(&loaded.model.source, id, token)}),

@@ -11,7 +11,7 @@ use std::sync::Arc;
 
 use serde::de::IgnoredAny;
 use serde::{Deserialize, Serialize};
-use tokend_core::engine::{Demand, EncodeOptions, EncodePlan, Item, Sink};
+use tokend_core::engine::{Demand, EncodeOptions, EncodePlan, Item, Lease, Sink};
 use tokend_core::model::{Field, Model};
 use tokend_core::output::json::{JsonChunk, JsonSink};
 use tokend_core::text::OffsetUnit;
@@ -19,9 +19,10 @@ use tokend_core::text::OffsetUnit;
 use super::call::{Call, Task};
 use super::dialect::Dialect;
 use super::error::ApiError;
-use super::{models, wire};
+use super::models::{self, Wanted};
+use super::wire;
 use crate::server::Service;
-use crate::server::registry::{Entry, LoadedModel};
+use crate::server::registry::LoadedModel;
 
 /// The key that holds the text tells whose `/tokenize` is meant.
 pub fn tokenize<'a>(call: &Call, body: &'a [u8]) -> Result<Task<'a>, ApiError> {
@@ -39,22 +40,25 @@ pub fn tokenize<'a>(call: &Call, body: &'a [u8]) -> Result<Task<'a>, ApiError> {
     handler(call, body)
 }
 
-/// The model that a request names, or else the default one.
-fn entry(service: &Service, named: Option<&str>) -> Result<Arc<Entry>, ApiError> {
-    if let Some(name) = named.or(service.default_model.as_deref()) {
-        return models::find(service, name);
-    }
+/// The name that a request gives, or else that of the default model.
+fn name(service: &Service, named: Option<&str>) -> Result<String, ApiError> {
     let models = service.registry.models();
     let mut all = models.entries();
-    match (all.next(), all.next()) {
-        (Some(only), None) => models::find(service, &only.definition.name),
+    match (named.or(service.default_model.as_deref()), all.next(), all.next()) {
+        (Some(name), ..) => Ok(name.into()),
+        (_, Some(only), None) => Ok(only.definition.name.clone()),
         _ => Err(ApiError::invalid_request("this server has several models; send `model`, or give it `default_model`")),
     }
 }
 
+/// The default model, with its own name.
+async fn default_model(service: &Arc<Service>) -> Result<(String, Arc<LoadedModel>), ApiError> {
+    let entry = models::find(service, Wanted { name: Some(&name(service, None)?), ..Wanted::default() })?;
+    Ok((entry.definition.name.clone(), models::loaded(service, &entry).await?))
+}
+
 fn model<'s>(call: &Call<'s>, named: Option<&str>) -> Result<&'s LoadedModel, ApiError> {
-    let found = entry(call.service, named)?;
-    models::ready(call.trace.entry.get_or_init(|| found))
+    call.model(Wanted { name: Some(&name(call.service, named)?), ..Wanted::default() }, None)
 }
 
 fn plan(
@@ -94,6 +98,11 @@ impl<T: Serialize, F: Fn(usize, Item) -> T + Sync> Sink for Reshaped<'_, '_, F> 
 
     fn end(&self, chunk: &mut JsonChunk) -> Result<(), ApiError> {
         self.json.end(chunk)
+    }
+
+    fn lease(&self, bytes: usize) -> Result<Option<Lease>, ApiError> {
+        // Each token becomes a value of its own.
+        self.json.lease(bytes.saturating_mul(2))
     }
 
     fn admit(&self, demand: Demand) -> Result<(), ApiError> {

@@ -16,8 +16,8 @@ use crate::server::cache::Answer;
 use crate::server::http::call::{Call, Task};
 use crate::server::http::dialect::Dialect;
 use crate::server::http::error::ApiError;
-use crate::server::http::models;
 use crate::server::http::wire::{self, Items, Text};
+use crate::server::registry::LoadedModel;
 
 #[derive(Deserialize)]
 struct TokenizeRequest<'a> {
@@ -58,7 +58,7 @@ pub(super) fn tokenize<'a>(call: &Call, body: &'a [u8]) -> Result<Task<'a>, ApiE
     }
     let model = &super::model(call, model.as_deref())?.model;
     let plan = super::plan(model, &[Field::Ids, Field::Offsets], add_special_tokens.unwrap_or(true), true)?;
-    Ok(Task::new(plan.cost(model, 0, 0).is_slow, move |call, loaded| {
+    Ok(Task::new(body.len() * plan.effort(model), move |call, loaded| {
         let texts: Vec<&str> = texts.iter().map(|text| &**text).collect();
         let sink = super::reshaped(call, loaded, |index, item| located(texts[index], item));
         let input =
@@ -90,7 +90,7 @@ pub fn decode<'a>(call: &Call, body: &'a [u8]) -> Result<Task<'a>, ApiError> {
     let lists = batch(call, ids, ids.get().strip_prefix('[').is_some_and(|rest| rest.trim_start().starts_with('[')))?;
     let model = &super::model(call, model.as_deref())?.model;
     let plan = DecodePlan::new(model, &DecodeOptions { skip_special_tokens, ..Default::default() })?;
-    Ok(Task::new(false, move |call, loaded| {
+    Ok(Task::new(body.len(), move |call, loaded| {
         let (sink, pipeline) =
             (super::reshaped(call, loaded, |_, item| super::text(item)), loaded.model.side(plan.side));
         let output = call.driver(loaded).decode(
@@ -118,18 +118,17 @@ fn batch<'a>(call: &Call, raw: &'a RawValue, is_batch: bool) -> Result<Vec<&'a R
 
 /// Clients want a model's type and precision, which here stand for nothing.
 pub async fn info(State(service): State<Arc<Service>>) -> Result<Json<Value>, ApiError> {
-    let describe = || {
-        let entry = super::entry(&service, None)?;
-        let (name, limits) = (&entry.definition.name, &service.limits);
-        Ok(Json(json!({
+    let describe = |(name, loaded): (String, Arc<LoadedModel>)| {
+        let limits = &service.limits;
+        Json(json!({
             "model_id": name, "served_model_name": name, "model_sha": null, "model_dtype": "float32",
             "model_type": {"embedding": {"pooling": "cls"}},
-            "max_input_length": super::max_length(&service, &models::ready(&entry)?.model), "auto_truncate": false,
+            "max_input_length": super::max_length(&service, &loaded.model), "auto_truncate": false,
             "max_concurrent_requests": limits.connections, "max_client_batch_size": limits.batch_items,
             "max_batch_tokens": limits.body_bytes, "max_batch_requests": null,
             "tokenization_workers": service.pool.size(),
             "version": env!("CARGO_PKG_VERSION"), "sha": null, "docker_label": null,
-        })))
+        }))
     };
-    describe().map_err(|error: ApiError| error.in_dialect(Dialect::Tei))
+    super::default_model(&service).await.map(describe).map_err(|error| error.in_dialect(Dialect::Tei))
 }

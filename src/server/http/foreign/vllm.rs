@@ -7,7 +7,7 @@ use axum::extract::State;
 use serde::Deserialize;
 use serde_json::value::RawValue;
 use serde_json::{Value, json};
-use tokend_core::engine::{Content, DecodeOptions, DecodePlan};
+use tokend_core::engine::{Content, DecodeOptions, DecodePlan, UNBOUNDED_EFFORT};
 use tokend_core::model::chat::{Chat, DEFAULT_TEMPLATE};
 use tokend_core::model::{Encoded, Field};
 
@@ -16,8 +16,8 @@ use crate::server::cache::Answer;
 use crate::server::http::call::{Call, Task};
 use crate::server::http::dialect::Dialect;
 use crate::server::http::error::ApiError;
-use crate::server::http::models;
 use crate::server::http::wire::{self, Text};
+use crate::server::registry::LoadedModel;
 
 #[derive(Deserialize)]
 struct TokenizeRequest<'a> {
@@ -69,7 +69,7 @@ pub(super) fn tokenize<'a>(call: &Call, body: &'a [u8]) -> Result<Task<'a>, ApiE
     let (is_prompt, model) =
         (request.content()?.as_text().is_some(), &super::model(call, request.model.as_deref())?.model);
     let plan = super::plan(model, &[Field::Ids], request.add_special_tokens.unwrap_or(is_prompt), true)?;
-    Ok(Task::new(!is_prompt || plan.cost(model, 0, 0).is_slow, move |call, loaded| {
+    Ok(Task::new(body.len() * if is_prompt { plan.effort(model) } else { UNBOUNDED_EFFORT }, move |call, loaded| {
         let sink = super::reshaped(call, loaded, |_, item| {
             let (ids, tokens): (Vec<_>, Vec<_>) = super::tokens(item).into_iter().unzip();
             json!({
@@ -88,7 +88,7 @@ pub fn detokenize<'a>(call: &Call, body: &'a [u8]) -> Result<Task<'a>, ApiError>
     let DetokenizeRequest { model, tokens } = wire::parse_body(body)?;
     let model = &super::model(call, model.as_deref())?.model;
     let plan = DecodePlan::new(model, &DecodeOptions { skip_special_tokens: Some(false), ..Default::default() })?;
-    Ok(Task::new(false, move |call, loaded| {
+    Ok(Task::new(body.len(), move |call, loaded| {
         let sink =
             super::reshaped(call, loaded, |_, item| json!({"prompt": super::text(item), "content": super::text(item)}));
         let output = call.driver(loaded).decode(
@@ -105,18 +105,17 @@ pub fn detokenize<'a>(call: &Call, body: &'a [u8]) -> Result<Task<'a>, ApiError>
 }
 
 pub async fn tokenizer_info(State(service): State<Arc<Service>>) -> Result<Json<Value>, ApiError> {
-    let describe = || {
-        let entry = super::entry(&service, None)?;
-        let model = &models::ready(&entry)?.model;
+    let describe = |(name, loaded): (String, Arc<LoadedModel>)| {
+        let model = &loaded.model;
         let mut info = json!({
-            "tokenizer_class": model.kind, "name_or_path": entry.definition.name, "eos_token": null,
+            "tokenizer_class": model.kind, "name_or_path": name, "eos_token": null,
             "model_max_length": super::max_length(&service, model),
             "chat_template": model.chat_templates.sources.get(DEFAULT_TEMPLATE),
         });
         for &(role, id) in model.source.special_tokens.roles() {
             info[role.key()] = model.source.vocabulary().map(|vocabulary| vocabulary.token(id)).into();
         }
-        Ok(Json(info))
+        Json(info)
     };
-    describe().map_err(|error: ApiError| error.in_dialect(Dialect::Vllm))
+    super::default_model(&service).await.map(describe).map_err(|error| error.in_dialect(Dialect::Vllm))
 }

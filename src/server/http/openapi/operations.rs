@@ -41,7 +41,7 @@ macro_rules! layout {
 
 macro_rules! t5 {
     () => {
-        r#"{"name": "t5", "kind": "sentencepiece", "optional": true, "state": "ready",
+        r#"{"name": "t5", "kind": "sentencepiece", "optional": true, "source": [], "target": [], "state": "ready",
             "description": "T5's SentencePiece model: English, German, French and Romanian",
             "fingerprint": "f7db699b7bc20a0224f16530a7c20842", "engine": "native", "vocab_size": 32000, "languages": [],
             "special_tokens": {
@@ -194,7 +194,7 @@ pub const ALL: &[Operation] = &[
         id: "list_models",
         tag: MODELS,
         summary: "List the models",
-        description: "Includes those that are loading or have failed.",
+        description: "Includes those that are not loaded, or have failed.",
         steps: &[CheckKey],
         request: None,
         answer: Content::Json(Schemas::refer_to::<models::Models>, concat!(r#"{"models": ["#, t5!(), "]}")),
@@ -223,11 +223,21 @@ pub const ALL: &[Operation] = &[
         ),
     },
     Operation {
+        path: "/v1/languages",
+        id: "list_languages",
+        tag: MODELS,
+        summary: "List the language pairs",
+        description: "Gives each translation model's languages, and the pairs that two of them reach by way of a third.",
+        steps: &[CheckKey],
+        request: None,
+        answer: Content::Json(Schemas::refer_to::<models::Pairs>, r#"{"pairs": []}"#),
+    },
+    Operation {
         path: "/v1/admin/reload",
         id: "reload",
         tag: OPERATIONS,
         summary: "Reload the models",
-        description: "Reads the config again, loads every model, and swaps all at once. A model that fails keeps its \
+        description: "Reads the config again, loads the models that have changed, and swaps all at once. A model that fails keeps its \
                       old version. Needs the admin key.",
         steps: &[Reload],
         request: None,
@@ -287,6 +297,7 @@ impl Operation {
         if let Some(request) = &self.request {
             operation["requestBody"] = json!({"required": true, "content": request.describe(schemas)});
             success["headers"][headers::FINGERPRINT.as_str()] = header("That of the model that answered.");
+            success["headers"][headers::MODEL.as_str()] = header("Its name, unless the request gave that.");
         }
         if self.tag == TEXTS {
             success["headers"][headers::CACHE.as_str()] =

@@ -47,7 +47,7 @@ pub fn document_decode(schemas: &mut Schemas) -> Value {
 
 pub fn batch_document_decode(schemas: &mut Schemas) -> Value {
     let mut body = Body(schemas.of::<DecodeRequest<u32>>()).failing_alone(&["documents"]);
-    (body.0["required"], body.0["properties"]["documents"]["type"]) = (json!(["model", "documents"]), json!("array"));
+    (body.0["required"], body.0["properties"]["documents"]["type"]) = (json!(["documents"]), json!("array"));
     let body = body.without(&LIST_OPTIONS).without(&LISTS).without(&["layout", "attention", "alignment"]);
     body.named("BatchDocumentDecodeRequest", schemas)
 }
@@ -103,7 +103,7 @@ impl Body {
     }
 
     fn needing_layout(mut self) -> Self {
-        self.0["required"] = json!(["model", "layout"]);
+        self.0["required"] = json!(["layout"]);
         // The wire type has an `Option`, whose schema is a choice of two.
         let layout = &mut self.0["properties"]["layout"];
         let given = layout["oneOf"].as_array().into_iter().flatten().find(|choice| choice["type"] != "null");
@@ -145,6 +145,8 @@ impl Body {
     fn named(mut self, name: &str, schemas: &mut Schemas) -> Value {
         // The wire type's own comment is about all of its routes.
         self.0.as_object_mut().expect("it is a schema").remove("description");
+        let has_pair = json!({"allOf": [self.giving("lang"), self.giving("target_lang")]});
+        self.0["allOf"] = json!([{"anyOf": [self.giving("model"), has_pair]}]);
         schemas.add(name, self.0)
     }
 }

@@ -16,10 +16,10 @@ use crate::server::http::schemas::{self, Layout};
 #[derive(Deserialize, ToSchema)]
 #[serde(deny_unknown_fields)]
 pub struct DecodeRequest<'a, L> {
-    /// A name that `/v1/models` lists.
+    /// A name that `/v1/models` lists. Without it, `lang` and `target_lang` choose the model.
     #[serde(borrow)]
-    #[schema(value_type = String)]
-    pub model: Text<'a>,
+    #[schema(value_type = Option<String>)]
+    pub model: Option<Text<'a>>,
     /// Each must be in the vocabulary.
     #[schema(value_type = Option<Vec<u32>>)]
     pub ids: Option<L>,

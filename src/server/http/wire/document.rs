@@ -68,20 +68,12 @@ key_group! {
         #[schema(value_type = Option<Vec<String>>)]
         pub terms: Option<Items<'a>>,
         /// Words that come back as their `target`.
-        #[schema(value_type = Option<Vec<GlossaryEntry>>)]
+        #[schema(value_type = Option<Vec<schemas::GlossaryEntry>>)]
         pub glossary: Option<Items<'a>>,
         /// Goes before each segment, as T5's task must.
         #[schema(value_type = Option<String>)]
         pub prefix: Option<Text<'a>>,
     }
-}
-
-#[derive(Deserialize, ToSchema)]
-#[serde(deny_unknown_fields)]
-pub struct GlossaryEntry {
-    /// It matches whole words, as it is written.
-    pub source: String,
-    pub target: String,
 }
 
 /// An item of `documents`.

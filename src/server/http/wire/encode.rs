@@ -5,8 +5,8 @@ use std::fmt;
 use serde::Deserialize;
 use serde::de::{Deserializer, Error, IgnoredAny, MapAccess, Visitor};
 use serde_json::value::RawValue;
-use tokend_core::engine::{Padding, SampleOptions};
-use tokend_core::model::{Direction, Field, Side, Strategy};
+use tokend_core::engine::SampleOptions;
+use tokend_core::model::{Direction, Field, Padding, Side, Strategy};
 use tokend_core::text::OffsetUnit;
 use tokend_core::text::integer::Integer;
 use utoipa::ToSchema;
@@ -25,10 +25,10 @@ pub struct EncodeRequest<'a, I> {
 }
 
 key_group! {
-    pub struct Options<'a> needing ["model"] {
-        /// A name that `/v1/models` lists.
-        #[schema(value_type = String)]
-        pub model: Text<'a>,
+    pub struct Options<'a> needing [] {
+        /// A name that `/v1/models` lists. Without it, `lang` and `target_lang` choose the model.
+        #[schema(value_type = Option<String>)]
+        pub model: Option<Text<'a>>,
         /// The columns of the answer: by default `tokens`, and `ids` if the model has them. `[]` just counts.
         #[schema(value_type = Option<Vec<schemas::Field>>)]
         pub fields: Option<Vec<Field>>,

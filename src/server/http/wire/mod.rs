@@ -14,7 +14,7 @@ use std::borrow::Cow;
 use serde::Deserialize;
 
 pub use decode::DecodeRequest;
-pub use document::{DocumentBatch, DocumentItem, DocumentOptions, GlossaryEntry, TranslationItem};
+pub use document::{DocumentBatch, DocumentItem, DocumentOptions, TranslationItem};
 pub use encode::{BatchInput, EncodeRequest, Item, Options};
 pub use ids::IdLists;
 pub use input::{object, objects, within};

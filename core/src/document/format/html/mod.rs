@@ -57,7 +57,10 @@ impl<'l> Reader<'l> {
                 Kind::Other => prose.empty(token.range),
             }
         }
-        self.text(done..range.end, prose);
+        // A tag that the source ends in the middle of is no text.
+        let rest = &prose.source.as_bytes()[done..range.end];
+        let len = rest.array_windows().position(|&[a, b]| a == b'<' && (b == b'/' || b.is_ascii_alphabetic()));
+        self.text(done..done + len.unwrap_or(rest.len()), prose);
         Ok(())
     }
 
@@ -128,7 +131,7 @@ impl<'l> Reader<'l> {
             prose.open(range);
         }
         let content = inherited.max(elements::content(&name));
-        let is_whole = is_in_whole || !splits && elements::content(&name) != Content::Text;
+        let is_whole = is_in_whole || !splits && content != Content::Text;
         let is_in_link = name == "a" || self.open.last().is_some_and(|it| it.is_in_link);
         self.open.push(Element { name, content, splits, is_whole, is_in_link });
         check_depth(self.open.len())

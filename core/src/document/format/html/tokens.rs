@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use html5gum::emitters::callback::{CallbackEmitter, CallbackEvent};
-use html5gum::{Span, Tokenizer, naive_next_state};
+use html5gum::{Emitter, ForwardingEmitter, Span, Tokenizer, naive_next_state};
 
 use crate::document::escape::Escape;
 
@@ -26,7 +26,7 @@ pub enum Kind {
     Start,
     SelfClosing,
     End,
-    /// A comment, a doctype, or a tag that the source ends in the middle of.
+    /// A comment or a doctype.
     #[default]
     Other,
 }
@@ -52,22 +52,21 @@ pub fn read(source: &str, range: Range<usize>) -> impl Iterator<Item = Token> {
                 _ => {}
             },
             CallbackEvent::CloseStartTag { self_closing } => {
-                let kind = if self_closing { Kind::SelfClosing } else { Kind::Start };
+                // Browsers ignore the slash, and XHTML means it. An end tag that comes next tells which was meant.
+                let next = || source[range.end..end].split_once('<')?.1.strip_prefix('/')?.get(..tag.name.len());
+                let is_empty = self_closing && !next().is_some_and(|name| name.eq_ignore_ascii_case(&tag.name));
+                let kind = if is_empty { Kind::SelfClosing } else { Kind::Start };
                 return Some(Token { range: tag.range.start..range.end, kind, ..std::mem::take(&mut tag) });
             }
             CallbackEvent::EndTag { name } => {
                 return Some(Token { range, kind: Kind::End, name: lossy(name), ..Token::default() });
-            }
-            CallbackEvent::Error(html5gum::Error::EofInTag) => {
-                let start = if tag.name.is_empty() { source[..end].rfind('<')? } else { tag.range.start };
-                return Some(Token { range: start..end, ..Token::default() });
             }
             CallbackEvent::String { .. } | CallbackEvent::Error(_) => {}
             _ => return Some(Token { range, ..Token::default() }),
         }
         None
     });
-    let mut tokenizer = Tokenizer::new_with_emitter(&source[range], emitter);
+    let mut tokenizer = Tokenizer::new_with_emitter(&source[range], Lenient(emitter));
     std::iter::from_fn(move || {
         let Ok(token) = tokenizer.next()?;
         // With scripts off, `noscript` holds ordinary markup.
@@ -76,6 +75,21 @@ pub fn read(source: &str, range: Range<usize>) -> impl Iterator<Item = Token> {
         }
         Some(token)
     })
+}
+
+/// Looking for errors takes longer than tokenizing.
+struct Lenient<E>(E);
+
+impl<E: Emitter> ForwardingEmitter for Lenient<E> {
+    type Token = E::Token;
+
+    fn inner(&mut self) -> &mut impl Emitter<Token = Self::Token> {
+        &mut self.0
+    }
+
+    fn should_emit_errors(&mut self) -> bool {
+        false
+    }
 }
 
 /// The value of the attribute whose name ends at the byte `at`, without its quotes.

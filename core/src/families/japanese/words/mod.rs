@@ -8,6 +8,7 @@ pub mod sudachi;
 use std::collections::BTreeSet;
 
 use super::unicode::{self, Form};
+use crate::model::Pace;
 use crate::text::{AlignedStr, AlignedString};
 use jumanpp::Jumanpp;
 use mecab::Mecab;
@@ -61,8 +62,13 @@ pub struct Workspace {
 }
 
 impl Splitter {
-    pub fn is_blocking(&self) -> bool {
-        matches!(self.method, Method::Analyzer { analyzer: Analyzer::Jumanpp(_), .. })
+    pub fn pace(&self) -> Pace {
+        match self.method {
+            Method::Analyzer { analyzer: Analyzer::Jumanpp(_), .. } => Pace::External,
+            // Its time is quadratic in a run of katakana.
+            Method::Analyzer { analyzer: Analyzer::Sudachi(_), .. } => Pace::Unbounded,
+            _ => Pace::Slow,
+        }
     }
 
     /// Hands each word to `emit`. An error says why an analyzer gave up.

@@ -123,10 +123,10 @@ impl Settings {
             (None, _) => loader.bytes("model", &self.model)?,
             (Some(fast), _) => return Ok((fast.load(loader)?, loader.paths.last().cloned().unwrap_or_default())),
         };
-        let mut model = Embedded::new(&file, ties)?;
-        if loader.option("prefixes_only_start", Some(self.prefixes_only_start), None).is_some() {
-            model.drop_dummy_prefix();
-        }
+        let model = match loader.option("prefixes_only_start", Some(self.prefixes_only_start), None) {
+            Some(_) => Embedded::without_dummy_prefix(&file, ties)?,
+            None => Embedded::new(&file, ties)?,
+        };
         Ok((model.into_pipeline(), file.path))
     }
 
