@@ -9,7 +9,7 @@ use std::sync::{Arc, Mutex};
 
 use bytes::Bytes;
 
-use super::memory::{Held, Memory, Refusal};
+use super::memory::{Account, Held, Memory, Refusal};
 
 pub struct Budget {
     limit: usize,
@@ -22,8 +22,7 @@ pub struct Budget {
 /// One request's share of a budget, until it is dropped.
 pub struct Claim {
     budget: Arc<Budget>,
-    /// The memory is unset until anything is charged.
-    state: Mutex<(Share, Option<Held>)>,
+    state: Mutex<(Share, Held)>,
 }
 
 #[derive(Clone, Copy, Default)]
@@ -43,8 +42,8 @@ impl Budget {
         Arc::new(Self { limit, small, held: AtomicUsize::new(0), memory: memory.clone() })
     }
 
-    pub fn claim(self: &Arc<Self>) -> Claim {
-        Claim { budget: self.clone(), state: Mutex::default() }
+    pub fn claim(self: &Arc<Self>, account: &Arc<Account>) -> Claim {
+        Claim { budget: self.clone(), state: Mutex::new((Share::default(), account.hold())) }
     }
 
     pub fn held(&self) -> usize {
@@ -75,7 +74,7 @@ impl Claim {
 
     /// No claim is charged more than the whole budget, or trying again could never help.
     fn change(&self, change: impl FnOnce(&mut Share)) -> Result<(), Refusal> {
-        let Budget { limit, held, memory, .. } = &*self.budget;
+        let Budget { limit, held, .. } = &*self.budget;
         let (share, in_memory) = &mut *self.state.lock().expect("no holder panics");
         let mut new = *share;
         change(&mut new);
@@ -83,7 +82,7 @@ impl Claim {
         new.charged = size.min(*limit);
         // What still grows is copied as it does.
         let real = if new.is_made { size } else { size.saturating_mul(2).saturating_add(new.working) };
-        in_memory.get_or_insert_with(|| memory.hold()).resize(real)?;
+        in_memory.resize(real)?;
         let settle = |held: usize| (held - share.charged).checked_add(new.charged).filter(|sum| sum <= limit);
         held.fetch_update(Ordering::Relaxed, Ordering::Relaxed, settle).map_err(|_| Refusal::Busy)?;
         *share = new;
@@ -103,7 +102,7 @@ impl Claim {
             }
         }
 
-        if self.state.get_mut().expect("no holder panics").1.is_none() {
+        if self.state.get_mut().expect("no holder panics").1.is_empty() {
             return bytes;
         }
         let made = |share: &mut Share| {
@@ -127,12 +126,16 @@ mod tests {
     use super::Refusal::Busy;
     use super::*;
 
+    fn claim(budget: &Arc<Budget>) -> Claim {
+        budget.claim(&budget.memory.account())
+    }
+
     #[test]
     fn claims_share_the_limit_and_small_ones_always_pass() {
         let budget = Budget::new(100, 10, &Memory::of(0));
-        let (first, second) = (budget.claim(), budget.claim());
+        let (first, second) = (claim(&budget), claim(&budget));
         assert_eq!([first.grow_to(60), second.grow_to(41), second.grow_to(40)], [Ok(()), Err(Busy), Ok(())]);
-        assert_eq!([budget.claim().grow_to(10), budget.claim().grow_to(11)], [Ok(()), Err(Busy)]);
+        assert_eq!([claim(&budget).grow_to(10), claim(&budget).grow_to(11)], [Ok(()), Err(Busy)]);
 
         let answer = first.attach(vec![0; 60].into());
         drop(second);
@@ -144,7 +147,7 @@ mod tests {
     #[test]
     fn what_waits_counts_until_the_answer_is_made_and_always_fits_alone() {
         let budget = Budget::new(100, 10, &Memory::of(0));
-        let (first, second) = (budget.claim(), budget.claim());
+        let (first, second) = (claim(&budget), claim(&budget));
         assert_eq!([first.add_waiting(40), first.grow_to(30), second.add_waiting(31)], [Ok(()), Ok(()), Err(Busy)]);
         assert_eq!((first.add_waiting(500), budget.held()), (Ok(()), 100));
         let _answer = first.attach(vec![0; 60].into());
@@ -155,12 +158,21 @@ mod tests {
     fn all_budgets_share_the_memory_that_the_models_leave() {
         let memory = Memory::of(200 << 20);
         memory.set_models(100 << 20);
-        let [body, answer] = [(); 2].map(|()| Budget::new(usize::MAX, 0, &memory).claim());
+        let [body, answer] = [(); 2].map(|()| claim(&Budget::new(usize::MAX, 0, &memory)));
         assert_eq!([body.grow_to(30 << 20), answer.add_working(41 << 20)], [Ok(()), Err(Busy)]);
         let body = body.attach(vec![0; 30 << 20].into());
         assert_eq!(answer.add_working(70 << 20), Ok(()));
         assert_eq!(answer.grow_to(20 << 20), Err(Refusal::TooLarge { needed: 110 << 20, limit: 100 << 20 }));
         drop((body, answer));
         assert_eq!(memory.held(), 0);
+    }
+
+    #[test]
+    fn a_request_that_is_in_its_own_way_is_too_large() {
+        let memory = Memory::of(100 << 20);
+        let (budget, account) = (Budget::new(usize::MAX, 0, &memory), memory.account());
+        let [body, answer] = [(); 2].map(|()| budget.claim(&account));
+        assert_eq!(body.grow_to(30 << 20), Ok(()));
+        assert_eq!(answer.add_working(41 << 20), Err(Refusal::TooLarge { needed: 101 << 20, limit: 100 << 20 }));
     }
 }

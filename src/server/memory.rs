@@ -28,9 +28,15 @@ pub enum Refusal {
     TooLarge { needed: usize, limit: usize },
 }
 
+/// All that one request holds, which tells a request that is too large from a server that is busy.
+pub struct Account {
+    memory: Arc<Memory>,
+    held: AtomicUsize,
+}
+
 /// Memory that is held until this is dropped.
 pub struct Held {
-    memory: Arc<Memory>,
+    account: Arc<Account>,
     bytes: usize,
 }
 
@@ -64,23 +70,38 @@ impl Memory {
         self.was_used.swap(false, Ordering::Relaxed)
     }
 
+    pub fn account(self: &Arc<Self>) -> Arc<Account> {
+        Arc::new(Account { memory: self.clone(), held: 0.into() })
+    }
+}
+
+impl Account {
     pub fn hold(self: &Arc<Self>) -> Held {
-        Held { memory: self.clone(), bytes: 0 }
+        Held { account: self.clone(), bytes: 0 }
     }
 }
 
 impl Held {
+    pub fn is_empty(&self) -> bool {
+        self.bytes == 0
+    }
+
     /// Less always fits.
     pub fn resize(&mut self, bytes: usize) -> Result<(), Refusal> {
-        let (Memory { held, was_used, .. }, limit) = (&*self.memory, self.memory.limit());
+        let Account { memory, held: own } = &*self.account;
         if bytes <= self.bytes {
-            held.fetch_sub(self.bytes - bytes, Ordering::Relaxed);
-            was_used.store(true, Ordering::Relaxed);
-        } else if bytes > limit {
-            return Err(Refusal::TooLarge { needed: bytes, limit });
+            memory.held.fetch_sub(self.bytes - bytes, Ordering::Relaxed);
+            own.fetch_sub(self.bytes - bytes, Ordering::Relaxed);
+            memory.was_used.store(true, Ordering::Relaxed);
         } else {
-            let grown = |held: usize| Some(held + (bytes - self.bytes)).filter(|&sum| sum <= limit);
-            held.fetch_update(Ordering::Relaxed, Ordering::Relaxed, grown).map_err(|_| Refusal::Busy)?;
+            let (more, limit) = (bytes - self.bytes, memory.limit());
+            let needed = own.load(Ordering::Relaxed).saturating_add(more);
+            if needed > limit {
+                return Err(Refusal::TooLarge { needed, limit });
+            }
+            let grown = |held: usize| Some(held + more).filter(|&sum| sum <= limit);
+            memory.held.fetch_update(Ordering::Relaxed, Ordering::Relaxed, grown).map_err(|_| Refusal::Busy)?;
+            own.fetch_add(more, Ordering::Relaxed);
         }
         self.bytes = bytes;
         Ok(())
@@ -89,7 +110,7 @@ impl Held {
 
 impl Drop for Held {
     fn drop(&mut self) {
-        if self.bytes > 0 {
+        if !self.is_empty() {
             self.resize(0).expect("less always fits");
         }
     }

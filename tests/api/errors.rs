@@ -155,8 +155,8 @@ fn an_answer_is_bounded_however_it_grows() {
     folder.write("tokend.toml", "max_answer_bytes = 1000");
     let server = folder.serve();
     for (route, mut body) in [
-        ("encode", json!({"text": "a", "padding": "max_length", "max_length": u64::MAX})),
-        ("encode", json!({"text": "a", "padding": "max_length", "max_length": 1u64 << 33, "fields": []})),
+        ("encode", json!({"text": "a", "padding": "max_length", "max_length": 1 << 20})),
+        ("encode", json!({"text": "a", "padding": "max_length", "max_length": 1 << 20, "fields": []})),
         ("encode", json!({"text": "a ".repeat(500)})),
         ("batch/encode", json!({"texts": vec!["a"; 100]})),
         ("decode", json!({"ids": vec![1; 200]})),

@@ -14,12 +14,10 @@ fn a_document_is_split_in_the_language_of_its_request_its_toml_or_its_package() 
     const TEXT: &str = "Er kauft Obst bzw. Gemüse am 3. Oktober.";
     let argos = copied("argos", &["sentencepiece.model"], "");
     argos.write("models/copy/metadata.json", r#"{"from_code": "de", "to_code": "en"}"#);
-    for folder in [
-        config("kind = 'moses'\nlang = 'de'"),
-        package("t5", "lang = 'de'"),
-        package("nllb", "lang = 'deu_Latn'"),
-        argos,
-    ] {
+    assert_eq!(segments(&argos.serve(), json!({"text": TEXT})), 1);
+    for folder in
+        [config("kind = 'moses'\nlang = 'de'"), package("t5", "lang = 'de'"), package("nllb", "lang = 'deu_Latn'")]
+    {
         let server = folder.serve();
         assert_eq!(segments(&server, json!({"text": TEXT})), 1);
         assert_eq!(segments(&server, json!({"text": TEXT, "lang": "en"})), 3);

@@ -25,7 +25,7 @@ fn a_model_describes_itself_and_lists_its_vocabulary() {
     let special = |token, id| json!({"token": token, "id": id});
     let expected = json!({
         "name": "my bert", "kind": "bert", "description": "Mine", "optional": false, "state": "ready",
-        "fingerprint": FINGERPRINT, "engine": "native", "vocab_size": 6, "languages": [],
+        "fingerprint": FINGERPRINT, "engine": "native", "vocab_size": 6, "languages": [], "source": [], "target": [],
         "special_tokens": {"pad": special("[PAD]", 0), "unk": special("[UNK]", 1), "cls": special("[CLS]", 2), "sep": special("[SEP]", 3)},
         "fields": ["tokens", "ids", "offsets", "word_ids", "type_ids", "attention_mask", "special_tokens_mask", "unknown"],
     });

@@ -38,7 +38,8 @@ fn loads(server: Server) -> Vec<String> {
 
 #[test]
 fn a_lazy_model_is_listed_and_loads_once_however_many_wait() {
-    let server = pairs(&["de-en", "en-de"], "load = 'lazy'\ndrain_seconds = 0").serve();
+    let folder = pairs(&["de-en", "en-de"], "load = 'lazy'\ndrain_seconds = 0");
+    let server = folder.serve();
     let listed = server.get("/v1/models/de-en").ok();
     assert_eq!(json!([listed["state"], listed["source"], listed["target"]]), json!(["unloaded", ["de"], ["en"]]));
     thread::scope(|scope| (0..16).for_each(|_| drop(scope.spawn(|| encode(&server, json!({"model": "de-en"})).ok()))));
@@ -51,8 +52,8 @@ fn the_least_recently_used_goes_and_no_request_notices() {
     let names = ["de-en", "en-de", "fr-en"];
     // The file, and about 170 bytes for each of its 1,000 pieces at most.
     let size = std::fs::metadata(data().join("files/spm-unigram.model")).unwrap().len();
-    let server =
-        pairs(&names, &format!("load = 'lazy'\ncache_bytes = 0\nmax_model_bytes = {}", 2 * (size + 170_000))).serve();
+    let folder = pairs(&names, &format!("load = 'lazy'\ncache_bytes = 0\nmax_model_bytes = {}", 2 * (size + 170_000)));
+    let server = folder.serve();
     let answers = ["de-en", "en-de", "de-en", "fr-en"].map(|model| encode(&server, json!({"model": model})).ok());
     assert_eq!(states(&server), json!(["ready", "unloaded", "ready"]));
 
@@ -209,8 +210,10 @@ fn what_would_not_fit_the_memory_is_refused_before_it_is_spent() {
     ] {
         server.post(&format!("/v1/{route}"), &body).fails(413, "answer_too_large", "`max_memory_bytes`");
     }
-    let padded = json!({"model": "bert-cased", "padding": "max_length", "max_length": 134_217_000, "fields": []});
-    encode(&server, padded).fails(413, "answer_too_large", "at most 1048576 tokens");
+    for max_length in [134_217_000, 1 << 33, u64::MAX] {
+        let padded = json!({"model": "bert-cased", "padding": "max_length", "max_length": max_length, "fields": []});
+        encode(&server, padded).fails(413, "answer_too_large", "at most 1048576 tokens");
+    }
     server.wait_for_metric("tokend_request_memory_bytes", 0.0);
 }
 

@@ -44,10 +44,11 @@ fn after_sighup_nothing_comes_from_the_old_version_s_cache_or_memo() {
 }
 
 #[test]
-fn no_cached_answer_outlives_a_reload_even_of_the_same_fingerprint() {
-    let (_folder, server) = start();
+fn no_cached_answer_outlives_its_model_even_where_the_next_has_the_same_fingerprint() {
+    let (folder, server) = start();
     let cache = || server.post("/v1/encode", &json!({"model": "m", "text": "word"})).header("x-cache").to_owned();
     assert_eq!([cache(), cache()], ["miss", "hit"]);
+    folder.write("vocab.txt", vocab(3));
     reload(&server);
     assert_eq!(cache(), "miss");
 }

@@ -199,8 +199,9 @@ fn an_opus_mt_release_takes_its_punctuation_rules_from_the_request_or_else_its_r
     let folder = sentencepiece_release(&moses_script(), "");
     let readme = "* download: [opus.zip](https://example.org/OPUS-MT-models/de-ROMANCE/opus.zip)";
     let server = add(&folder, "README.md", readme).serve();
+    assert_eq!(preprocessed(&server, json!({"text": "„the river.“"})), "\"the river\".");
+    let server = add(&folder, "README.md", readme.replace("de-ROMANCE", "mul-fr")).serve();
     for (request, expected) in [
-        (json!({"text": "„the river.“"}), "\"the river\"."),
         (json!({"text": "„the river.“", "lang": "cs"}), "\"the river.\""),
         (json!({"text": "“the river”, a", "lang": "deu"}), "\"the river\", a"),
         (json!({"text": "“the river”, a", "lang": "en"}), "\"the river,\" a"),

@@ -2,6 +2,7 @@
 
 use std::future;
 use std::pin::Pin;
+use std::sync::Arc;
 use std::time::Duration;
 
 use axum::body::{Body, HttpBody};
@@ -11,6 +12,7 @@ use super::error::ApiError;
 use super::stall_timer::{StallTimer, TooSlow};
 use crate::server::Service;
 use crate::server::budget::Claim;
+use crate::server::memory::Account;
 
 const DISCARD_FOR: Duration = Duration::from_secs(60);
 
@@ -22,8 +24,8 @@ pub struct BodyBuffer {
 }
 
 impl BodyBuffer {
-    pub fn new(service: &Service) -> Self {
-        Self { bytes: Vec::new(), limit: service.limits.body_bytes, claim: service.bodies.claim() }
+    pub fn new(service: &Service, account: &Arc<Account>) -> Self {
+        Self { bytes: Vec::new(), limit: service.limits.body_bytes, claim: service.bodies.claim(account) }
     }
 
     pub fn push(&mut self, more: &[u8]) -> Result<(), ApiError> {
@@ -43,8 +45,8 @@ impl BodyBuffer {
     }
 }
 
-pub async fn read(service: &Service, body: Body) -> Result<Bytes, ApiError> {
-    let (mut upload, mut buffer) = (Upload::new(service, body), BodyBuffer::new(service));
+pub async fn read(service: &Service, account: &Arc<Account>, body: Body) -> Result<Bytes, ApiError> {
+    let (mut upload, mut buffer) = (Upload::new(service, body), BodyBuffer::new(service, account));
     let mut admitted = buffer.check(upload.body.size_hint().lower());
     while admitted.is_ok() {
         let Some(more) = upload.next().await? else { return Ok(buffer.finish()) };

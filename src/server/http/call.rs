@@ -17,7 +17,7 @@ use crate::config::Limits;
 use crate::server::Service;
 use crate::server::budget::Claim;
 use crate::server::cache::{Answer, Caller, Key, Request};
-use crate::server::memory::Refusal;
+use crate::server::memory::Account;
 use crate::server::registry::{Entry, LoadedModel};
 
 /// Less working memory than this is part of what every thread has.
@@ -58,6 +58,7 @@ pub struct Trace {
 
 pub struct Call<'s> {
     pub service: &'s Service,
+    pub account: &'s Arc<Account>,
     pub trace: &'s Trace,
     pub threads: Threads<'s>,
     /// That of its task, once it runs.
@@ -159,9 +160,11 @@ impl Budget for Call<'_> {
     }
 
     fn lease(&self, bytes: usize) -> Result<Lease, ApiError> {
-        let (mut held, started) = (self.service.memory.hold(), Instant::now());
+        let (mut held, started) = (self.account.hold(), Instant::now());
         while let Err(refusal) = held.resize(if bytes < FREE_BYTES { 0 } else { bytes }) {
-            if refusal != Refusal::Busy || started.elapsed() > MAX_WAIT || matches!(self.threads, Threads::Caller) {
+            // The room may be with another chunk of this very request.
+            let can_wait = bytes <= self.service.memory.limit() && matches!(self.threads, Threads::Pool(_));
+            if !can_wait || started.elapsed() > MAX_WAIT {
                 return Err(refusal.into());
             }
             self.check_client()?;

@@ -22,7 +22,7 @@ use super::middleware::ServedBy;
 use super::{headers, models};
 use crate::server::budget::Claim;
 use crate::server::cache::Caller;
-use crate::server::memory::Held;
+use crate::server::memory::{Account, Held};
 use crate::server::metrics::Route;
 use crate::server::{SMALL_BODY_BYTES, Service};
 
@@ -36,7 +36,9 @@ pub async fn answer(service: Arc<Service>, route: Route, handler: Handler, reque
     let client = Arc::new(());
     let mut guard = MetricsGuard { job: Job::new(service, handler, &head.headers, &client), route, outcome: None };
     let job = &guard.job;
-    let outcome = async { job.run(body::read(&job.service, body).await?, Coding::of_body(&head.headers)?).await }.await;
+    let outcome =
+        async { job.run(body::read(&job.service, &job.account, body).await?, Coding::of_body(&head.headers)?).await }
+            .await;
     let dialect = || job.trace.dialect.get().copied().unwrap_or(Dialect::of_route(route.path()));
     let outcome = outcome.map_err(|error| error.in_dialect(dialect()));
     guard.outcome = Some(outcome.as_ref().map(|reply| reply.counts).map_err(|error| error.status.as_u16()));
@@ -45,6 +47,7 @@ pub async fn answer(service: Arc<Service>, route: Route, handler: Handler, reque
 
 struct Job {
     service: Arc<Service>,
+    account: Arc<Account>,
     handler: Handler,
     cached_for: Option<Caller>,
     accepted: Option<Coding>,
@@ -77,6 +80,7 @@ impl Job {
             client: Arc::downgrade(client),
             started: Instant::now(),
             trace: Trace::default(),
+            account: service.memory.account(),
             service,
             handler,
         })
@@ -106,7 +110,9 @@ impl Job {
             let job = self.clone();
             let work = body.len().max(SMALL_BODY_BYTES) * if coding.is_some() { USUAL_COMPRESSION } else { 1 };
             let on_pool = self.service.pool.run(work, move || {
-                let plain = coding.map(|coding| coding.decompress(&body, BodyBuffer::new(&job.service))).transpose()?;
+                let plain = coding
+                    .map(|coding| coding.decompress(&body, BodyBuffer::new(&job.service, &job.account)))
+                    .transpose()?;
                 let body = plain.unwrap_or(body);
                 let _lists = job.admit_lists(&body)?;
                 job.finish(&job.plan(body)?, job.service.pool.threads())
@@ -125,7 +131,7 @@ impl Job {
 
     /// An item of two bytes takes sixteen once it is parsed, and its list grows by doubling.
     fn admit_lists(&self, body: &[u8]) -> Result<Held, ApiError> {
-        let mut held = self.service.memory.hold();
+        let mut held = self.account.hold();
         if body.len() > 1 << 20 {
             held.resize(
                 (32 * memchr::memchr_iter(b',', body).count()).min(4 * body.len()).min(self.service.memory.limit() / 4),
@@ -135,12 +141,12 @@ impl Job {
     }
 
     fn plan(&self, body: Bytes) -> Result<Planned, ApiError> {
-        let claim = self.service.answers.claim();
+        let claim = self.service.answers.claim(&self.account);
         without_panic(|| Planned::try_new(body, |body| (self.handler)(&self.call(Threads::Caller, &claim), body)))
     }
 
     fn finish(&self, planned: &Planned, threads: Threads) -> Result<Reply, ApiError> {
-        let claim = self.service.answers.claim();
+        let claim = self.service.answers.claim(&self.account);
         let call = Call { work: planned.with_dependent(|_, task| task.work), ..self.call(threads, &claim) };
         let loaded = self.trace.loaded.get().ok_or_else(ApiError::bug)?;
         let answer = without_panic(|| planned.with_dependent(|_, task| (task.run)(&call, loaded)))?;
@@ -151,8 +157,8 @@ impl Job {
     }
 
     fn call<'a>(&'a self, threads: Threads<'a>, answer: &'a Claim) -> Call<'a> {
-        let Self { service, trace, client, cached_for, .. } = self;
-        Call { service, trace, threads, work: 0, cached_for: *cached_for, client, answer }
+        let Self { service, account, trace, client, cached_for, .. } = self;
+        Call { service, account, trace, threads, work: 0, cached_for: *cached_for, client, answer }
     }
 }
 

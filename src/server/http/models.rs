@@ -106,7 +106,7 @@ pub async fn one(State(service): State<Arc<Service>>, name: Name) -> Result<Resp
 pub async fn vocabulary(State(service): State<Arc<Service>>, name: Name) -> Result<Response, ApiError> {
     let ready = loaded(&service, &named(&service, name)?).await?;
     ready.model.source.vocabulary().ok_or(TokenizeError::NoVocabulary)?;
-    let (json, claim) = (ready.writer.vocabulary(), service.answers.claim());
+    let (json, claim) = (ready.writer.vocabulary(), service.answers.claim(&service.memory.account()));
     claim.grow_to(json.len())?;
     Ok(headers::json_response(claim.attach(json.into())))
 }
