@@ -18,6 +18,8 @@ pub struct Memory {
     models: AtomicUsize,
     held: AtomicUsize,
     was_used: AtomicBool,
+    /// Each lease has a clone. Only running work holds one, so only while one is out is it worth waiting.
+    pub leases: Arc<()>,
 }
 
 #[derive(Debug, PartialEq)]
@@ -48,7 +50,7 @@ impl Memory {
     }
 
     pub fn of(total: usize) -> Arc<Self> {
-        Arc::new(Self { total, models: 0.into(), held: 0.into(), was_used: false.into() })
+        Arc::new(Self { total, models: 0.into(), held: 0.into(), was_used: false.into(), leases: Arc::default() })
     }
 
     /// The most that all requests may hold.

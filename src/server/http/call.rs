@@ -160,17 +160,19 @@ impl Budget for Call<'_> {
     }
 
     fn lease(&self, bytes: usize) -> Result<Lease, ApiError> {
-        let (mut held, started) = (self.account.hold(), Instant::now());
-        while let Err(refusal) = held.resize(if bytes < FREE_BYTES { 0 } else { bytes }) {
-            // The room may be with another chunk of this very request.
-            let can_wait = bytes <= self.service.memory.limit() && matches!(self.threads, Threads::Pool(_));
-            if !can_wait || started.elapsed() > MAX_WAIT {
+        if bytes < FREE_BYTES {
+            return Ok(Box::new(()));
+        }
+        let (memory, mut held, started) = (&self.service.memory, self.account.hold(), Instant::now());
+        loop {
+            let may_end_soon = Arc::strong_count(&memory.leases) > 1 && bytes <= memory.limit();
+            let Err(refusal) = held.resize(bytes) else { return Ok(Box::new((held, memory.leases.clone()))) };
+            if !may_end_soon || started.elapsed() > MAX_WAIT || matches!(self.threads, Threads::Caller) {
                 return Err(refusal.into());
             }
             self.check_client()?;
             thread::sleep(POLL_INTERVAL);
         }
-        Ok(Box::new(held))
     }
 
     fn pause(&self) {
