@@ -64,7 +64,8 @@ fn translate(
     let plan = rules.plan(model, EncodePlan::new(model, &Default::default())?, 1 << 20);
     let (about, mut document) =
         (|_, error: Error| error, Document::new(Source::Text { text, format, spans: &[] }, plan)?);
-    let (output, layout) = document.encode(Threads::Caller, &ArraySink { about })?;
+    let tokend_core::document::Segments { output, layout, .. } =
+        document.encode(Threads::Caller, &ArraySink { about })?;
     let lists: Vec<&[u32]> = output.chunks.iter().flat_map(|chunk| chunk.rows().map(|rows| &chunk.ids[rows])).collect();
     let read = |ids: &&[u32], buffers: &mut ListBuffers| {
         buffers.ids.extend(*ids);

@@ -36,7 +36,7 @@ mod whitespace;
 mod words;
 
 pub use decoding::{DecodeOptions, Hypotheses, Links, Translation};
-pub use encoding::{Document, Markup, Plan, Source};
+pub use encoding::{Document, Markup, Plan, Segments, Source};
 pub use error::Error;
 pub use escape::Escape;
 pub use format::Format;

@@ -74,6 +74,6 @@ impl Options {
 impl Rules {
     pub fn plan<'a>(&'a self, model: &'a Model, encode: EncodePlan, max_segments: usize) -> Plan<'a> {
         let Self { markup, prefix, protection, format_options, .. } = self;
-        Plan { model, encode, prefix, protection, format_options, markup: *markup, max_segments }
+        Plan { model, encode, prefix, protection, format_options, markup: *markup, max_segments, keeps_texts: false }
     }
 }

@@ -95,7 +95,7 @@ pub struct ListReader {
 impl ListReader {
     fn new<L>(call: &Call, mut request: DecodeRequest<L>) -> Result<(Self, L), ApiError> {
         if request.has_document_keys() {
-            let message = "`layout`, `attention`, `alignment` and `partial` go to /v1/documents/decode, and `documents` to /v1/batch/documents/decode";
+            let message = "`layout`, `texts`, `attention`, `alignment` and `partial` go to /v1/documents/decode, and `documents` to /v1/batch/documents/decode";
             return Err(ApiError::invalid_request(message));
         }
         let model = &loaded(call, &request)?.model;

@@ -123,8 +123,7 @@ impl Layout<'_> {
         let target = target_lang.map(Spacing::of_language).or(self.target);
         let has_unspaced =
             || is_partial || output.chunks.iter().any(|chunk| chunk.texts.joined().contains(is_unspaced));
-        let widens =
-            target.is_none_or(|it| it == Spacing::Unspaced) && has_unspaced() && narrows(driver.model, plan.side)?;
+        let widens = may_be_unspaced(target) && has_unspaced() && narrows(driver.model, plan.side)?;
         let mut translated = Vec::with_capacity(lists.len());
         for (index, ((mut draft, count), list)) in output.chunks.iter().flat_map(drafts).zip(&lists).enumerate() {
             let (segment, unknown) = (&self.segments[index], list.unknown.get_or_init(Vec::new));
@@ -137,6 +136,25 @@ impl Layout<'_> {
             translated.push(Translated::new(segment, self.stem.as_deref(), widens, hypothesis));
         }
         Ok((assembly::assemble(self, &translated, target, offset_unit), output.counts))
+    }
+
+    /// Puts together hypotheses that the translator has decoded itself.
+    pub fn decode_texts(
+        &self,
+        model: &Model,
+        DecodeOptions { plan, target_lang, offset_unit }: DecodeOptions,
+        texts: &[&str],
+    ) -> Result<Translation<'_>, Error> {
+        self.check_counts(texts.len(), None, false)?;
+        let target = target_lang.map(Spacing::of_language).or(self.target);
+        let has_unspaced = texts.iter().any(|text| text.contains(is_unspaced));
+        let widens = may_be_unspaced(target) && has_unspaced && narrows(model, plan.side)?;
+        let translated = self.segments.iter().zip(texts).map(|(segment, &text)| {
+            let draft = Draft { text: text.into(), tokens: Vec::new(), stand_ins: Vec::new() };
+            let hypothesis = Hypothesis { draft, had_unknown: false, weights: None, is_unfinished: false };
+            Translated::new(segment, self.stem.as_deref(), widens, hypothesis)
+        });
+        Ok(assembly::assemble(self, &Vec::from_iter(translated), target, offset_unit))
     }
 
     fn check_counts(&self, hypotheses: usize, links: Option<usize>, is_partial: bool) -> Result<(), Error> {
@@ -168,6 +186,10 @@ fn with_gaps(tokens: Vec<Span>, removed: &[usize]) -> Vec<Span> {
     (0..count)
         .map(|index| removed.binary_search(&index).err().and_then(|_| tokens.next()).unwrap_or_default())
         .collect()
+}
+
+fn may_be_unspaced(target: Option<Spacing>) -> bool {
+    target.is_none_or(|it| it == Spacing::Unspaced)
 }
 
 fn narrows(model: &Model, side: Side) -> Result<bool, TokenizeError> {

@@ -21,6 +21,8 @@ const CHARGE_EVERY: usize = 1 << 20;
 pub struct Segment {
     pub bytes: Span,
     pub spacing: Spacing,
+    /// All that the model reads, if the plan keeps that.
+    pub text: String,
     /// What the model reads of it, where decoding needs that.
     pub seen: Option<String>,
     /// With alignment: the places in `seen` of its tags and tokens, and the number of those tokens.
@@ -123,7 +125,7 @@ impl Encoder<'_, '_> {
             }
             let sent = prose.in_sent(bytes);
             charge(&self.batch)?;
-            self.keep(bytes);
+            self.keep(bytes, sentence.tag);
             self.place(
                 sent,
                 SegmentPlace { span: Span::new(counter.at(sent.start), counter.at(sent.end)), sentence: index },
@@ -140,8 +142,12 @@ impl Encoder<'_, '_> {
     }
 
     /// Makes a segment of the piece that was just encoded.
-    fn keep(&mut self, bytes: Span) {
-        let (input, mut offsets) = (&self.input, Vec::new());
+    fn keep(&mut self, bytes: Span, tag: Span) {
+        let (input, mut offsets, mut text) = (&self.input, Vec::new(), String::new());
+        if self.document.plan.keeps_texts {
+            let tag = self.document.plan.language_tag().filter(|_| tag.range().is_empty());
+            text.extend(tag.into_iter().flat_map(|tag| [tag, " "]).chain([input.text()]));
+        }
         let aligned = self.batch.last().filter(|_| self.document.plan.aligns());
         aligned.iter().filter(|_| !input.tag_places.is_empty()).for_each(|it| it.push_offsets(&mut offsets));
         for Span { start, end } in &mut offsets {
@@ -149,6 +155,7 @@ impl Encoder<'_, '_> {
         }
         self.segments.push(Segment {
             bytes,
+            text,
             spacing: Spacing::of_text(input.seen()),
             seen: self.document.needs_source(bytes).then(|| input.seen().into()),
             tag_places: input.tag_places.clone(),

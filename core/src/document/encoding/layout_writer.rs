@@ -60,7 +60,7 @@ impl Document<'_> {
     }
 
     fn segment_layout(&self, segment: Segment, stem: Option<&'static str>) -> SegmentLayout<'_> {
-        let Segment { bytes, spacing, seen, tag_places, count, offsets } = segment;
+        let Segment { bytes, spacing, seen, tag_places, count, offsets, .. } = segment;
         let block = self.prose.block(bytes);
         let mut layout = SegmentLayout {
             spacing,

@@ -17,6 +17,8 @@ mod sentences;
 mod source;
 mod wrap;
 
+use std::mem;
+
 pub use plan::{Markup, Plan};
 pub use prepared::Document;
 pub use source::Source;
@@ -25,10 +27,18 @@ use super::error::Error;
 use super::layout::Layout;
 use crate::engine::{Driver, Output, Sink, Threads, Tokenized};
 
+/// A document that is ready to be translated.
+pub struct Segments<'a, C> {
+    /// What a sink made of each segment's encoding.
+    pub output: Output<C>,
+    /// The text of each, if the plan keeps those.
+    pub texts: Vec<String>,
+    pub layout: Layout<'a>,
+}
+
 impl Document<'_> {
-    /// Feeds `sink` the encoding of each segment, and returns the layout that goes with them. One bad
-    /// segment fails the document.
-    pub fn encode<S>(&mut self, threads: Threads, sink: &S) -> Result<(Output<S::Chunk>, Layout<'_>), S::Error>
+    /// Feeds `sink` the encoding of each segment. One bad segment fails the document.
+    pub fn encode<S>(&mut self, threads: Threads, sink: &S) -> Result<Segments<'_, S::Chunk>, S::Error>
     where
         S: Sink<Error: From<Error>>,
     {
@@ -43,12 +53,15 @@ impl Document<'_> {
             Err(_) if self.give_up_stand_ins() => tokenize(self)?,
             chunks => chunks?,
         };
-        let (mut chunks, segments): (Vec<_>, Vec<_>) = chunks.into_iter().unzip();
+        let (mut chunks, mut segments): (Vec<_>, Vec<_>) = chunks.into_iter().unzip();
         // Wrapping makes segments of sentences, so only now are their indexes known.
         let mut first = 0;
         for (chunk, segments) in chunks.iter_mut().zip(&segments) {
             (chunk.first, first) = (first, first + segments.len());
         }
-        Ok((driver.write_all(&self.plan.encode, chunks, sink)?, self.layout(segments.into_iter().flatten())))
+        let kept = segments.iter_mut().flatten().take_while(|_| self.plan.keeps_texts);
+        let texts = kept.map(|segment| mem::take(&mut segment.text)).collect();
+        let output = driver.write_all(&self.plan.encode, chunks, sink)?;
+        Ok(Segments { output, texts, layout: self.layout(segments.into_iter().flatten()) })
     }
 }

@@ -7,7 +7,7 @@ use crate::document::probe::Probe;
 use crate::document::protection::Protection;
 use crate::document::spans::Spans;
 use crate::engine::EncodePlan;
-use crate::model::Model;
+use crate::model::{Model, Tagging};
 use crate::text::Span;
 
 /// The limit of most encoders, and more than a translation model is trained on.
@@ -37,6 +37,8 @@ pub struct Plan<'a> {
     pub format_options: &'a FormatOptions,
     pub markup: Markup,
     pub max_segments: usize,
+    /// Whether each segment comes as text too, for a translator that has its own tokenizer.
+    pub keeps_texts: bool,
 }
 
 impl Plan<'_> {
@@ -48,6 +50,13 @@ impl Plan<'_> {
     /// The most tokens in a segment.
     pub(super) fn max_length(&self) -> usize {
         self.encode.max_length.or(self.model.max_length).unwrap_or(DEFAULT_MAX_LENGTH)
+    }
+
+    /// The `>>tag<<` that the template puts before a segment, if it puts any.
+    pub(super) fn language_tag(&self) -> Option<&str> {
+        let pipeline = self.model.side(self.encode.side);
+        pipeline.languages.tokens().filter(|tokens| tokens.tagging == Tagging::Target)?;
+        Some(pipeline.vocabulary()?.token(self.encode.language_token?))
     }
 
     pub(super) fn aligns(&self) -> bool {

@@ -43,7 +43,7 @@ impl Encoded {
     fn new(source: Source, markup: Markup, max_length: Option<usize>) -> Result<Self, Error> {
         let model = &MODELS[LOSSLESS];
         let mut document = Document::new(source, Plan { markup, ..plan(model, max_length, OffsetUnit::Char) })?;
-        let (output, layout) = document.encode(Threads::Caller, &SINK)?;
+        let super::Segments { output, layout, .. } = document.encode(Threads::Caller, &SINK)?;
         let lists = lists(&output.chunks);
         assert!(lists.iter().all(|ids| ids.len() <= max_length.unwrap_or(usize::MAX)));
         let (driver, plan) = (Driver { model, threads: Threads::Caller }, DecodePlan::new(model, &Default::default())?);

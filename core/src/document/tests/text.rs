@@ -28,7 +28,7 @@ proptest! {
     ) {
         let offsets = |unit| {
             let plan = Plan { prefix: "é: ", ..plan(&MODELS[LOSSLESS], max_length, unit) };
-            let chunks = Document::new(text(&sent, format), plan).unwrap().encode(Threads::Caller, &SINK).unwrap().0.chunks;
+            let chunks = Document::new(text(&sent, format), plan).unwrap().encode(Threads::Caller, &SINK).unwrap().output.chunks;
             chunks.into_iter().flat_map(|chunk| chunk.offsets).collect::<Vec<_>>()
         };
         for unit in [OffsetUnit::Char, OffsetUnit::Utf16] {
@@ -60,7 +60,7 @@ proptest! {
     fn every_model_gets_a_document_in_segments_that_fit(sent in document()) {
         for (name, model) in MODELS.iter() {
             let mut document = Document::new(text(&sent, Format::Text), plan(model, Some(40), OffsetUnit::Byte))?;
-            let chunks = document.encode(Threads::Caller, &SINK)?.0.chunks;
+            let chunks = document.encode(Threads::Caller, &SINK)?.output.chunks;
             prop_assert!(chunks.iter().flat_map(Arrays::rows).all(|rows| rows.len() <= 40), "{}", name);
         }
     }
@@ -83,7 +83,7 @@ fn a_segment_costs_no_allocation() {
     let mut document =
         Document::new(text(&sent, Format::Text), Plan { prefix: "go: ", ..plan(model, Some(100), OffsetUnit::Char) })
             .unwrap();
-    let mut encode = || assert_eq!(document.encode(Threads::Caller, &Discard).unwrap().1.segments.len(), 5000);
+    let mut encode = || assert_eq!(document.encode(Threads::Caller, &Discard).unwrap().layout.segments.len(), 5000);
     encode();
     let allocations = allocation_counter::measure(encode).count_total;
     assert!(allocations < 200, "{allocations}");

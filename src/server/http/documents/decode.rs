@@ -1,16 +1,17 @@
 //! `POST /v1/documents/decode` and `POST /v1/batch/documents/decode`.
 
 use serde_json::value::RawValue;
-use tokend_core::document::{DecodeOptions, Hypotheses, Layout, Links};
-use tokend_core::engine::{DOCUMENT_EFFORT, ListBuffers};
+use tokend_core::document::{DecodeOptions, Hypotheses, Layout, Links, Translation};
+use tokend_core::engine::{Counts, DOCUMENT_EFFORT, ListBuffers};
 use tokend_core::output::json::Budget;
 
 use super::batch::{self, Written};
+use super::lists::list;
 use crate::server::cache::Answer;
 use crate::server::http::call::{Call, Task};
 use crate::server::http::decode::{self, ListReader};
 use crate::server::http::error::ApiError;
-use crate::server::http::wire::{self, DecodeRequest, Items, TranslationItem};
+use crate::server::http::wire::{self, DecodeRequest, Items, Text, TranslationItem};
 use crate::server::registry::LoadedModel;
 
 pub fn one<'a>(call: &Call, body: &'a [u8]) -> Result<Task<'a>, ApiError> {
@@ -70,6 +71,9 @@ fn write(
     options: DecodeOptions,
     item: &TranslationItem,
 ) -> Result<Written, ApiError> {
+    if item.texts.is_some() {
+        return write_texts(call, loaded, options, item);
+    }
     let (reader, lists) = ListReader::of(&loaded.model, options.plan, item.ids.as_ref(), item.tokens.as_ref())?;
     if lists.count > call.limits().segments {
         return Err(ApiError::document_too_large(call.limits().segments));
@@ -99,6 +103,32 @@ fn write(
     call.admit_working(Layout::memory(item.layout.get()) + 16 * links_len)?;
     let layout = Layout::parse(item.layout.get())?;
     let (translation, counts) = layout.decode(call.driver(loaded), options, hypotheses)?;
+    Ok((to_json(call, &translation)?, counts))
+}
+
+fn write_texts(
+    call: &Call,
+    loaded: &LoadedModel,
+    options: DecodeOptions,
+    item: &TranslationItem,
+) -> Result<Written, ApiError> {
+    let of_tokens = [&item.ids, &item.tokens, &item.attention, &item.alignment];
+    if of_tokens.iter().any(|it| it.is_some()) || item.partial == Some(true) {
+        return Err(ApiError::invalid_request(
+            "`texts` takes no `ids`, `tokens`, `attention`, `alignment` or `partial`",
+        ));
+    }
+    if item.texts.as_ref().is_some_and(|texts| texts.count > call.limits().segments) {
+        return Err(ApiError::document_too_large(call.limits().segments));
+    }
+    let texts: Vec<Text> = list("texts", &item.texts, call.limits().segments)?.unwrap_or_default();
+    let texts: Vec<&str> = texts.iter().map(|text| &**text).collect();
+    call.admit_working(Layout::memory(item.layout.get()) + 4 * texts.iter().map(|text| text.len()).sum::<usize>())?;
+    let layout = Layout::parse(item.layout.get())?;
+    Ok((to_json(call, &layout.decode_texts(&loaded.model, options, &texts)?)?, Counts::default()))
+}
+
+fn to_json(call: &Call, translation: &Translation) -> Result<Vec<u8>, ApiError> {
     call.admit_answer(translation.text.len())?;
-    Ok((serde_json::to_vec(&translation).expect("a translation is plain data"), counts))
+    Ok(serde_json::to_vec(translation).expect("a translation is plain data"))
 }

@@ -1,18 +1,16 @@
 //! `POST /v1/documents/encode` and `POST /v1/batch/documents/encode`.
 
-use serde::Deserialize;
-use tokend_core::document::{self, Document, Format, Rules, Source};
+use tokend_core::document::{self, Document, Format, Plan, Rules, Segments, Source};
 use tokend_core::engine::{DOCUMENT_EFFORT, EncodePlan, UNBOUNDED_EFFORT};
 use tokend_core::text::integer::Integer;
 
 use super::batch::{self, Written};
+use super::lists::list;
 use crate::server::cache::Answer;
 use crate::server::http::call::{Call, Task};
 use crate::server::http::encode;
 use crate::server::http::error::ApiError;
-use crate::server::http::wire::{
-    self, DocumentBatch, DocumentItem, DocumentOptions, EncodeRequest, Items, Options, Text,
-};
+use crate::server::http::wire::{self, DocumentBatch, DocumentItem, DocumentOptions, EncodeRequest, Options, Text};
 use crate::server::registry::LoadedModel;
 
 pub fn one<'a>(call: &Call, body: &'a [u8]) -> Result<Task<'a>, ApiError> {
@@ -68,6 +66,7 @@ struct Encoder<'a> {
     loaded: &'a LoadedModel,
     plan: EncodePlan,
     rules: Rules,
+    keeps_texts: bool,
 }
 
 impl<'a> Encoder<'a> {
@@ -77,7 +76,7 @@ impl<'a> Encoder<'a> {
         plan: EncodePlan,
         options: &'a DocumentOptions,
     ) -> Result<Self, ApiError> {
-        let limit = call.limits().batch_items;
+        let (limit, keeps_texts) = (call.limits().batch_items, options.with_texts == Some(true));
         let options = document::Options {
             format: None,
             markup: options.markup,
@@ -90,7 +89,7 @@ impl<'a> Encoder<'a> {
             glossary: list("glossary", &options.glossary, limit)?,
             prefix: options.prefix.as_deref().map(String::from),
         };
-        Ok(Self { call, loaded, plan, rules: options.resolve(&loaded.document_defaults)? })
+        Ok(Self { call, loaded, plan, rules: options.resolve(&loaded.document_defaults)?, keeps_texts })
     }
 
     /// `format` is for an item that names none.
@@ -114,30 +113,18 @@ impl<'a> Encoder<'a> {
             return Err(ApiError::text_too_large(source.bytes(), limits.text_bytes));
         }
         call.admit_working(source.memory())?;
-        let plan = self.rules.plan(&loaded.model, self.plan, limits.segments);
+        let plan = Plan { keeps_texts: self.keeps_texts, ..self.rules.plan(&loaded.model, self.plan, limits.segments) };
         let (mut document, sink) = (Document::new(source, plan)?, call.sink(loaded, false));
-        let (output, layout) = document.encode(call.threads, &sink)?;
+        let Segments { output, texts, layout } = document.encode(call.threads, &sink)?;
 
         let mut closing = Vec::with_capacity(layout.size_hint());
+        if self.keeps_texts {
+            closing.extend(br#","texts":"#);
+            serde_json::to_writer(&mut closing, &texts).expect("texts are plain data");
+        }
         closing.extend(br#","layout":"#);
         serde_json::to_writer(&mut closing, &layout).expect("a layout is plain data");
         closing.push(b'}');
         Ok((sink.list(br#"{"segments":"#, output.chunks, &closing)?, output.counts))
     }
-}
-
-fn list<'a, T: Deserialize<'a>>(
-    key: &str,
-    items: &Option<Items<'a>>,
-    limit: usize,
-) -> Result<Option<Vec<T>>, ApiError> {
-    let Some(Items { kept, count }) = items else { return Ok(None) };
-    if *count > limit {
-        return Err(ApiError::list_too_long(key, *count, limit));
-    }
-    let parsed = kept.iter().enumerate().map(|(index, item)| (index, wire::parse(item.get())));
-    parsed
-        .map(|(index, item)| item.map_err(|error| error.about(format_args!("{key}[{index}]"))))
-        .collect::<Result<_, _>>()
-        .map(Some)
 }

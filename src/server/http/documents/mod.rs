@@ -3,3 +3,4 @@
 mod batch;
 pub mod decode;
 pub mod encode;
+mod lists;

@@ -111,6 +111,9 @@ enum DecodingOrError {
 #[derive(ToSchema)]
 pub struct EncodedDocument {
     segments: Vec<Segment>,
+    /// With `with_texts`: each segment as the model reads it.
+    #[schema(nullable = false)]
+    texts: Option<Vec<String>>,
     /// Send it back as it is, with the translation.
     layout: Layout,
 }

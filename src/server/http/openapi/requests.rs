@@ -41,18 +41,23 @@ pub fn batch_decode(schemas: &mut Schemas) -> Value {
 }
 
 pub fn document_decode(schemas: &mut Schemas) -> Value {
-    let body = Body::to_decode(schemas).needing_layout().with_many_lists().never_both(["attention", "alignment"]);
+    let body = Body::to_decode(schemas).needing_one_of(&["ids", "tokens", "texts"]);
+    let mut body = body.needing_layout().with_many_lists();
+    let is_partial = json!({"required": ["partial"], "properties": {"partial": {"const": true}}});
+    let [attention, alignment, texts] = ["attention", "alignment", "texts"].map(|key| body.giving(key));
+    let clashes = [[&attention, &alignment], [&texts, &attention], [&texts, &alignment], [&texts, &is_partial]];
+    body.0["not"] = json!({"anyOf": clashes.map(|both| json!({"allOf": both}))});
     body.without(&LIST_OPTIONS).without(&["documents"]).named("DocumentDecodeRequest", schemas)
 }
 
 pub fn batch_document_decode(schemas: &mut Schemas) -> Value {
     let mut body = Body(schemas.of::<DecodeRequest<u32>>()).failing_alone(&["documents"]);
     (body.0["required"], body.0["properties"]["documents"]["type"]) = (json!(["documents"]), json!("array"));
-    let body = body.without(&LIST_OPTIONS).without(&LISTS).without(&["layout", "attention", "alignment"]);
+    let body = body.without(&LIST_OPTIONS).without(&LISTS).without(&["layout", "texts", "attention", "alignment"]);
     body.named("BatchDocumentDecodeRequest", schemas)
 }
 
-const DOCUMENT_KEYS: [&str; 5] = ["layout", "attention", "alignment", "partial", "documents"];
+const DOCUMENT_KEYS: [&str; 6] = ["layout", "texts", "attention", "alignment", "partial", "documents"];
 /// These make sense only for a list that is decoded by itself.
 const LIST_OPTIONS: [&str; 5] = ["fields", "stream_from", "last", "ignore_ids", "clean_up_tokenization_spaces"];
 /// The keys that can hold what is decoded.

@@ -30,6 +30,10 @@ pub struct DecodeRequest<'a, L> {
     #[serde(borrow)]
     #[schema(value_type = Option<Layout>)]
     pub layout: Option<&'a RawValue>,
+    /// In place of `ids`: the translation of each segment as text.
+    #[serde(borrow)]
+    #[schema(value_type = Option<Vec<String>>)]
+    pub texts: Option<Items<'a>>,
     /// For each segment a matrix: a row for each target token, and a column for each source token.
     #[serde(borrow)]
     #[schema(value_type = Option<Vec<Vec<Vec<f32>>>>)]
@@ -86,11 +90,12 @@ pub struct DecodeRequest<'a, L> {
 impl<'a> DecodeRequest<'a, Items<'a>> {
     /// Takes out the one document that it holds, if it has a layout.
     pub fn take_translation(&mut self) -> Option<TranslationItem<'a>> {
-        let Self { layout, ids, tokens, attention, alignment, partial, .. } = self;
+        let Self { layout, ids, tokens, texts, attention, alignment, partial, .. } = self;
         Some(TranslationItem {
             layout: layout.take()?,
             ids: ids.take(),
             tokens: tokens.take(),
+            texts: texts.take(),
             attention: attention.take(),
             alignment: alignment.take(),
             partial: partial.take(),
@@ -101,7 +106,7 @@ impl<'a> DecodeRequest<'a, Items<'a>> {
 impl<L> DecodeRequest<'_, L> {
     pub fn has_document_keys(&self) -> bool {
         let has_links = self.attention.is_some() || self.alignment.is_some();
-        has_links || self.layout.is_some() || self.partial.is_some() || self.documents.is_some()
+        has_links || self.texts.is_some() || self.layout.is_some() || self.partial.is_some() || self.documents.is_some()
     }
 
     /// Whether it has an option that makes sense only for a list that is decoded by itself.

@@ -73,6 +73,9 @@ key_group! {
         /// Goes before each segment, as T5's task must.
         #[schema(value_type = Option<String>)]
         pub prefix: Option<Text<'a>>,
+        /// Adds `texts`: each segment as the model reads it, for a translator that has its own tokenizer.
+        #[schema(default = false)]
+        pub with_texts: Option<bool>,
     }
 }
 
@@ -101,6 +104,10 @@ pub struct TranslationItem<'a> {
     #[serde(borrow)]
     #[schema(value_type = Option<Vec<Vec<String>>>)]
     pub tokens: Option<Items<'a>>,
+    /// In place of `ids`: the translation of each segment as text.
+    #[serde(borrow)]
+    #[schema(value_type = Option<Vec<String>>)]
+    pub texts: Option<Items<'a>>,
     /// For each segment a matrix: a row for each target token, and a column for each source token.
     #[serde(borrow)]
     #[schema(value_type = Option<Vec<Vec<Vec<f32>>>>)]
