@@ -1,7 +1,7 @@
 """Times `tokend encode`: against spm_encode and sacremoses, on two threads, and on ten times the input.
 
 Each figure is of a whole command, from file to file, loading included. Needs Linux, two cores,
-`spm_encode` on the PATH, sacremoses in this Python, and about 3 GB in the temporary folder.
+`spm_encode` on the PATH, sacremoses in this Python, and about 5 GB in the temporary folder.
 """
 
 import argparse
@@ -23,6 +23,8 @@ with open(sys.argv[2], encoding="utf-8", newline="\\n") as lines, open(sys.argv[
     for line in lines:
         print(*tokenizer.tokenize(line.rstrip()), file=out)
 """
+
+FILTERS = ["--min-tokens", "1", "--max-tokens", "100", "--max-ratio", "2", "--max-unknown", "0.1"]
 
 Command = Sequence[str | Path]
 
@@ -116,6 +118,13 @@ def main() -> None:
         compare(show("one thread, on one core", held), two)
         # The output is written on a thread of its own, which here has the second core to itself.
         compare(show("one thread, on two cores", free), two)
+
+        print("A filtered pair to arrays, against plain ids, on 1 GB")
+        ids = [*tokend(large, 2), "--format", "ids"]
+        half = repeat(args.corpus, 500, theirs)
+        sides = [flag for side in "ab" for flag in ["--input", half, "--output", Path(folder, f"{side}.npy")]]
+        pair = [args.bin, "encode", "--model", args.model, *sides, "--format", "npy", "--threads", "2", *FILTERS]
+        compare(best("ids", ids, args.runs), best("pair", pair, args.runs))
 
 
 if __name__ == "__main__":

@@ -16,7 +16,6 @@ use clap::{CommandFactory, Parser, Subcommand};
 use clap_complete::Shell;
 
 use crate::config::{Settings, Source};
-use crate::corpus::{DecodeFlags, EncodeFlags};
 use crate::server::registry::Entry;
 
 const EXAMPLES: &str = "\
@@ -26,6 +25,8 @@ Examples:
   echo 'Hello, world!' | tokend encode --model moses
   tokend encode --model vocab.spm --format ids --input train.en.gz --output train.ids.gz
   tokend encode --model hf://google-t5/t5-small --input train.en
+  tokend encode --model t5 --columns 1,2 --max-ratio 2 --input train.tsv --output train.sp.tsv
+  tokend stats --model t5 --model gpt2 --input train.en
   source <(tokend completions bash)";
 
 /// Serves tokenizers over HTTP, with the same tokens as the library a model was trained with.
@@ -49,20 +50,17 @@ enum Command {
     Check(Source),
     /// Download the hub files that the config names
     Pull(Source),
-    /// Tokenize a corpus, line for line
-    Encode {
-        #[command(flatten)]
-        flags: corpus::Flags,
-        #[command(flatten)]
-        options: EncodeFlags,
-    },
+    /// Tokenize a corpus row for row, and filter it
+    Encode(corpus::Encode),
     /// Turn lines of tokens or ids back into text
-    Decode {
-        #[command(flatten)]
-        flags: corpus::Flags,
-        #[command(flatten)]
-        options: DecodeFlags,
-    },
+    Decode(corpus::Decode),
+    /// Prepare a dump of documents for a translator, or put its translation together
+    #[command(subcommand)]
+    Documents(corpus::Documents),
+    /// Show how one or more models cut a corpus
+    Stats(corpus::Stats),
+    /// Turn alignments between tokens into alignments between words
+    Remap(corpus::Remap),
     /// Exit with 0 if the server is ready, and else with 1
     Health {
         #[command(flatten)]
@@ -123,8 +121,11 @@ pub fn run() -> ExitCode {
         Command::Serve { source, settings } => serve::run(source.settled(), *settings),
         Command::Check(source) => check::run(source.settled().open()),
         Command::Pull(source) => pull::run(source.settled().open()),
-        Command::Encode { flags, options } => corpus::encode(flags, options),
-        Command::Decode { flags, options } => corpus::decode(flags, options),
+        Command::Encode(command) => corpus::outcome(command.run()),
+        Command::Decode(command) => corpus::outcome(command.run()),
+        Command::Documents(command) => corpus::outcome(command.run()),
+        Command::Stats(command) => corpus::outcome(command.run()),
+        Command::Remap(command) => corpus::outcome(command.run()),
         Command::Health { source, listen } => health::run(&source.settled().open().0, listen.as_deref()),
         Command::Completions { shell } => completions(shell),
     };

@@ -3,11 +3,14 @@
 use std::io;
 use std::path::PathBuf;
 
-use super::ATTEMPTS;
-use super::file_type::WrongFileType;
-use crate::client;
+use tokend_core::document;
 use tokend_core::model::TokenizeError;
 use tokend_core::output::lines::SpaceInToken;
+
+use crate::client;
+
+/// How often a chunk is given to a tokenizer that fails on it.
+pub const ATTEMPTS: usize = 3;
 
 #[derive(Debug, thiserror::Error)]
 pub enum Error {
@@ -26,10 +29,22 @@ pub enum Error {
     Threads(io::Error),
     #[error("{0}; {remedy}", remedy = .0.cause.remedy())]
     Line(BadLine),
+    #[error("{0}; fix the line, or take it out")]
+    Uncounted(BadLine),
     #[error("{0}; gave up after {ATTEMPTS} attempts; run the job again once the tokenizer works again")]
     Tokenizer(BadLine),
     #[error(transparent)]
     Tokenize(#[from] TokenizeError),
+    #[error(transparent)]
+    Document(#[from] document::Error),
+    #[error("{0}")]
+    Flags(&'static str),
+    #[error("the model's [defaults]: {0}")]
+    Defaults(String),
+    #[error("{first} has {wanted} {unit}, but {other} has {lines} lines; they must match one for one")]
+    UnequalLengths { first: String, wanted: u64, unit: &'static str, other: String, lines: u64 },
+    #[error("{name}: line {line} is not as `documents encode` wrote it, or is longer than --max-line-bytes")]
+    NotLayouts { name: String, line: u64 },
     #[error("{name}: {cause}")]
     FileType { name: String, cause: WrongFileType },
     #[error("--shard reads its input twice, and so needs a file and not a pipe")]
@@ -40,6 +55,8 @@ pub enum Error {
     ModelFile(String),
     #[error("writing {0} would replace the input; choose another --output")]
     SameFile(String),
+    #[error("{0} is named for two outputs; give each its own file")]
+    OutputTwice(String),
     #[error("{} exists and has no checkpoint; move it, or pass --restart to overwrite it", .0.display())]
     ForeignPart(PathBuf),
     #[error("another job is writing {}; wait for it, or choose another --output", .0.display())]
@@ -48,6 +65,50 @@ pub enum Error {
     Resume(#[from] ResumeError),
     #[error(transparent)]
     Server(#[from] client::Error),
+}
+
+/// What a file is, and what to do about it.
+#[derive(Debug, thiserror::Error)]
+pub enum WrongFileType {
+    #[error("only gzip, zstd, xz and bzip2 are built in; use one of those, or a pipe")]
+    Compression,
+    #[error(
+        "it has a NUL byte near its start, so it is not UTF-8 text; if it is compressed, give it that \
+         extension or unpack it; if it is an archive, extract the text; if it is UTF-16, convert it with iconv"
+    )]
+    Binary,
+    #[error("its lines end in CR alone and would become one line; convert them with `tr '\\r' '\\n'`")]
+    CarriageReturns,
+    #[error(
+        "it has tab-separated columns, which would be merged into one text; name the texts with --columns, or pass \
+         --whole-lines if each line is one text"
+    )]
+    Columns,
+    #[error(
+        "it has comma-separated columns, which would be merged into one text; convert it to TSV for --columns, or \
+         pass --whole-lines if each line is one text"
+    )]
+    Commas,
+    #[error("its first lines have no tab, so it has no columns; convert it to TSV, or leave out --columns")]
+    WithoutColumns,
+    #[error(
+        "it is JSON Lines, which would be tokenized braces and all; name the text with --field, or pass \
+         --whole-lines if each line is one text"
+    )]
+    JsonToEncode,
+    #[error("it is JSON Lines; pass `--format jsonl` or --field, or --whole-lines if its lines are tokens")]
+    JsonToDecode,
+    #[error("its lines hold only numbers; pass `--format ids`, or `--format tokens` if they are tokens")]
+    Ids,
+    #[error(
+        "this name stands for a binary format, and the output is lines of text; choose another --output, or \
+         `--format npy`"
+    )]
+    BinaryOutput,
+    #[error("this name stands for JSON Lines; pass `--format jsonl`, or choose another --output")]
+    JsonOutput,
+    #[error("`--format npy` writes a file that can be mapped; give an --output that ends in .npy")]
+    ArrayOutput,
 }
 
 /// Why a job cannot go on from a checkpoint.
@@ -66,15 +127,17 @@ pub enum ResumeError {
 }
 
 #[derive(Debug, thiserror::Error)]
-#[error("line {}: {cause}", index + 1)]
+#[error("line {}{place}: {cause}", index + 1)]
 pub struct BadLine {
     /// Counted from 0, in the whole input and not in the shard.
     pub index: u64,
+    /// Which file or column, as ` of a.de`, where a row has several.
+    pub place: String,
     pub cause: LineError,
 }
 
 /// What is wrong with one line.
-#[derive(Debug, thiserror::Error)]
+#[derive(Clone, Debug, thiserror::Error)]
 pub enum LineError {
     #[error("byte {} is not UTF-8", .0 + 1)]
     NotUtf8(usize),
@@ -86,6 +149,20 @@ pub enum LineError {
     NotAnEncoding,
     #[error("a token holds a space, which `--format tokens` would lose")]
     SpaceInToken,
+    #[error("its result holds a tab, which would make another column")]
+    TabInColumn,
+    #[error("it has no column {0}")]
+    NoColumn(usize),
+    #[error("it is not a JSON object")]
+    NotAnObject,
+    #[error("it has no field `{0}`")]
+    NoField(String),
+    #[error("it is not a string of valid Unicode")]
+    NotAString,
+    #[error("item {} is not a link such as `0-1` between two of its tokens", .0 + 1)]
+    NotALink(usize),
+    #[error("its tokens are not those of its text")]
+    OtherTokens,
     /// The model or the server refused the line, with this message.
     #[error("{0}")]
     Refused(String),
@@ -98,6 +175,8 @@ impl LineError {
     fn remedy(&self) -> &'static str {
         match self {
             Self::SpaceInToken => "use `--format jsonl` or `--format ids`",
+            Self::TabInColumn => "give each column an --output of its own",
+            Self::OtherTokens => "give the --tokenizer or --model and the languages that made them",
             _ => "fix the line, or pass `--on-error blank` to write an empty line for it",
         }
     }
@@ -114,9 +193,21 @@ impl From<TokenizeError> for LineError {
     }
 }
 
+impl From<document::Error> for LineError {
+    fn from(error: document::Error) -> Self {
+        Self::from_code(error.code(), error.to_string())
+    }
+}
+
 impl From<SpaceInToken> for LineError {
     fn from(_: SpaceInToken) -> Self {
         Self::SpaceInToken
+    }
+}
+
+impl WrongFileType {
+    pub(super) fn of(self, name: impl ToString) -> Error {
+        Error::FileType { name: name.to_string(), cause: self }
     }
 }
 

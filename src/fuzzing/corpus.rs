@@ -8,7 +8,9 @@ use clap::{Args, Command, FromArgMatches, ValueEnum};
 use tempfile::TempDir;
 
 use super::{Target, in_repository};
-use crate::corpus::{Counts, DecodeFlags, Error, Format, Job, Local, OnError, Operation, Start, Task};
+use crate::corpus::{
+    Backend, Counts, DecodeFlags, Error, Format, Job, OnError, Operation, Reading, Rows, Start, Task, Texts,
+};
 use tokend_core::files::NoHub;
 use tokend_core::load::Definition;
 
@@ -51,19 +53,16 @@ fn decode(folder: &Path, lines: &[u8], format: Format, on_error: OnError) -> Res
     let model = definition.and_then(|definition| definition.load(&NoHub)).unwrap();
     let flags = DecodeFlags::from_arg_matches(&DecodeFlags::augment_args(Command::new("")).get_matches_from([""]));
     let task = Task { operation: Operation::Decode(flags.unwrap()), format, strips_lines: false };
-    let engine = Box::new(Local::new(model, &task)?);
-    let job = Job {
+    let texts = Texts {
         task,
-        input: Some(input),
-        output: Some(folder.join("output")),
-        shard: None,
-        start: Start::Resume,
+        rows: Rows::Lines,
+        filter: Default::default(),
         whole_lines: false,
         format_is_default: true,
-        on_error,
-        threads: 1,
-        chunk_bytes: 8,
-        max_line_bytes: 200,
+        outputs: vec![Some(folder.join("output"))],
+        rejects: None,
     };
-    job.run(engine, |_| {})
+    let reading = Reading { paths: vec![Some(input)], shard: None, chunk_bytes: 8, max_line_bytes: 200 };
+    let work = texts.start(Backend::Local(model.into()), &reading)?;
+    Job { reading, outputs: work.targets(), start: Start::Resume, on_error, threads: 1 }.run(work, |_| {})
 }

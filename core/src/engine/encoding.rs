@@ -131,6 +131,13 @@ impl<'b> Encoding<'b> {
         [self.rows.text.clone()].into_iter().chain(self.rows.pair.clone()).map(move |rows| rows.filter_map(span))
     }
 
+    /// How many tokens of the text and its pair are the unknown one.
+    pub fn unknown_count(&self) -> usize {
+        let Some(unknown) = self.columns.pipeline.special_tokens.unknown else { return 0 };
+        let count = |rows: Range<usize>| self.tokens().ids[rows].iter().filter(|&&id| id == unknown).count();
+        count(self.rows.text.clone()) + self.rows.pair.clone().map_or(0, count)
+    }
+
     /// The token that the decoder has to start with, and its id if it has one.
     pub fn target_prefix(&self) -> Option<(&'b str, Option<u32>)> {
         self.columns.target_prefix

@@ -1,4 +1,4 @@
-//! Results as the lines of a corpus: tokens or ids with a space between them, plain text, or JSON Lines.
+//! Results as the lines of a corpus: tokens or ids with a space between them, plain text, JSON Lines, or an array's rows.
 
 use std::marker::PhantomData;
 
@@ -13,6 +13,16 @@ enum Format {
     /// Tokens or ids between spaces. Holds each id's token and a space, ready to be copied.
     Spaced(TokenBytes),
     Json(JsonWriter),
+    /// Ids in little-endian order, of this many bytes each.
+    Packed(usize),
+    Count,
+}
+
+/// How many tokens a line has, and how many of them are the unknown one.
+#[derive(Clone, Copy, Default)]
+pub struct Length {
+    pub tokens: usize,
+    pub unknown: usize,
 }
 
 /// A token holds a space, so its line would not read back as the same tokens.
@@ -21,8 +31,8 @@ pub struct SpaceInToken;
 /// The lines of one chunk, without their ends.
 pub struct Lines<E> {
     bytes: Vec<u8>,
-    /// For each item: where its line ends in `bytes`, and its number of tokens.
-    lines: Vec<(usize, Result<usize, E>)>,
+    /// For each item: where its line ends in `bytes`, and its length.
+    lines: Vec<(usize, Result<Length, E>)>,
 }
 
 impl<E> LineSink<E> {
@@ -38,15 +48,30 @@ impl<E> LineSink<E> {
         Self(Format::Json(writer), PhantomData)
     }
 
-    /// Returns the number of tokens.
-    fn push(&self, item: Item, out: &mut Vec<u8>) -> Result<usize, SpaceInToken> {
+    pub fn packed(id_bytes: usize) -> Self {
+        Self(Format::Packed(id_bytes), PhantomData)
+    }
+
+    pub fn count() -> Self {
+        Self(Format::Count, PhantomData)
+    }
+
+    fn push(&self, item: Item, out: &mut Vec<u8>) -> Result<Length, SpaceInToken> {
         match (&self.0, item) {
             (Format::Spaced(known), Item::Encoded(encoding)) => push_spaced(known, &encoding, out)?,
-            (Format::Spaced(_), Item::Decoded { text, .. }) => out.extend_from_slice(text.as_bytes()),
             (Format::Json(writer), Item::Encoded(encoding)) => writer.encoding(&encoding, out),
             (Format::Json(_), Item::Decoded { text, offsets, .. }) => json::push_text(text, offsets, out),
+            (&Format::Packed(id_bytes), Item::Encoded(encoding)) => encoding.for_each_run(|run| match run {
+                Run::Text { rows, .. } => pack_ids(&encoding.tokens().ids[rows], id_bytes, out),
+                Run::Special { id, .. } | Run::Padding { id, .. } => {
+                    (0..run.count()).for_each(|_| pack_ids(&[id], id_bytes, out));
+                }
+            }),
+            (Format::Count, Item::Encoded(encoding)) => push_count(encoding.count(), out),
+            (_, Item::Decoded { text, .. }) => out.extend_from_slice(text.as_bytes()),
         }
-        Ok(item.tokens())
+        let unknown = if let Item::Encoded(encoding) = item { encoding.unknown_count() } else { 0 };
+        Ok(Length { tokens: item.tokens(), unknown })
     }
 }
 
@@ -55,8 +80,7 @@ impl<E: From<TokenizeError> + From<SpaceInToken> + Send> Sink for LineSink<E> {
     type Error = E;
 
     fn write(&self, _: usize, item: Result<Item, E>, chunk: &mut Lines<E>) -> Result<(), E> {
-        let tokens = item.and_then(|item| Ok(self.push(item, &mut chunk.bytes)?));
-        chunk.lines.push((chunk.bytes.len(), tokens));
+        chunk.push(|out| Ok(self.push(item?, out)?));
         Ok(())
     }
 
@@ -72,13 +96,16 @@ impl<E> Default for Lines<E> {
 }
 
 impl<E> Lines<E> {
-    /// Visits each line with its number of tokens, or the error in its place.
-    pub fn for_each(self, mut visit: impl FnMut(Result<(&[u8], usize), E>)) {
-        let mut start = 0;
-        for (end, tokens) in self.lines {
-            visit(tokens.map(|tokens| (&self.bytes[start..end], tokens)));
-            start = end;
-        }
+    /// Adds the line that `write` appends, or its error.
+    pub fn push(&mut self, write: impl FnOnce(&mut Vec<u8>) -> Result<Length, E>) {
+        let length = write(&mut self.bytes);
+        self.lines.push((self.bytes.len(), length));
+    }
+
+    /// Each line, or the error in its place.
+    pub fn iter(&self) -> impl Iterator<Item = Result<(&[u8], Length), &E>> {
+        let starts = [0].into_iter().chain(self.lines.iter().map(|(end, _)| *end));
+        starts.zip(&self.lines).map(|(start, (end, length))| length.as_ref().map(|&it| (&self.bytes[start..*end], it)))
     }
 }
 
@@ -121,4 +148,18 @@ pub fn push_ids(ids: &[u32], out: &mut Vec<u8>) {
     let start = out.len();
     json::push_numbers(ids, out);
     out[start..].iter_mut().for_each(|byte| *byte = if *byte == b',' { b' ' } else { *byte });
+}
+
+pub fn push_count(count: usize, out: &mut Vec<u8>) {
+    json::push_numbers(&[count as u32], out);
+    out.pop();
+}
+
+/// Each id must fit in `id_bytes`, which is 1, 2 or 4.
+pub fn pack_ids(ids: &[u32], id_bytes: usize, out: &mut Vec<u8>) {
+    match id_bytes {
+        1 => out.extend(ids.iter().map(|&id| id as u8)),
+        2 => out.extend(ids.iter().flat_map(|&id| (id as u16).to_le_bytes())),
+        _ => out.extend(ids.iter().flat_map(|id| id.to_le_bytes())),
+    }
 }

@@ -3,7 +3,7 @@
 use std::ops::Index;
 
 /// A list of strings, stored end to end.
-#[derive(Debug, Default, PartialEq)]
+#[derive(Clone, Debug, Default, PartialEq)]
 pub struct Strings {
     text: String,
     ends: Vec<u32>,

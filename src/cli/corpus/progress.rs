@@ -7,7 +7,7 @@ use std::time::{Duration, Instant};
 
 use indicatif::{DecimalBytes, HumanCount, ProgressBar, ProgressStyle};
 
-use crate::corpus::{Counts, Event};
+use crate::corpus::{Counts, Event, Filter};
 
 const STEPS: u64 = 1_000_000;
 /// An outage fails every thread's request at once, which is worth one warning.
@@ -52,22 +52,34 @@ impl Progress {
         }
     }
 
-    pub fn summarize(self, verb: &str, counts: Counts, fingerprint: &str) {
-        let (lines, tokens) = (count_of(counts.lines, "line"), count_of(counts.tokens, "token"));
+    /// `fingerprint` is empty where no model was needed.
+    pub fn summarize(&self, verb: &str, counts: Counts, fingerprint: &str) {
+        let amounts = [(counts.lines, "line"), (counts.segments, "segment"), (counts.tokens, "token")];
+        let amounts = amounts.iter().filter(|&&(count, noun)| count > 0 || noun == "line");
+        let amounts = Vec::from_iter(amounts.map(|&(count, noun)| count_of(count, noun))).join(", ");
         let (seconds, rate) = (self.started.elapsed().as_secs_f64(), self.rate(counts));
+        let model = if fingerprint.is_empty() { String::new() } else { format!(", model {fingerprint}") };
+        let remarks: String = self.remarks(counts).map(|remark| format!("; {remark}")).collect();
+        self.bar.finish_and_clear();
+        print_line(&self.bar, format_args!("{verb} {amounts} in {seconds:.2} s ({rate}){model}{remarks}"));
+    }
+
+    fn remarks(&self, counts: Counts) -> impl Iterator<Item = String> {
         let remarks = [
             (self.earlier.lines, "line", "done before resuming"),
             (counts.blanked, "bad line", "left empty"),
+            (counts.skipped, "blank line", "skipped"),
             (counts.newlines, "newline", "turned into a space"),
+            (counts.doubtful, "document", "with a misplaced span, an empty segment or an unknown token"),
         ];
-        let remarks = remarks.iter().filter(|(count, ..)| *count > 0);
-        let remarks: String =
-            remarks.map(|&(count, noun, what)| format!("; {} {what}", count_of(count, noun))).collect();
-        self.bar.finish_and_clear();
-        print_line(
-            &self.bar,
-            format_args!("{verb} {lines}, {tokens} in {seconds:.2} s ({rate}), model {fingerprint}{remarks}"),
-        );
+        let remarks = remarks.into_iter().filter(|(count, ..)| *count > 0);
+        let reasons = counts.rejected.iter().zip(Filter::REASONS).filter(|(count, _)| **count > 0);
+        let reasons = Vec::from_iter(reasons.map(|(&count, reason)| format!("{} {reason}", HumanCount(count))));
+        let rejected = format!("{} dropped ({})", count_of(counts.rejected.iter().sum(), "row"), reasons.join(", "));
+        let lost =
+            format!("{} of the text became the unknown token", percent(counts.lost_characters, counts.characters));
+        let remarks = remarks.map(|(count, noun, what)| format!("{} {what}", count_of(count, noun)));
+        remarks.chain((!reasons.is_empty()).then_some(rejected)).chain((counts.characters > 0).then_some(lost))
     }
 
     fn fill(&self, steps: u64) {
@@ -100,6 +112,15 @@ fn style(template: &str) -> ProgressStyle {
 fn print_line(bar: &ProgressBar, line: impl Display) {
     // One write, so that the lines of shards which share a log stay whole.
     let _ = bar.suspend(|| io::stderr().write_all(format!("{line}\n").as_bytes()));
+}
+
+/// Only nothing at all reads as 0%.
+pub fn percent(part: u64, whole: u64) -> String {
+    match 100.0 * part as f64 / whole.max(1) as f64 {
+        0.0 => "0%".into(),
+        ..0.01 => "under 0.01%".into(),
+        share => format!("{share:.2}%"),
+    }
 }
 
 fn count_of(count: u64, noun: &str) -> String {

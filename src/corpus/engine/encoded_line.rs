@@ -1,13 +1,14 @@
 //! Parses a line of tokens, ids or JSON, as `encode` writes it, for decoding.
 
 use serde::{Deserialize, Serialize, Serializer};
-
-use super::Format;
-use super::error::LineError;
-use tokend_core::engine::ListBuffers;
+use tokend_core::engine::{ListBuffers, Size};
 use tokend_core::model::Encoded;
 use tokend_core::text::Strings;
 
+use super::task::Format;
+use crate::corpus::error::LineError;
+
+#[derive(Clone)]
 pub enum EncodedLine {
     Ids(Vec<u32>),
     Tokens(Strings),
@@ -18,7 +19,7 @@ impl EncodedLine {
         match format {
             // Only a space divides tokens. A tab can be one.
             Format::Tokens => Ok(Self::Tokens(line.split(' ').filter(|token| !token.is_empty()).collect())),
-            Format::Ids => {
+            Format::Ids | Format::Npy | Format::Count => {
                 let ids = line.split_ascii_whitespace().enumerate();
                 ids.map(|(at, id)| id.parse().map_err(|_| LineError::NotAnId(at)))
                     .collect::<Result<_, _>>()
@@ -61,6 +62,12 @@ impl EncodedLine {
             Self::Ids(ids) => Encoded::Ids(ids),
             Self::Tokens(tokens) => Encoded::Tokens(tokens),
         }
+    }
+}
+
+impl Size for EncodedLine {
+    fn size(&self) -> usize {
+        4 * self.encoded().count()
     }
 }
 

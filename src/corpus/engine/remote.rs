@@ -1,31 +1,36 @@
-//! The engine that sends each chunk to a server as a batch. Every request pins the fingerprint that
-//! the first one found, so no rollout can put two models' tokens in one output.
+//! The engine that sends each chunk to a server as a batch.
 
 use std::borrow::Cow;
-use std::collections::BTreeMap;
+use std::sync::Arc;
 
-use serde::{Deserialize, Serialize};
+use serde::Deserialize;
+use serde_json::json;
 use serde_json::value::RawValue;
-use serde_json::{Map, Value};
-use ureq::http::{Response, StatusCode};
+use tokend_core::output::lines::{self, Length, Lines};
+use tokend_core::text::Span;
 
-use super::chunk_output::ChunkOutput;
+use super::Engine;
 use super::encoded_line::EncodedLine;
-use super::error::LineError;
-use super::{Engine, Error, Format, Operation, Task};
-use crate::client::{Client, ServerError, describe};
-use tokend_core::output::lines;
+use super::results::{self, Results};
+use super::server::{ItemResult, Route, Server, item_error};
+use super::task::{Format, Operation, Task};
+use crate::client::ServerError;
+use crate::corpus::error::{Error, LineError};
 
 pub struct Remote {
-    client: Client,
+    route: Route,
     task: Task,
-    /// The JSON keys that every request has: the model, its fingerprint and the options.
-    common: Map<String, Value>,
-    fingerprint: String,
+    unknown: Unknown,
+    id_bytes: usize,
 }
 
-/// One item's JSON, or why the server would not take it.
-type ItemResult = Result<Box<RawValue>, LineError>;
+/// How the spans that became the unknown token are found.
+enum Unknown {
+    Never,
+    InEachResult,
+    /// A result is written as it comes, so it cannot have a field that nobody asked for.
+    ByAsking(Route),
+}
 
 /// The parts of a batch item's result that a job uses.
 #[derive(Default, Deserialize)]
@@ -34,6 +39,7 @@ struct Item<'a> {
     #[serde(borrow)]
     tokens: Vec<Token<'a>>,
     ids: Vec<u32>,
+    unknown: Vec<[u32; 2]>,
     count: Option<usize>,
     #[serde(borrow)]
     text: Cow<'a, str>,
@@ -45,144 +51,118 @@ struct Item<'a> {
 struct Token<'a>(#[serde(borrow)] Cow<'a, str>);
 
 impl Remote {
-    /// Sends an empty batch, which checks the task and finds the model's fingerprint.
-    pub fn connect(client: Client, model: &str, task: &Task) -> Result<Self, Error> {
-        let mut common = task.options();
-        common.insert("model".into(), model.into());
-        let mut remote = Self { client, task: task.clone(), common, fingerprint: String::new() };
-        let key = match (&task.operation, task.format) {
-            (Operation::Encode(_), _) => "texts",
-            (Operation::Decode(_), Format::Ids) => "ids",
-            (Operation::Decode(_), Format::Tokens | Format::Jsonl) => "tokens",
-        };
-        let response = remote.post::<&str>(key, &[], 0)?;
-        let fingerprint = response.headers().get("x-model-fingerprint").and_then(|value| value.to_str().ok());
-        remote.fingerprint = match (response.status(), fingerprint) {
-            (StatusCode::OK, Some(fingerprint)) => fingerprint.into(),
-            (StatusCode::OK, None) => return Err(remote.error("the answer has no x-model-fingerprint header")),
-            _ => return Err(remote.error(describe(&response))),
-        };
-        remote.common.insert("fingerprint".into(), remote.fingerprint.as_str().into());
+    /// Checks the task, and finds out what the job needs to know of the model.
+    pub fn connect(server: &Arc<Server>, task: &Task) -> Result<Self, Error> {
+        let route = Route { server: server.clone(), path: task.name(), options: task.options() };
+        let mut remote = Self { route, task: task.clone(), unknown: Unknown::Never, id_bytes: 0 };
+        match (&task.operation, task.format) {
+            (Operation::Encode(_), _) => remote.connect_to_encode()?,
+            (Operation::Decode(_), Format::Ids) => remote.route.check("ids")?,
+            (Operation::Decode(_), _) => remote.route.check("tokens")?,
+        }
         Ok(remote)
     }
 
-    fn encode(&self, texts: &[&str], first_index: u64, converted: &mut ChunkOutput) -> Result<(), Error> {
-        self.batch("texts", texts, first_index)?.into_iter().try_for_each(|outcome| self.write(outcome, 0, converted))
+    fn connect_to_encode(&mut self) -> Result<(), Error> {
+        let (mut with_spans, is_json) = (self.route.clone(), self.task.format == Format::Jsonl);
+        let asked = with_spans.options.get("fields").filter(|_| !is_json).and_then(|it| it.as_array());
+        let fields = asked.into_iter().flatten().cloned().chain([json!("unknown")]).collect();
+        with_spans.options.extend([("fields".into(), fields), ("offset_unit".into(), json!("byte"))]);
+        match (with_spans.is_possible("texts")?, is_json) {
+            (true, false) => (self.route, self.unknown) = (with_spans, Unknown::InEachResult),
+            (true, true) => self.route.check("texts").map(|()| self.unknown = Unknown::ByAsking(with_spans))?,
+            (false, _) => self.route.check("texts")?,
+        }
+        if self.task.format == Format::Npy {
+            self.id_bytes = results::id_bytes(|id| self.is_id(id))?;
+        }
+        Ok(())
     }
 
-    fn decode(&self, lines: &[&str], first_index: u64, converted: &mut ChunkOutput) -> Result<(), Error> {
-        let lists: Vec<_> = lines.iter().map(|line| EncodedLine::parse(line, self.task.format)).collect();
+    /// Only an id of this side's vocabulary can be decoded.
+    fn is_id(&self, id: u32) -> Result<bool, Error> {
+        let side = self.route.options.get("side").cloned().unwrap_or(json!("source"));
+        let decode =
+            Route { path: "decode", options: [("side".into(), side)].into_iter().collect(), ..self.route.clone() };
+        let results = decode.batch("ids", &[[id]], 0)?;
+        Ok(matches!(&results[0], Ok(json) if decode.parse::<Item>(json)?.error.is_none()))
+    }
+
+    fn encode(&self, texts: &[&str], first_index: u64) -> Result<Results, Error> {
+        let (mut lines, mut lost) = (Lines::default(), String::new());
+        let with_spans = match &self.unknown {
+            Unknown::ByAsking(route) => route.batch("texts", texts, first_index)?,
+            _ => Vec::new(),
+        };
+        for (index, outcome) in self.route.batch("texts", texts, first_index)?.iter().enumerate() {
+            let mut item = self.parse(outcome)?;
+            if let (Ok((_, item)), Some(Ok(json))) = (&mut item, with_spans.get(index)) {
+                item.unknown = self.route.parse::<Item>(json)?.unknown;
+            }
+            let spans = item.iter().flat_map(|(_, item)| &item.unknown).map(|&span| Span::from(span));
+            results::push_lost(texts[index], spans, &mut lost);
+            lines.push(|out| item.and_then(|(json, item)| self.write(json, item, 0, out)));
+        }
+        Ok(Results { lines: vec![lines], lost: (!matches!(self.unknown, Unknown::Never)).then_some(lost) })
+    }
+
+    fn decode(&self, texts: &[&str], first_index: u64) -> Result<Results, Error> {
+        let lists: Vec<_> = texts.iter().map(|line| EncodedLine::parse(line, self.task.format)).collect();
         // A batch holds one kind of list, and JSON Lines may mix the two.
         let (ids, tokens): (Vec<_>, Vec<_>) =
             lists.iter().flatten().partition(|list| matches!(list, EncodedLine::Ids(_)));
-        let mut of_ids = self.batch("ids", &ids, first_index)?.into_iter();
-        let mut of_tokens = self.batch("tokens", &tokens, first_index)?.into_iter();
+        let mut of_ids = self.route.batch("ids", &ids, first_index)?.into_iter();
+        let mut of_tokens = self.route.batch("tokens", &tokens, first_index)?.into_iter();
+        let mut lines = Lines::default();
         for list in lists {
             let count = list.as_ref().map_or(0, |list| list.encoded().count());
             let outcomes = if matches!(list, Ok(EncodedLine::Ids(_))) { &mut of_ids } else { &mut of_tokens };
             let outcome = list.and_then(|_| outcomes.next().expect("a batch has an outcome for each item"));
-            self.write(outcome, count, converted)?;
+            let item = self.parse(&outcome)?;
+            lines.push(|out| item.and_then(|(json, item)| self.write(json, item, count, out)));
         }
-        Ok(())
+        Ok(Results { lines: vec![lines], lost: None })
     }
 
-    /// Adds an item's line. A decoded item has no `count`, so `sent` is the number of tokens in its request.
-    fn write(&self, outcome: ItemResult, sent: usize, converted: &mut ChunkOutput) -> Result<(), Error> {
-        let json = match outcome {
-            Ok(json) => json,
-            Err(cause) => {
-                converted.push(|_| Err(cause));
-                return Ok(());
-            }
-        };
-        let item: Item = serde_json::from_str(json.get()).map_err(|_| self.bad_answer())?;
-        converted.push(|out| {
-            if let Some(ServerError { code, message }) = item.error {
-                return Err(LineError::from_code(&code, message));
-            }
-            match (self.task.format, &self.task.operation) {
-                (Format::Jsonl, _) => out.extend_from_slice(json.get().as_bytes()),
-                (_, Operation::Decode(_)) => out.extend_from_slice(item.text.as_bytes()),
-                (Format::Ids, _) => lines::spaced_line(item.ids.len(), out, |out| lines::push_ids(&item.ids, out))?,
-                (Format::Tokens, _) => lines::spaced_line(item.tokens.len(), out, |out| {
-                    item.tokens.iter().for_each(|Token(token)| lines::push_token(token, out));
-                })?,
-            }
-            Ok(item.count.unwrap_or(sent))
-        });
-        Ok(())
-    }
-
-    /// An outcome for each item. What is too large for the server is sent in halves.
-    fn batch<T: Serialize>(&self, key: &str, items: &[T], first_index: u64) -> Result<Vec<ItemResult>, Error> {
-        #[derive(Deserialize)]
-        struct Body {
-            results: Vec<Box<RawValue>>,
-        }
-        if items.is_empty() {
-            return Ok(Vec::new());
-        }
-        let response = self.post(key, items, first_index)?;
-        match response.status() {
-            StatusCode::OK => match serde_json::from_slice(response.body()) {
-                Ok(Body { results }) if results.len() == items.len() => Ok(results.into_iter().map(Ok).collect()),
-                _ => Err(self.bad_answer()),
-            },
-            StatusCode::PAYLOAD_TOO_LARGE if items.len() == 1 => Ok(vec![Err(LineError::Refused(describe(&response)))]),
-            StatusCode::PAYLOAD_TOO_LARGE => {
-                let (front, back) = items.split_at(items.len() / 2);
-                let mut outcomes = self.batch(key, front, first_index)?;
-                outcomes.extend(self.batch(key, back, first_index + front.len() as u64)?);
-                Ok(outcomes)
-            }
-            StatusCode::CONFLICT => Err(self.error(format!(
-                "the model changed near line {}; serve the one with fingerprint {} and run the job again, or pass --restart",
-                first_index + 1,
-                self.fingerprint
-            ))),
-            _ => Err(self.error(describe(&response))),
+    fn parse<'a>(&self, outcome: &'a ItemResult) -> Result<Result<(&'a RawValue, Item<'a>), LineError>, Error> {
+        match outcome {
+            Ok(json) => self.route.parse(json).map(|item| Ok((&**json, item))),
+            Err(cause) => Ok(Err(cause.clone())),
         }
     }
 
-    fn post<T: Serialize>(&self, key: &str, items: &[T], first_index: u64) -> Result<Response<Vec<u8>>, Error> {
-        #[derive(Serialize)]
-        struct Body<'a, T> {
-            #[serde(flatten)]
-            common: &'a Map<String, Value>,
-            #[serde(flatten)]
-            items: BTreeMap<&'a str, &'a [T]>,
+    /// Appends an item's line. A decoded item has no `count`, so `sent` is the number of tokens in its request.
+    fn write(&self, json: &RawValue, item: Item, sent: usize, out: &mut Vec<u8>) -> Result<Length, LineError> {
+        item_error(item.error)?;
+        let tokens = item.count.unwrap_or(sent);
+        match (self.task.format, &self.task.operation) {
+            (Format::Jsonl, _) => out.extend_from_slice(json.get().as_bytes()),
+            (_, Operation::Decode(_)) => out.extend_from_slice(item.text.as_bytes()),
+            (Format::Ids, _) => lines::spaced_line(item.ids.len(), out, |out| lines::push_ids(&item.ids, out))?,
+            (Format::Tokens, _) => lines::spaced_line(item.tokens.len(), out, |out| {
+                item.tokens.iter().for_each(|Token(token)| lines::push_token(token, out));
+            })?,
+            (Format::Npy, _) => lines::pack_ids(&item.ids, self.id_bytes, out),
+            (Format::Count, _) => lines::push_count(tokens, out),
         }
-        let mut common = self.common.clone();
-        if let Some(sample) = common.get_mut("sample") {
-            sample["first_index"] = first_index.into();
-        }
-        let body = serde_json::to_vec(&Body { common: &common, items: [(key, items)].into() });
-        Ok(self.client.post(&format!("/v1/batch/{}", self.task.name()), &body.expect("a request is plain data"))?)
-    }
-
-    fn error(&self, cause: impl ToString) -> Error {
-        self.client.error(cause).into()
-    }
-
-    fn bad_answer(&self) -> Error {
-        self.error("the answer to a batch is not one result for each line")
+        Ok(Length { tokens, unknown: item.unknown.len() })
     }
 }
 
 impl Engine for Remote {
-    fn fingerprint(&self) -> String {
-        self.fingerprint.clone()
-    }
-
     /// A model without ids refuses to decode even an empty list of them.
     fn has_ids(&self) -> bool {
-        !self.post::<u32>("ids", &[], 0).is_ok_and(|response| response.status() == StatusCode::UNPROCESSABLE_ENTITY)
+        self.route.is_possible("ids").unwrap_or(true)
     }
 
-    fn convert(&self, lines: &[&str], first_index: u64, converted: &mut ChunkOutput) -> Result<(), Error> {
+    fn id_bytes(&self) -> usize {
+        self.id_bytes
+    }
+
+    fn convert(&self, texts: &[&str], first_index: u64) -> Result<Results, Error> {
         match self.task.operation {
-            Operation::Encode(_) => self.encode(lines, first_index, converted),
-            Operation::Decode(_) => self.decode(lines, first_index, converted),
+            Operation::Encode(_) => self.encode(texts, first_index),
+            Operation::Decode(_) => self.decode(texts, first_index),
         }
     }
 }

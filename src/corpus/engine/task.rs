@@ -5,10 +5,11 @@ use clap::{Args, ValueEnum};
 use serde::Serialize;
 use serde::de::{DeserializeOwned, IntoDeserializer, value};
 use serde_json::{Map, Value};
-
 use tokend_core::engine::{DecodeOptions, DecodePlan, EncodeOptions, EncodePlan, SampleOptions};
 use tokend_core::model::{Field, Model, Side, TokenizeError};
 use tokend_core::text::{OffsetUnit, python};
+
+use crate::corpus::error::Error;
 
 #[derive(Clone)]
 pub struct Task {
@@ -35,14 +36,10 @@ pub enum Format {
     Ids,
     /// A JSON object, as the API answers
     Jsonl,
-}
-
-#[derive(Clone, Copy, ValueEnum)]
-pub enum OnError {
-    /// End the job, and give the line's number
-    Stop,
-    /// Write an empty line, report it and go on
-    Blank,
+    /// All ids as one NumPy array, and where each row starts as another
+    Npy,
+    /// The number of tokens
+    Count,
 }
 
 #[derive(Args, Clone, Serialize)]
@@ -57,9 +54,9 @@ pub struct EncodeFlags {
 
     /// Which text of a translation model it is: source or target [default: source]
     #[arg(long, value_name = "SIDE", value_parser = named::<Side>)]
-    side: Option<Side>,
+    pub side: Option<Side>,
 
-    /// The columns of JSON Lines, named as in the API [default: tokens, and ids if the model has them]
+    /// The keys of `--format jsonl`, named as in the API [default: tokens, and ids if the model has them]
     #[arg(long, value_name = "FIELD,…", value_delimiter = ',', value_parser = named::<Field>)]
     pub fields: Option<Vec<Field>>,
 
@@ -129,7 +126,7 @@ pub struct DecodeFlags {
 }
 
 impl Task {
-    pub(super) fn name(&self) -> &'static str {
+    pub fn name(&self) -> &'static str {
         match self.operation {
             Operation::Encode(_) => "encode",
             Operation::Decode(_) => "decode",
@@ -137,16 +134,37 @@ impl Task {
     }
 
     /// The options that were given, as the API takes them.
-    pub(super) fn options(&self) -> Map<String, Value> {
+    pub fn options(&self) -> Map<String, Value> {
         let mut operation = self.operation.clone();
         if let Operation::Encode(flags) = &mut operation {
             flags.fields = flags.fields(self.format);
         }
-        let Ok(Value::Object(options)) = serde_json::to_value(operation) else { unreachable!("flags are a struct") };
-        options.into_iter().filter(|(_, value)| !value.is_null()).collect()
+        without_nulls(operation)
     }
 
-    pub(super) fn trim<'a>(&self, line: &'a str) -> &'a str {
+    /// The task for each of `count` texts of a row. Two are a source and its target, unless a side is named.
+    pub fn for_texts(&self, count: usize) -> Result<Vec<Self>, Error> {
+        let mut tasks = vec![self.clone(); count];
+        if let [source, target] = &mut tasks[..]
+            && let (source_side @ None, ..) = source.languages()
+        {
+            *source_side = Some(Side::Source);
+            let (side, lang, target_lang) = target.languages();
+            if lang.take().is_some() && target_lang.is_none() {
+                return Err(Error::Flags("--lang is the language of the source; give --target-lang for the target"));
+            }
+            *side = Some(Side::Target);
+        }
+        Ok(tasks)
+    }
+
+    fn languages(&mut self) -> (&mut Option<Side>, &mut Option<String>, &mut Option<String>) {
+        let (Operation::Encode(EncodeFlags { side, lang, target_lang, .. })
+        | Operation::Decode(DecodeFlags { side, lang, target_lang, .. })) = &mut self.operation;
+        (side, lang, target_lang)
+    }
+
+    pub fn trim<'a>(&self, line: &'a str) -> &'a str {
         if self.strips_lines { line.trim_end_matches(python::is_space) } else { line }
     }
 }
@@ -155,12 +173,13 @@ impl EncodeFlags {
     fn fields(&self, format: Format) -> Option<Vec<Field>> {
         match format {
             Format::Tokens => Some(vec![Field::Tokens]),
-            Format::Ids => Some(vec![Field::Ids]),
+            Format::Ids | Format::Npy => Some(vec![Field::Ids]),
+            Format::Count => Some(Vec::new()),
             Format::Jsonl => self.fields.clone(),
         }
     }
 
-    pub(super) fn plan(&self, format: Format, model: &Model) -> Result<EncodePlan, TokenizeError> {
+    pub fn plan(&self, format: Format, model: &Model) -> Result<EncodePlan, TokenizeError> {
         let options = EncodeOptions {
             fields: self.fields(format).map(FromIterator::from_iter),
             side: self.side,
@@ -191,7 +210,13 @@ impl DecodeFlags {
     }
 }
 
+/// The flags that were given, as the keys of a request.
+pub fn without_nulls(flags: impl Serialize) -> Map<String, Value> {
+    let Ok(Value::Object(options)) = serde_json::to_value(flags) else { unreachable!("flags are a struct") };
+    options.into_iter().filter(|(_, value)| !value.is_null()).collect()
+}
+
 /// Reads a flag's value by the name that it has in the API.
-fn named<T: DeserializeOwned>(name: &str) -> Result<T, value::Error> {
+pub fn named<T: DeserializeOwned>(name: &str) -> Result<T, value::Error> {
     T::deserialize(name.into_deserializer())
 }

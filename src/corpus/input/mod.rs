@@ -1,128 +1,190 @@
-//! Reads a corpus as chunks of lines, and fails if its file changes meanwhile.
+//! Reads a job's inputs side by side as chunks of rows, and fails if they differ in length or change meanwhile.
 //!
 //! Where a chunk ends depends only on where it starts, never on how a pipe delivers it, so a job
 //! that is resumed compresses the same chunks.
 
-use std::fs::{self, File, Metadata};
-use std::io::{self, Seek};
+mod chunk;
+mod file;
+mod file_type;
+mod lines;
+mod shard;
+
+use std::mem;
 use std::ops::Range;
-use std::os::fd::AsFd;
-use std::path::{Path, PathBuf};
-use std::sync::Arc;
-use std::{iter, mem};
+use std::path::PathBuf;
 
-use flate2::Crc;
+pub use chunk::{Chunk, Lines};
+pub use file::InputFile;
+pub use file_type::{Expected, Holds};
+pub use shard::Shard;
 
-use super::checkpoint::{FileStamp, Position};
-use super::compression::Compression;
-use super::error::{Error, LineError, ResumeError};
-use super::lines::LineReader;
-use super::{Engine, Job, Shard, file_type};
+use super::error::{Error, ResumeError};
+use super::position::Position;
 
 /// A server's default limit for a batch. It also bounds the output of a chunk of blank lines.
-const MAX_CHUNK_LINES: usize = 10_000;
+const MAX_CHUNK_ROWS: usize = 10_000;
 
-pub struct Input {
-    name: String,
-    /// `None` for standard input.
-    path: Option<PathBuf>,
-    file: Arc<File>,
-    /// As it was when the file was opened.
-    metadata: Metadata,
-    lines: LineReader,
-    /// The lines of the shard, if there is one.
-    part: Option<Range<u64>>,
-    unread: Range<u64>,
-    crc: Crc,
-    chunk_bytes: usize,
+/// What a job reads, and in what pieces.
+pub struct Reading {
+    /// `None` is standard input.
+    pub paths: Vec<Option<PathBuf>>,
+    pub shard: Option<Shard>,
+    pub chunk_bytes: usize,
+    pub max_line_bytes: usize,
 }
 
-pub struct Chunk {
-    /// How many lines of the whole input precede it.
-    pub first_index: u64,
-    /// Each line, and a `\n` after it.
-    bytes: Vec<u8>,
-    ends: Vec<usize>,
-    /// The checksum of the job's lines up to this chunk's end.
-    pub crc32: u32,
-    /// The share of the job that is done after this chunk. Unknown for a pipe.
-    pub share: Option<f64>,
+/// Reads from a line of the first input how many lines of the others go with it.
+pub type LinesPerRow = fn(&[u8]) -> Option<u64>;
+
+pub struct Input {
+    pub files: Vec<InputFile>,
+    /// Without it, a row is one line of each file.
+    lines_per_row: Option<LinesPerRow>,
+    /// The rows of the shard, if there is one.
+    part: Option<Range<u64>>,
+    /// The row before which reading stops.
+    end: u64,
+    chunk_bytes: usize,
+    max_line_bytes: usize,
+}
+
+/// What messages call the inputs.
+pub fn names_of(reading: &Reading) -> Vec<String> {
+    reading.paths.iter().map(|path| file::name_of(path.as_deref())).collect()
 }
 
 impl Input {
-    pub fn open(job: &Job) -> Result<Self, Error> {
-        let path = job.input.clone();
-        let name = path.as_ref().map_or("standard input".into(), |path| path.display().to_string());
-        let (file, lines) = open_lines(path.as_deref(), job.max_line_bytes).map_err(Error::reading(&name))?;
-        let metadata = file.metadata().map_err(Error::reading(&name))?;
-        let (unread, chunk_bytes) = (0..u64::MAX, job.chunk_bytes);
-        let input = Self { name, path, file, metadata, lines, part: None, unread, crc: Crc::new(), chunk_bytes };
-        if job.shard.is_some() && input.stamp().is_none() { Err(Error::ShardOfPipe) } else { Ok(input) }
+    /// Refuses inputs whose names or first lines are not what is `expected`.
+    pub fn open(reading: &Reading, expected: &Expected) -> Result<Self, Error> {
+        if reading.paths.iter().filter(|path| path.is_none()).count() > 1 {
+            return Err(Error::Flags("only one input can be standard input"));
+        }
+        let paths = reading.paths.iter().zip(&expected.holds);
+        paths
+            .filter_map(|(path, holds)| Some((path.as_ref()?, holds)))
+            .try_for_each(|(path, holds)| holds.check_name(path))?;
+        let mut input = Self::unchecked(reading, expected.lines_per_row)?;
+        if reading.shard.is_some() && input.files.iter().any(|file| file.stamp().is_none()) {
+            return Err(Error::ShardOfPipe);
+        }
+        for (file, holds) in input.files.iter_mut().zip(&expected.holds) {
+            holds.check_content(file, reading.chunk_bytes, expected.has_ids)?;
+        }
+        Ok(input)
     }
 
-    pub fn metadata(&self) -> &Metadata {
-        &self.metadata
+    fn unchecked(reading: &Reading, lines_per_row: Option<LinesPerRow>) -> Result<Self, Error> {
+        let &Reading { chunk_bytes, max_line_bytes, .. } = reading;
+        let files = reading.paths.iter().map(|path| InputFile::open(path.as_deref(), max_line_bytes));
+        let files = files.collect::<Result<_, _>>()?;
+        Ok(Self { files, lines_per_row, part: None, end: u64::MAX, chunk_bytes, max_line_bytes })
     }
 
-    /// Only a named file has one. Standard input may be a file in one run and a pipe in the next.
-    pub fn stamp(&self) -> Option<FileStamp> {
-        self.path.as_ref().and(FileStamp::of(&self.metadata))
-    }
-
-    /// Refuses an input whose first lines are not what the job reads.
-    pub fn check_content(&mut self, job: &Job, engine: &dyn Engine) -> Result<(), Error> {
-        let wrong = file_type::wrong_content(job, engine, &mut self.lines).map_err(Error::reading(&self.name))?;
-        wrong.map_or(Ok(()), |cause| Err(Error::FileType { name: self.name.clone(), cause }))
-    }
-
-    /// Counts the lines of the whole input, and skips to the shard's first.
-    pub fn select(&mut self, shard: Shard) -> Result<(), Error> {
-        let total = open_lines(self.path.as_deref(), 0).and_then(|(_, mut lines)| lines.skip(u64::MAX));
-        let part = shard.lines(total.map_err(Error::reading(&self.name))?);
-        self.lines.skip(part.start).map_err(Error::reading(&self.name))?;
-        (self.unread, self.part) = (part.clone(), Some(part));
+    /// Counts the rows of the whole input, and skips to the first of the shard, if there is one.
+    pub fn select_shard(&mut self, reading: &Reading) -> Result<(), Error> {
+        let Some(shard) = reading.shard else { return Ok(()) };
+        let mut whole = Self::unchecked(reading, self.lines_per_row)?;
+        whole.skip_to(u64::MAX)?;
+        whole.check_lengths(0)?;
+        let part = shard.lines(whole.row());
+        self.skip_to(part.start)?;
+        (self.end, self.part) = (part.end, Some(part));
         Ok(())
     }
 
-    /// Reads the lines that an earlier run has done, and checks that they are the same.
+    /// Reads the rows that an earlier run has done, and checks that they are the same.
     pub fn skip_done(&mut self, done: &Position) -> Result<(), Error> {
-        let stop = self.unread.start.saturating_add(done.counts.lines);
-        let end = mem::replace(&mut self.unread.end, stop);
+        let stop = self.row().saturating_add(done.counts.lines);
+        let end = mem::replace(&mut self.end, stop);
         self.try_for_each(|chunk| chunk.map(drop))?;
-        self.unread.end = end;
-        if self.unread.start == stop && self.crc.sum() == done.input_crc32 {
-            Ok(())
-        } else {
-            Err(ResumeError::Input.into())
-        }
+        self.end = end;
+        if self.row() == stop && self.crc32() == done.input_crc32 { Ok(()) } else { Err(ResumeError::Input.into()) }
     }
 
-    fn read_chunk(&mut self) -> io::Result<Option<Chunk>> {
-        let (first_index, mut bytes, mut ends) = (self.unread.start, Vec::new(), Vec::new());
-        while bytes.len() < self.chunk_bytes && ends.len() < MAX_CHUNK_LINES && !self.unread.is_empty() {
-            if !self.lines.read(&mut bytes)? {
+    /// The index of the next row.
+    fn row(&self) -> u64 {
+        self.files[0].lines
+    }
+
+    fn crc32(&self) -> u32 {
+        self.files.iter().fold(0, |all: u32, file| all.rotate_left(1) ^ file.crc.sum())
+    }
+
+    fn skip_to(&mut self, row: u64) -> Result<(), Error> {
+        if self.lines_per_row.is_none() {
+            return self.files.iter_mut().try_for_each(|file| file.skip(row).map(drop));
+        }
+        while self.row() < row && self.read_row(&mut self.no_lines())? {}
+        Ok(())
+    }
+
+    fn no_lines(&self) -> Vec<Lines> {
+        let max_line_bytes = self.max_line_bytes;
+        let of = |file: &InputFile| Lines { first_index: file.lines, bytes: vec![], ends: vec![], max_line_bytes };
+        self.files.iter().map(of).collect()
+    }
+
+    fn read_chunk(&mut self) -> Result<Option<Chunk>, Error> {
+        let mut chunk = Chunk { first_index: self.row(), files: self.no_lines(), crc32: 0, share: None };
+        while chunk.bytes() < self.chunk_bytes && chunk.rows() < MAX_CHUNK_ROWS && self.row() < self.end {
+            if !self.read_row(&mut chunk.files)? {
                 break;
             }
-            bytes.push(b'\n');
-            ends.push(bytes.len());
-            self.unread.start += 1;
         }
-        self.crc.update(&bytes);
-        Ok((!ends.is_empty()).then(|| Chunk { first_index, bytes, ends, crc32: self.crc.sum(), share: self.share() }))
+        self.files.iter_mut().zip(&chunk.files).for_each(|(file, lines)| file.crc.update(&lines.bytes));
+        Ok((chunk.rows() > 0).then(|| Chunk { crc32: self.crc32(), share: self.share(), ..chunk }))
+    }
+
+    /// Returns false at the end of the input.
+    #[inline]
+    fn read_row(&mut self, into: &mut [Lines]) -> Result<bool, Error> {
+        let Some(wanted) = self.read_first(&mut into[0])? else { return self.check_lengths(0).map(|()| false) };
+        for (index, lines) in into.iter_mut().enumerate().skip(1) {
+            for read in 0..wanted {
+                if self.files[index].read(lines)?.is_none() {
+                    return self.check_lengths(wanted - read).map(|()| false);
+                }
+            }
+        }
+        Ok(true)
+    }
+
+    /// Reads a line of the first file, and returns how many of each other go with it.
+    #[inline]
+    fn read_first(&mut self, into: &mut Lines) -> Result<Option<u64>, Error> {
+        let file = &mut self.files[0];
+        let Some(line) = file.read(into)? else { return Ok(None) };
+        let count = self.lines_per_row.map_or(Some(1), |count| count(line));
+        count.map(Some).ok_or_else(|| Error::NotLayouts { name: file.name.clone(), line: file.lines })
+    }
+
+    /// Once a file has ended, counts the rest of the others. It was `missing` lines short of its last row.
+    fn check_lengths(&mut self, missing: u64) -> Result<(), Error> {
+        let wanted = match (&self.files[..], self.lines_per_row) {
+            ([_], _) => return Ok(()),
+            (_, None) => self.files[0].skip(u64::MAX)?,
+            (files, Some(_)) => {
+                let mut wanted = files[1].lines.saturating_add(missing);
+                while let Some(more) = self.read_first(&mut self.no_lines()[0])? {
+                    wanted = wanted.saturating_add(more);
+                }
+                wanted
+            }
+        };
+        let (first, unit) = (self.files[0].name.clone(), self.lines_per_row.map_or("lines", |_| "segments"));
+        for file in &mut self.files[1..] {
+            if file.skip(u64::MAX)? != wanted {
+                return Err(Error::UnequalLengths { first, wanted, unit, other: file.name.clone(), lines: file.lines });
+            }
+        }
+        Ok(())
     }
 
     fn share(&self) -> Option<f64> {
-        let (done, all) = match &self.part {
-            Some(part) => (self.unread.start - part.start, part.end - part.start),
-            None => (FileStamp::of(&self.metadata).and((&*self.file).stream_position().ok())?, self.metadata.len()),
-        };
-        Some(done as f64 / all as f64)
-    }
-
-    /// Whether the file was written to, or another took its name. One that was only moved is intact.
-    fn has_changed(&self) -> bool {
-        let now = [self.file.metadata().ok(), self.path.as_ref().and_then(|path| fs::metadata(path).ok())];
-        now.iter().flatten().any(|now| FileStamp::of(now) != FileStamp::of(&self.metadata))
+        match &self.part {
+            Some(part) => Some((self.row() - part.start) as f64 / (part.end - part.start) as f64),
+            None => self.files.iter().find_map(InputFile::share),
+        }
     }
 }
 
@@ -132,35 +194,9 @@ impl Iterator for Input {
     fn next(&mut self) -> Option<Self::Item> {
         let chunk = self.read_chunk();
         // After the read, so that neither a chunk nor the end is ever taken from a changed file.
-        if self.has_changed() {
-            return Some(Err(Error::InputChanged(self.name.clone())));
+        match self.files.iter().find(|file| file.has_changed()) {
+            Some(file) => Some(Err(Error::InputChanged(file.name.clone()))),
+            None => chunk.transpose(),
         }
-        chunk.map_err(Error::reading(&self.name)).transpose()
-    }
-}
-
-fn open_lines(path: Option<&Path>, max_line_bytes: usize) -> io::Result<(Arc<File>, LineReader)> {
-    let file = Arc::new(match path {
-        Some(path) => File::open(path)?,
-        None => io::stdin().as_fd().try_clone_to_owned()?.into(),
-    });
-    let bytes = Compression::of(path).decompress(file.clone())?;
-    Ok((file, LineReader::new(bytes, max_line_bytes)))
-}
-
-impl Chunk {
-    pub fn bytes(&self) -> usize {
-        self.bytes.len()
-    }
-
-    pub fn lines(&self, limit: usize) -> impl Iterator<Item = Result<&str, LineError>> {
-        // Checking a whole chunk is several times as fast as checking its lines.
-        let whole = simdutf8::basic::from_utf8(&self.bytes).ok();
-        let ranges = iter::once(&0).chain(&self.ends).zip(&self.ends).map(|(&start, &end)| start..end - 1);
-        ranges.map(move |range| match whole {
-            _ if range.len() > limit => Err(LineError::TooLong(limit)),
-            Some(whole) => Ok(&whole[range]),
-            None => str::from_utf8(&self.bytes[range]).map_err(|error| LineError::NotUtf8(error.valid_up_to())),
-        })
     }
 }

@@ -13,7 +13,7 @@ pub struct Shard {
 
 impl Shard {
     /// The indexes of its lines, in a corpus of `total`.
-    pub(super) fn lines(self, total: u64) -> Range<u64> {
+    pub fn lines(self, total: u64) -> Range<u64> {
         let start = |index: u32| (u128::from(total) * u128::from(index) / u128::from(self.count)) as u64;
         start(self.index)..start(self.index + 1)
     }

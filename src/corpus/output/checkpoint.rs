@@ -1,16 +1,15 @@
 //! How far a job has come, and which job it is. This is a stored format, described in `docs/corpus.md`.
 
-use std::fs::{self, File, Metadata};
+use std::fs::{self, File};
 use std::io::{self, Write};
-use std::os::unix::fs::MetadataExt;
 use std::path::Path;
 
 use serde::{Deserialize, Serialize};
-use serde_json::{Map, Value, json};
+use serde_json::{Map, Value};
 
-use super::error::{Error, ResumeError};
 use super::paths::OutputPaths;
-use super::{Counts, Engine, Job};
+use crate::corpus::error::{Error, ResumeError};
+use crate::corpus::position::{FileStamp, Position};
 
 /// Rises when a checkpoint of the last release would be misread.
 const VERSION: u32 = 1;
@@ -24,40 +23,29 @@ pub struct Checkpoint {
     revision: u32,
     job: JobIdentity,
     done: Position,
+    /// Whether only the renames are left, of which some may have been made.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub is_whole: bool,
 }
 
 /// All that must be the same for a second run to continue the first one's output.
 #[derive(Clone, Deserialize, Serialize)]
 pub struct JobIdentity {
-    fingerprint: String,
+    pub fingerprint: String,
     /// `None` for a pipe.
-    input: Option<FileStamp>,
+    pub input: Option<FileStamp>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub other_inputs: Vec<Option<FileStamp>>,
     /// Only the options that were given, so that adding one in a release leaves old checkpoints valid.
-    settings: Map<String, Value>,
+    pub settings: Map<String, Value>,
     /// Whether an earlier revision may have written other lines for this job.
     #[serde(skip)]
-    is_corrected: bool,
-}
-
-/// A file's size and modification time, which show that it has changed without reading it.
-#[derive(Clone, Copy, PartialEq, Deserialize, Serialize)]
-pub struct FileStamp {
-    bytes: u64,
-    /// Seconds and nanoseconds since 1970.
-    modified: (i64, i64),
-}
-
-/// How much is done, at the boundary between two chunks.
-#[derive(Clone, Copy, Default, Deserialize, Serialize)]
-pub struct Position {
-    pub counts: Counts,
-    pub input_crc32: u32,
-    pub output_bytes: u64,
+    pub is_corrected: bool,
 }
 
 impl Checkpoint {
     pub fn new(job: JobIdentity, done: Position) -> Self {
-        Self { version: VERSION, revision: REVISION, job, done }
+        Self { version: VERSION, revision: REVISION, job, done, is_whole: false }
     }
 
     /// `None` if there is no such file.
@@ -92,45 +80,21 @@ impl Checkpoint {
         let is_stale = job.is_corrected && self.revision < REVISION;
         job.check_same(self.job).map(|()| if is_stale { Position::default() } else { self.done })
     }
-
-    /// The seed that its job samples with.
-    pub fn seed(&self) -> Option<u64> {
-        self.job.settings.get("sample")?.get("seed")?.as_u64()
-    }
 }
 
-impl FileStamp {
-    pub fn of(file: &Metadata) -> Option<Self> {
-        file.is_file().then(|| Self { bytes: file.len(), modified: (file.mtime(), file.mtime_nsec()) })
-    }
+/// The seed that the unfinished job for `output` samples with.
+pub fn saved_seed(output: &Path) -> Option<u64> {
+    // The job reads the checkpoint again under its lock, and reports what is wrong with it.
+    let checkpoint = Checkpoint::read(&OutputPaths::new(output).ok()?.checkpoint).ok()??;
+    checkpoint.job.settings.get("sample")?.get("seed")?.as_u64()
 }
 
 impl JobIdentity {
-    pub fn new(job: &Job, engine: &dyn Engine, input: Option<FileStamp>) -> Self {
-        let own = [
-            ("command", json!(job.task.name())),
-            ("format", json!(job.task.format)),
-            ("shard", json!(job.shard.map(|shard| shard.to_string()))),
-            ("strip", json!(job.task.strips_lines.then_some(true))),
-        ];
-        let own = own.into_iter().filter(|(_, value)| !value.is_null()).map(|(key, value)| (key.to_owned(), value));
-        let settings: Map<_, _> = own.chain(job.task.options()).collect();
-        let is_plain = |code: &str| code.len() == 2 && code.bytes().all(|byte| byte.is_ascii_lowercase());
-        let has_other_code = settings.get("lang").and_then(Value::as_str).is_some_and(|code| !is_plain(code));
-        let is_affected = job.task.name() == "decode" || settings.contains_key("side") || has_other_code;
-        Self {
-            fingerprint: engine.fingerprint(),
-            input,
-            settings,
-            is_corrected: is_affected && engine.may_be_corrected(),
-        }
-    }
-
     fn check_same(&self, first: Self) -> Result<(), ResumeError> {
         if first.fingerprint != self.fingerprint {
             return Err(ResumeError::Model { was: first.fingerprint, is: self.fingerprint.clone() });
         }
-        if first.input != self.input {
+        if first.input != self.input || first.other_inputs != self.other_inputs {
             return Err(ResumeError::Input);
         }
         // A change of `format` also changes `fields`. Name the flag that the user changed.

@@ -1,87 +1,168 @@
-//! Where a job's lines go: straight into a pipe or a device, or by way of `OUT.part` into a file.
-//! None of these may be the input.
+//! Where a job's rows go: straight into pipes or devices, or by way of `OUT.part` into files.
+//! None of these may be an input.
 
-use std::fs::{self, File};
+mod checkpoint;
+mod npy;
+mod part_file;
+mod paths;
+mod target;
+mod unfinished;
+
+use std::fs::{self, File, Metadata};
 use std::io::{self, Write};
 use std::os::fd::AsFd;
-use std::path::Path;
+use std::os::unix::fs::FileExt;
+use std::path::PathBuf;
+use std::sync::Arc;
 
-use super::checkpoint::{JobIdentity, Position};
-use super::input::Input;
-use super::part_file::PartFile;
-use super::paths::{OutputPaths, is_same_file};
-use super::{Engine, Error, Job, Start};
+pub use checkpoint::{JobIdentity, saved_seed};
+pub use target::{Content, Target};
+pub use unfinished::Start;
 
-pub struct Output {
-    name: String,
+use super::error::Error;
+use super::position::{Counts, Position};
+use part_file::PartFile;
+use paths::{OutputPaths, is_same_file};
+use unfinished::Unfinished;
+
+pub struct Outputs {
+    outputs: Vec<Output>,
+    /// `None` if none of them is a file.
+    unfinished: Option<Unfinished>,
+}
+
+/// The files that a job must not write.
+pub struct Protected<'a> {
+    pub inputs: Vec<&'a Metadata>,
+    pub model_paths: &'a [PathBuf],
+}
+
+struct Output {
+    target: Target,
     sink: Sink,
+    length: u64,
 }
 
 enum Sink {
-    Stdout(File),
-    /// A device or a named pipe.
+    /// Standard output, a device or a named pipe.
     Stream(File),
-    File(PartFile),
+    File(Arc<PartFile>),
 }
 
-impl Output {
-    pub fn open(job: &Job, engine: &dyn Engine, input: &Input) -> Result<Self, Error> {
-        let (identity, input) = (JobIdentity::new(job, engine, input.stamp()), input.metadata());
-        let name = job.output.as_deref().map_or("standard output".into(), |path| path.display().to_string());
-        let sink = match job.output.as_deref() {
-            Some(path) if is_file_or_absent(path) => {
-                let paths = OutputPaths::new(path).map_err(Error::writing(&name))?;
-                if let Some(path) = paths.find(input) {
-                    return Err(Error::SameFile(path.display().to_string()));
-                }
-                // A member of an archive has the archive among its ancestors.
-                let mut read = engine.model_paths().iter().flat_map(|path| path.ancestors()).flat_map(fs::metadata);
-                if let Some(path) = read.find_map(|file| paths.find(&file)) {
-                    return Err(Error::ModelFile(path.display().to_string()));
-                }
-                Sink::File(PartFile::open(paths, identity, job.start)?)
-            }
-            _ if job.start == Start::Resume => return Err(Error::ResumeOfPipe),
-            Some(device) => Sink::Stream(File::options().write(true).open(device).map_err(Error::writing(&name))?),
-            None => {
-                let stdout = File::from(io::stdout().as_fd().try_clone_to_owned().map_err(Error::writing(&name))?);
-                if is_same_file(&stdout.metadata().map_err(Error::writing(&name))?, input) {
-                    return Err(Error::SameFile(name));
-                }
-                Sink::Stdout(stdout)
-            }
-        };
-        Ok(Self { name, sink })
+impl Outputs {
+    pub fn open(targets: Vec<Target>, protected: &Protected, job: JobIdentity, start: Start) -> Result<Self, Error> {
+        let is_repeated = |(index, it): &(usize, &Target)| targets[..*index].iter().any(|other| other.path == it.path);
+        let discards = |it: &Target| it.path.as_ref().is_some_and(|path| path == "/dev/null");
+        if let Some((_, target)) = targets.iter().enumerate().filter(|(_, it)| !discards(it)).find(is_repeated) {
+            return Err(Error::OutputTwice(target.name()));
+        }
+        let paths = targets.iter().map(|target| protected.paths_of(target)).collect::<Result<Vec<_>, _>>()?;
+        let is_file: Vec<_> = paths.iter().map(Option::is_some).collect();
+        if start == Start::Resume && is_file.contains(&false) {
+            return Err(Error::ResumeOfPipe);
+        }
+        let mut paths = paths.into_iter().flatten();
+        let first = paths.next();
+        let unfinished = first.map(|first| Unfinished::open(first, paths, job, start, !is_file.contains(&false)));
+        let unfinished = unfinished.transpose()?;
+        let parts = unfinished.iter().flat_map(|files| files.parts.iter().zip(unfinished::lengths(&files.done)));
+        let (mut parts, mut outputs) = (Vec::from_iter(parts).into_iter(), Vec::new());
+        for (target, is_file) in targets.into_iter().zip(is_file) {
+            let (sink, length) = match is_file.then(|| parts.next()).flatten() {
+                Some((part, length)) => (Sink::File(part.clone()), length),
+                None => (Sink::Stream(protected.open_stream(&target)?), 0),
+            };
+            outputs.push(Output { target, sink, length });
+        }
+        Ok(Self { outputs, unfinished })
     }
 
     /// How much an earlier run has done.
     pub fn resumed_at(&self) -> Position {
-        if let Sink::File(file) = &self.sink { file.done() } else { Position::default() }
+        self.unfinished.as_ref().map(|files| files.done.clone()).unwrap_or_default()
     }
 
-    /// Appends the bytes that bring the job to `done`.
-    pub fn write(&mut self, bytes: &[u8], done: Position) -> Result<(), Error> {
-        let written = match &mut self.sink {
-            Sink::Stdout(stdout) => match stdout.write_all(bytes) {
-                Err(error) if error.kind() == io::ErrorKind::BrokenPipe => return Err(Error::StdoutClosed),
-                written => written,
-            },
-            Sink::Stream(stream) => stream.write_all(bytes),
-            Sink::File(file) => file.write(bytes, done),
-        };
-        written.map_err(Error::writing(&self.name))
-    }
-
-    pub fn finish(self, last_bytes: &[u8]) -> Result<(), Error> {
-        match self.sink {
-            Sink::Stdout(mut stream) | Sink::Stream(mut stream) => {
-                stream.write_all(last_bytes).map_err(Error::writing(self.name))
+    /// Appends to each output the bytes that bring the job to these `counts`.
+    pub fn write(&mut self, chunk: Vec<Vec<u8>>, counts: Counts, input_crc32: u32) -> Result<(), Error> {
+        let mut ids_before = 0;
+        for (output, mut bytes) in self.outputs.iter_mut().zip(chunk) {
+            match output.target.content {
+                Content::Ids(id_bytes) => ids_before = npy::items(id_bytes, output.length),
+                Content::Offsets => npy::shift(&mut bytes, ids_before),
+                Content::Lines | Content::Json => {}
             }
-            Sink::File(file) => file.finish(last_bytes).map_err(|cause| Error::Finish { name: self.name, cause }),
+            if output.length == 0 {
+                output.write(&output.target.content.header(0).unwrap_or_default())?;
+            }
+            output.write(&bytes)?;
+        }
+        let Some(files) = &mut self.unfinished else { return Ok(()) };
+        let mut lengths = self.outputs.iter().filter(|it| matches!(it.sink, Sink::File(_))).map(|it| it.length);
+        let (output_bytes, other_output_bytes) = (lengths.next().unwrap_or(0), lengths.collect());
+        let saved = files.advance(Position { counts, input_crc32, output_bytes, other_output_bytes });
+        saved.map_err(Error::writing(self.outputs[0].target.name()))
+    }
+
+    pub fn finish(mut self) -> Result<(), Error> {
+        self.outputs.iter_mut().try_for_each(Output::complete)?;
+        let name = self.outputs.iter().map(|output| output.target.name()).collect::<Vec<_>>().join(" or ");
+        self.unfinished.map_or(Ok(()), Unfinished::finish).map_err(|cause| Error::Finish { name, cause })
+    }
+}
+
+impl Output {
+    fn write(&mut self, bytes: &[u8]) -> Result<(), Error> {
+        let mut file = match &self.sink {
+            Sink::Stream(stream) => stream,
+            Sink::File(part) => &part.file,
+        };
+        self.length += bytes.len() as u64;
+        file.write_all(bytes).map_err(|error| match (error.kind(), &self.target.path) {
+            (io::ErrorKind::BrokenPipe, None) => Error::StdoutClosed,
+            _ => Error::writing(self.target.name())(error),
+        })
+    }
+
+    /// Makes it a valid file of its kind.
+    fn complete(&mut self) -> Result<(), Error> {
+        if self.length == 0 {
+            // An empty file is neither an array nor valid gzip.
+            let empty = self.target.content.header(0).unwrap_or_default();
+            self.write(&self.target.compression().compress(empty))?;
+        }
+        match (self.target.content.header(self.length), &self.sink) {
+            (Some(header), Sink::File(part)) => {
+                part.file.write_all_at(&header, 0).map_err(Error::writing(self.target.name()))
+            }
+            _ => Ok(()),
         }
     }
 }
 
-fn is_file_or_absent(path: &Path) -> bool {
-    path.is_file() || !path.exists()
+impl Protected<'_> {
+    /// `None` for a stream.
+    fn paths_of(&self, target: &Target) -> Result<Option<OutputPaths>, Error> {
+        let Some(path) = target.file() else { return Ok(None) };
+        let paths = OutputPaths::new(path).map_err(Error::writing(target.name()))?;
+        if let Some(path) = self.inputs.iter().find_map(|input| paths.find(input)) {
+            return Err(Error::SameFile(path.display().to_string()));
+        }
+        // A member of an archive has the archive among its ancestors.
+        let mut read = self.model_paths.iter().flat_map(|path| path.ancestors()).flat_map(fs::metadata);
+        match read.find_map(|file| paths.find(&file)) {
+            Some(path) => Err(Error::ModelFile(path.display().to_string())),
+            None => Ok(Some(paths)),
+        }
+    }
+
+    fn open_stream(&self, target: &Target) -> Result<File, Error> {
+        let stream = match &target.path {
+            Some(device) => File::options().write(true).open(device),
+            None => io::stdout().as_fd().try_clone_to_owned().map(File::from),
+        };
+        let (metadata, stream) =
+            stream.and_then(|stream| Ok((stream.metadata()?, stream))).map_err(Error::writing(target.name()))?;
+        let is_input = self.inputs.iter().any(|input| is_same_file(&metadata, input));
+        if is_input { Err(Error::SameFile(target.name())) } else { Ok(stream) }
+    }
 }

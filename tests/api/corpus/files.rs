@@ -37,11 +37,31 @@ fn compressed_files_are_known_by_their_extensions() {
 }
 
 #[test]
+fn padded_gzip_long_zstd_xz_and_bzip2_are_read() {
+    let folder = folder_with(&[]);
+    let mut long = zstd::Encoder::new(Vec::new(), 1).unwrap();
+    long.window_log(31).and_then(|()| long.write_all(b"hello\nworld\n")).unwrap();
+    folder.write("in.zst", long.finish().unwrap());
+    folder.write("in.gz", [gzip("hello\n"), vec![0; 40_000], gzip("world\n"), vec![0; 512]].concat());
+    for file in ["in.xz", "in.BZ2"] {
+        folder.run(&format!("decode --model tiny --output {file} --chunk-bytes 1"), "hello\nworld").ok();
+    }
+    for file in folder.list("in.") {
+        assert_eq!(folder.run(&format!("encode --model tiny --format ids --input {file}"), "").ok(), "1 3 2\n1 4 2\n");
+    }
+    folder.write("in.gz", [gzip("hello\n"), b"\0\0more than a header".into()].concat());
+    folder.run("encode --model tiny --input in.gz", "").fails("cannot read");
+}
+
+#[test]
 fn another_compression_is_not_taken_for_plain_text() {
     let folder = folder_with(&[]);
-    folder.write("in.xz", b"\xFD7zXZ\0");
-    folder.run("encode --model tiny --input in.xz --on-error blank", "").fails("in.xz: only gzip and zstd");
-    folder.run("encode --model tiny --output out.BZ2", "hello").fails("out.BZ2: only gzip and zstd");
+    folder.write("in.lz4", "hello").write("in.xz", b"\xFD7zXZ\0").write("in.bz2", "hello");
+    folder.run("encode --model tiny --input in.lz4 --on-error blank", "").fails("in.lz4: only gzip, zstd");
+    folder.run("encode --model tiny --output out.ZIP", "hello").fails("out.ZIP: only gzip, zstd");
+    for damaged in ["in.xz", "in.bz2"] {
+        folder.run(&format!("encode --model tiny --input {damaged} --output out"), "").fails("cannot read");
+    }
     assert!(folder.list("out").is_empty());
 }
 

@@ -1,13 +1,18 @@
-//! `tokend encode` and `tokend decode`.
+//! The corpus commands.
 
+mod documents;
 mod file_types;
 mod files;
 mod haproxy;
 mod lines;
 mod mozilla;
+mod pairs;
+mod records;
+mod remap;
 mod remote;
 mod resume;
 mod safety;
+mod stats;
 
 use std::fs;
 use std::io::Write;

@@ -134,6 +134,18 @@ fn refusals_and_broken_connections_are_tried_again() {
 }
 
 #[test]
+fn a_pause_that_the_server_asks_for_is_kept() {
+    let folder = folder_with(&[]);
+    let address = proxy(|number, _| {
+        // Without the pause, a second's retries would get as far as the refusal.
+        let busy =
+            "HTTP/1.1 503 Service Unavailable\r\nretry-after: 60\r\ncontent-length: 0\r\nconnection: close\r\n\r\n";
+        if number < 2 { busy.into() } else { response("403 Forbidden", "").into() }
+    });
+    folder.run(&format!("{ENCODE} --server {address} --retry-seconds 1"), "hello").fails("gave up");
+}
+
+#[test]
 fn a_server_that_stays_away_or_talks_nonsense_ends_the_job() {
     let folder = folder_with(&[]);
     let run = |answer: String| {

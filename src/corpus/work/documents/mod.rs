@@ -1,0 +1,24 @@
+//! `documents encode` and `documents decode`: from JSON Lines of documents to a line for each segment and a
+//! layout for each row, and back.
+
+mod decode;
+mod encode;
+mod layouts;
+
+use clap::ValueEnum;
+use serde::Serialize;
+
+pub use decode::{Decode, DecodeFlags};
+pub use encode::{Encode, EncodeFlags};
+
+/// How a segment is written.
+#[derive(Clone, Copy, PartialEq, Serialize, ValueEnum)]
+#[serde(rename_all = "snake_case")]
+pub enum Format {
+    /// Tokens, with a space between them, as ct2-translator reads and writes them
+    Tokens,
+    /// Ids, with a space between them
+    Ids,
+    /// Plain text, as marian-decoder reads and writes it
+    Text,
+}

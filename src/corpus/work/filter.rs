@@ -1,0 +1,56 @@
+//! Which rows are fit to train on. A row that is exactly at a bound is kept.
+
+use clap::Args;
+use serde::Serialize;
+use tokend_core::output::lines::Length;
+
+#[derive(Args, Clone, Copy, Default, Serialize)]
+pub struct Filter {
+    /// Drop a row in which a text has fewer tokens, special ones included
+    #[arg(long, value_name = "N")]
+    min_tokens: Option<usize>,
+
+    /// Drop a row in which a text has more tokens, special ones included
+    #[arg(long, value_name = "N")]
+    max_tokens: Option<usize>,
+
+    /// Drop a pair in which one text has more than R times the tokens of the other
+    #[arg(long, value_name = "R", value_parser = ratio)]
+    pub(super) max_ratio: Option<f64>,
+
+    /// Drop a row in which more than this share of a text's tokens, from 0 to 1, are the unknown one
+    #[arg(long, value_name = "SHARE", value_parser = share)]
+    max_unknown: Option<f64>,
+}
+
+impl Filter {
+    /// In the order in which they are tried.
+    pub const REASONS: [&str; 4] = ["min_tokens", "max_tokens", "max_ratio", "max_unknown"];
+
+    pub fn is_on(&self) -> bool {
+        self.min_tokens.or(self.max_tokens).is_some() || self.max_ratio.or(self.max_unknown).is_some()
+    }
+
+    /// The index of the reason to drop a row whose texts have these `lengths`.
+    pub(super) fn reason(&self, lengths: impl Iterator<Item = Length> + Clone) -> Option<usize> {
+        let tokens = lengths.clone().map(|length| length.tokens);
+        let (least, most) = (tokens.clone().min()?, tokens.max()?);
+        // Dividing gives the very number that its bound was parsed as, and 0 / 0 exceeds nothing.
+        let exceeds = |part: usize, whole: usize, bound: f64| part as f64 / whole as f64 > bound;
+        let failed = [
+            self.min_tokens.is_some_and(|bound| least < bound),
+            self.max_tokens.is_some_and(|bound| most > bound),
+            self.max_ratio.is_some_and(|bound| exceeds(most, least, bound)),
+            self.max_unknown.is_some_and(|bound| lengths.clone().any(|it| exceeds(it.unknown, it.tokens, bound))),
+        ];
+        failed.iter().position(|&has_failed| has_failed)
+    }
+}
+
+fn ratio(text: &str) -> Result<f64, &'static str> {
+    text.parse().ok().filter(|ratio| (1.0..f64::INFINITY).contains(ratio)).ok_or("give a number from 1, such as 2.5")
+}
+
+fn share(text: &str) -> Result<f64, &'static str> {
+    text.parse().ok().filter(|share| (0.0..=1.0).contains(share)).ok_or("give a number from 0 to 1, such as 0.05")
+}
