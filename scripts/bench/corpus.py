@@ -122,7 +122,7 @@ def main() -> None:
         print("A filtered pair to arrays, against plain ids, on 1 GB")
         ids = [*tokend(large, 2), "--format", "ids"]
         half = repeat(args.corpus, 500, theirs)
-        sides = [flag for side in "ab" for flag in ["--input", half, "--output", Path(folder, f"{side}.npy")]]
+        sides = [flag for side in "ab" for flag in [f"--input={half}", f"--output={folder}/{side}.npy"]]
         pair = [args.bin, "encode", "--model", args.model, *sides, "--format", "npy", "--threads", "2", *FILTERS]
         compare(best("ids", ids, args.runs), best("pair", pair, args.runs))
 

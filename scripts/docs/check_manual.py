@@ -28,6 +28,7 @@ ADMIN_KEY = "an-admin-key-for-the-manual"
 MORE_MODELS = {
     "gpt2": 'kind = "huggingface"\nfile = "hf://openai-community/gpt2/tokenizer.json"',
     "bpe-en": 'kind = "bpe"\ncodes = "{models}/bpe/parabank-en.v02.codes"',
+    "de-en": 'path = "{models}/bergamot/vocab.deen.spm"\nadd_eos = true',
     "zh-en": 'path = "{models}/opus-mt-zh-en"',
     "tohoku": 'kind = "bert-japanese"\nvocab = "{models}/bert-base-japanese-v3/vocab.txt"\n'
     'word_tokenizer_type = "mecab"\nmecab.dictionary = "{unidic}"',

@@ -63,7 +63,9 @@ def test_the_answers_of_every_model_have_the_declared_keys_and_no_others(url: st
         name, text = model["name"], "The río 🙂 {x}.\n日本"
         client.call("/v1/models/{name}", name=name)
         client.call("/v1/models/{name}/vocab", name=name)
-        common = {"model": name} | {key: code for key in ("lang", "target_lang") for code in model["languages"][:1]}
+        is_bilingual = len(model["source"]) == len(model["target"]) == 1
+        codes = [] if is_bilingual else model["languages"][:1]
+        common = {"model": name} | {key: code for key in ("lang", "target_lang") for code in codes}
         plain = common | {"fields": [field for field in model["fields"] if field != "entities"]}
         full = common | {"fields": model["fields"], "max_length": 32}
         item = {"text": text} | ({"entity_spans": [[0, 3]]} if "entities" in model["fields"] else {})
@@ -103,7 +105,8 @@ def test_examples_fit_their_schemas_and_succeed(locked_url: str, api: Json) -> N
 def test_it_has_the_routes_of_the_manual(api: Json) -> None:
     table = (ROOT / "docs/api.md").read_text().split("\n\n")[1]
     listed = {path.replace("NAME", "{name}") for path in re.findall(r"`(?:GET |POST )?(/\S*)`", table)}
-    assert listed - {"/", "/docs", "/openapi.json"} == api["paths"].keys()
+    of_other_servers = {"/tokenize", "/detokenize", "/decode"}
+    assert listed - {"/", "/docs", "/openapi.json"} - of_other_servers == api["paths"].keys()
 
 
 def schemathesis(folder: Path, *arguments: str) -> int:

@@ -91,6 +91,8 @@ pub enum WrongFileType {
     Commas,
     #[error("its first lines have no tab, so it has no columns; convert it to TSV, or leave out --columns")]
     WithoutColumns,
+    #[error("all its cells are in quotes, which would be tokenized with their texts; export it without quoting")]
+    Quoted,
     #[error(
         "it is JSON Lines, which would be tokenized braces and all; name the text with --field, or pass \
          --whole-lines if each line is one text"
@@ -153,6 +155,8 @@ pub enum LineError {
     TabInColumn,
     #[error("it has no column {0}")]
     NoColumn(usize),
+    #[error("it has more columns than the usual {0}, so one of its texts may hold a tab")]
+    TooManyColumns(usize),
     #[error("it is not a JSON object")]
     NotAnObject,
     #[error("it has no field `{0}`")]

@@ -22,6 +22,8 @@ pub struct Lines {
     pub(super) bytes: Vec<u8>,
     pub(super) ends: Vec<usize>,
     pub(super) max_line_bytes: usize,
+    /// How many most of the first lines of a table have.
+    pub columns: usize,
 }
 
 impl Chunk {

@@ -24,6 +24,8 @@ pub struct InputFile {
     /// How many lines have been read or skipped.
     pub lines: u64,
     pub crc: Crc,
+    /// How many most of its first lines have, if it is a table.
+    pub columns: usize,
     file: Arc<File>,
 }
 
@@ -39,7 +41,7 @@ impl InputFile {
         };
         let (bytes, metadata, file) = open().map_err(Error::reading(&name))?;
         let reader = LineReader::new(bytes, max_line_bytes);
-        Ok(Self { name, path: path.map(Path::to_owned), metadata, reader, lines: 0, crc: Crc::new(), file })
+        Ok(Self { name, path: path.map(Path::to_owned), metadata, reader, lines: 0, crc: Crc::new(), columns: 0, file })
     }
 
     /// Only a named file has one. Standard input may be a file in one run and a pipe in the next.

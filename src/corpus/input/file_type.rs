@@ -44,6 +44,7 @@ enum Shape {
     Text,
     Columns { tabs: usize },
     WithoutColumns,
+    Quoted,
     JsonObject,
     Numbers,
 }
@@ -70,11 +71,13 @@ impl Holds {
     ) -> Result<(), Error> {
         let shared = self.peek_shared_shape(&mut file.reader, chunk_bytes).map_err(Error::reading(&file.name))?;
         let head = file.reader.peeked();
+        file.columns = usual_columns(head);
         let wrong = match shared {
             _ if is_binary(head) => WrongFileType::Binary,
             _ if self != Self::Anything && has_only_carriage_returns(head) => WrongFileType::CarriageReturns,
             Some((Shape::Columns { .. }, 2..)) => WrongFileType::Columns,
             Some((Shape::WithoutColumns, _)) => WrongFileType::WithoutColumns,
+            Some((Shape::Quoted, 2..)) => WrongFileType::Quoted,
             // One line of JSON may well be a text, but is never a line of tokens.
             Some((Shape::JsonObject, count)) if count > 1 || self != Self::Text => self.unexpected_json(),
             Some((Shape::Numbers, _)) if has_ids() => WrongFileType::Ids,
@@ -96,7 +99,8 @@ impl Holds {
             }
             bytes += line.bytes.len() + 1;
             let needs_second_line = index == 0 && (carriage_returns(line) > 1 || !is_utf8(line));
-            if bytes >= chunk_bytes && matches!(shared, Some((Shape::Text, _))) && !needs_second_line {
+            let is_settled = self != Self::Columns && matches!(shared, Some((Shape::Text, _)));
+            if bytes >= chunk_bytes && is_settled && !needs_second_line {
                 break;
             }
         }
@@ -114,6 +118,9 @@ impl Holds {
             Self::Anything | Self::Json => Shape::Text,
             _ if is_json() && serde_json::from_slice::<serde::de::IgnoredAny>(line).is_ok() => Shape::JsonObject,
             Self::Columns if tabs == 0 => Shape::WithoutColumns,
+            Self::Columns if line.split(|&byte| byte == b'\t').all(|cell| matches!(cell, [b'"', .., b'"'])) => {
+                Shape::Quoted
+            }
             Self::Text | Self::Encodings { .. } if tabs > 0 => Shape::Columns { tabs },
             _ => Shape::Text,
         }
@@ -122,6 +129,14 @@ impl Holds {
     fn unexpected_json(self) -> WrongFileType {
         if matches!(self, Self::Encodings { .. }) { WrongFileType::JsonToDecode } else { WrongFileType::JsonToEncode }
     }
+}
+
+/// The larger number, where two are equally common.
+fn usual_columns(head: &[PeekedLine]) -> usize {
+    let tabs = head.iter().map(|line| memchr::memchr_iter(b'\t', &line.bytes).count());
+    let tabs: Vec<_> = tabs.filter(|&tabs| tabs > 0).collect();
+    let rank = |&count: &usize| (tabs.iter().filter(|&&other| other == count).count(), count);
+    1 + tabs.iter().copied().max_by_key(rank).unwrap_or(0)
 }
 
 /// A stray NUL further on is common in crawled text, and does not count.

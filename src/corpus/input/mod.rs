@@ -120,7 +120,13 @@ impl Input {
 
     fn no_lines(&self) -> Vec<Lines> {
         let max_line_bytes = self.max_line_bytes;
-        let of = |file: &InputFile| Lines { first_index: file.lines, bytes: vec![], ends: vec![], max_line_bytes };
+        let of = |file: &InputFile| Lines {
+            first_index: file.lines,
+            bytes: vec![],
+            ends: vec![],
+            columns: file.columns,
+            max_line_bytes,
+        };
         self.files.iter().map(of).collect()
     }
 

@@ -38,6 +38,10 @@ impl<'c> Table<'c> {
         for line in files[0].iter() {
             let row = match line {
                 Ok(line) if rows.skips(line) => Row::Skipped,
+                // A tab inside a text would put other texts in the columns after it.
+                Ok(line) if matches!(rows, Rows::Columns(_)) && line.split('\t').nth(files[0].columns).is_some() => {
+                    Row::Bad(None, LineError::TooManyColumns(files[0].columns))
+                }
                 Ok(line) => table.push_record(line, rows, read_field),
                 Err(cause) => Row::Bad(None, cause),
             };

@@ -43,6 +43,8 @@ fn a_row_without_its_text_is_a_bad_line() {
     let folder = folder_with(&[]);
     for (flags, rows, words) in [
         ("--columns 2", "a\tb\nc\n", "line 2: it has no column 2"),
+        ("--columns 2", "a\tb\tc\nd\te\nf\tg\n", "line 1: it has more columns than the usual 2"),
+        ("--columns 2", "\"a\"\t\"b\"\n\"c\"\t\"\"\n", "without quoting"),
         ("--columns 1", "a,b\nc,d\n", "no tab"),
         ("--columns 1", "{\"a\":\t1}\n", "--field"),
         ("--field text", "{\"Text\": \"a\"}", "line 1: it has no field `text`"),

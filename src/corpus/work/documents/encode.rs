@@ -27,7 +27,7 @@ use crate::corpus::work::table::{self, Row, Table};
 #[derive(Args, Serialize)]
 #[group(id = "document_options")]
 pub struct EncodeFlags {
-    /// That of the documents: text, html, xml, markdown, icu, srt or vtt [default: text]
+    /// The documents' format: text, html, xml, markdown, icu, srt or vtt [default: text]
     #[arg(long, value_name = "FORMAT", value_parser = named::<document::Format>)]
     #[serde(rename = "format")]
     document_format: Option<document::Format>,
