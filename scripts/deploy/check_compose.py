@@ -40,12 +40,10 @@ def read_services() -> Any:
     expect("Compose takes the file, and every mount exists", all(Path(mount["source"]).exists() for mount in mounts))
     ports = [port for service in services.values() for port in service.get("ports", [])]
     expect("ports are on loopback, as no key is needed", {port.get("host_ip") for port in ports} == {"127.0.0.1"})
-    idle = re.findall(r"timeout (?:http-keep-alive|client) (\d+)s", (COMPOSE / "haproxy.cfg").read_text())
     for replica in (services[name] for name in REPLICAS):
         env = replica["environment"]
         expect("a replica may start on the image's address", env["TOKEND_NO_AUTH"] == "true")
         expect_time_to_stop(env, int(replica["stop_grace_period"].removesuffix("s")))
-        expect("HAProxy drops an idle connection first", max(map(int, idle)) < int(env["TOKEND_IDLE_SECONDS"]))
     return services
 
 

@@ -70,6 +70,7 @@ def test_the_answers_of_every_model_have_the_declared_keys_and_no_others(url: st
         full = common | {"fields": model["fields"], "max_length": 32}
         item = {"text": text} | ({"entity_spans": [[0, 3]]} if "entities" in model["fields"] else {})
         seen |= client.call("/v1/encode", full | item).keys()
+        seen |= client.call("/v1/encode", plain | {"text": text, "pair": "b", "max_length": 99, "stride": 1}).keys()
         client.call("/v1/batch/encode", full | {"texts": [item, {"text": "a", "pair": "b"}, 7], "padding": "longest"})
         tokens = client.call("/v1/encode", plain | {"text": text})["tokens"]
         client.call("/v1/decode", {"model": name, "tokens": tokens})
