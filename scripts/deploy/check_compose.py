@@ -104,7 +104,7 @@ def alert_queries(stack: Stack) -> dict[str, str]:
     """Each without its threshold, which would hide its series."""
     rules = [rule for group in stack.ask_prometheus("rules")["groups"] for rule in group["rules"]]
     expect("Prometheus has loaded the alerts", rules)
-    return {rule["name"]: re.sub(r" (>|==) [\d.]+$", "", rule["query"]) for rule in rules}
+    return {rule["name"]: re.sub(r" (>|==) [\d.]+(?=$| or )", "", rule["query"]) for rule in rules}
 
 
 def check_queries(stack: Stack) -> None:
