@@ -55,7 +55,7 @@ impl Unfinished {
         let was_renaming = checkpoint.as_ref().is_some_and(|it| it.is_whole);
         let saved = checkpoint.map(|checkpoint| checkpoint.position_of(&files.job));
         for paths in others {
-            if was_renaming && matches!(saved, Some(Ok(_))) && !paths.part.exists() {
+            if was_renaming && matches!(saved, Some(Ok(_))) && !paths.part.exists() && paths.output.is_file() {
                 fs::rename(&paths.output, &paths.part).map_err(Error::reading(paths.output.display()))?;
             }
             files.parts.push(PartFile::lock(paths)?.into());
