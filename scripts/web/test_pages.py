@@ -8,13 +8,14 @@ import shutil
 import subprocess
 import sys
 from collections.abc import Iterator
+from pathlib import Path
 from typing import Any
 
 import pytest
 import requests
 from playwright.sync_api import Browser, Error, Locator, Page, Route, expect, sync_playwright
 
-from scripts.web.conftest import API_KEY
+from scripts.web.conftest import ADMIN_KEY, API_KEY, serve
 
 MARKUP = """<img src=x onerror="document.title='hit'"><script>document.title='hit'</script> &amp; <b>b</b>"""
 
@@ -54,6 +55,10 @@ def play(page: Page, url: str, model: str, text: str) -> None:
 
 def encode(url: str, model: str, text: str) -> Any:
     return requests.post(f"{url}/v1/encode", json={"model": model, "text": text}).json()
+
+
+def encode_count(url: str, model: str, text: str) -> str:
+    return f"{encode(url, model, text)['count']:,} tokens"
 
 
 def left_of(locator: Locator) -> float:
@@ -161,7 +166,7 @@ def test_markup_stays_text(page: Page, url: str) -> None:
     expect(page.locator(".protected").first).to_contain_text("<img")
     page.get_by_label("Compare with").select_option("pkg-nllb")
     page.get_by_text("Options", exact=True).click()
-    page.get_by_label("Language", exact=True).fill("<b>x</b>")
+    page.get_by_label("Second model's language").fill("<b>x</b>")
     expect(page.locator(".result .error")).to_contain_text("<b>x</b>")
     expect(page.locator("main :is(img, script, b)")).to_have_count(0)
 
@@ -211,6 +216,132 @@ def test_a_long_text_is_counted_whole_and_drawn_in_part(page: Page, url: str) ->
     play(page, url, "bert-uncased", "The " * 5000)
     expect(page.locator(".count")).to_have_text("5,002 tokens")
     expect(page.locator(".token")).to_have_count(2000)
+
+
+def test_a_megabyte_is_counted_whole_and_its_changes_stay_small(page: Page, url: str) -> None:
+    play(page, url, "bert-uncased", "The river and the mill. " * 37_500)
+    expect(page.locator(".count")).to_have_text(encode_count(url, "bert-uncased", "The river and the mill. " * 37_500))
+    assert set(page.locator("del").all_inner_texts()) == {"T"}
+    assert len(page.locator("#mirror").inner_text()) + len(page.locator("#snippet").inner_text()) < 30_000
+
+
+def test_a_mark_is_in_view_and_covers_whole_characters(page: Page, url: str) -> None:
+    play(page, url, "bert-uncased", "the river\n" * 300 + "of")
+    page.locator(".token").first.focus()
+    page.keyboard.press("End")
+    page.keyboard.press("ArrowLeft")
+    expect(page.locator("mark")).to_have_text("of")
+    expect(page.locator("mark")).to_be_in_viewport()
+    for character in ["👩‍👧", "بَ"]:
+        play(page, url, "spm-unigram-bytes", character)
+        for token in page.locator(".token").all():
+            token.hover()
+            expect(page.locator("mark")).to_have_text(character)
+
+
+def test_the_list_follows_the_server_and_a_lazy_model_works(
+    page: Page, pytestconfig: pytest.Config, tmp_path: Path
+) -> None:
+    models = tmp_path / "models"
+    models.mkdir()
+    (models / "a.toml").write_text('kind = "bert"\nvocab = "vocab.txt"\noptional = true')
+    with serve(pytestconfig.getoption("bin"), tmp_path, TOKEND_ADMIN_KEY=ADMIN_KEY) as url:
+        play(page, url, "a", "word")
+        expect(page.locator(".result .error")).to_contain_text("vocab.txt")
+        (models / "vocab.txt").write_text("[UNK]\n[CLS]\n[SEP]\nword\n")
+        (models / "b.toml").write_text('kind = "moses"\nload = "lazy"')
+        requests.post(f"{url}/v1/admin/reload", headers={"Authorization": f"Bearer {ADMIN_KEY}"}).raise_for_status()
+        expect(page.locator(".piece")).to_have_text(["[CLS]", "word", "[SEP]"])
+        page.locator("[name=model]").select_option("b")
+        expect(page.locator(".piece")).to_have_text(["word"])
+
+
+@pytest.mark.parametrize(
+    ("answer", "words"),
+    [
+        (lambda route: route.abort(), "does not answer"),
+        (lambda route: route.fulfill(status=502, body="<html>Bad Gateway</html>"), "answered with status 502"),
+        (lambda route: None, "has not answered in 10 seconds"),
+    ],
+)
+def test_results_are_stale_until_the_server_is_back(page: Page, url: str, answer: Any, words: str) -> None:
+    play(page, url, "moses", "old")
+    page.route("**/v1/**", answer)
+    page.get_by_label("Text to tokenize").fill("new")
+    expect(page.locator("#notice")).to_contain_text(words)
+    expect(page.locator(".stale .piece")).to_have_text(["old"])
+    page.unroute_all(behavior="ignoreErrors")
+    expect(page.locator("#results:not(.stale) .piece")).to_have_text(["new"])
+    expect(page.locator("#notice")).to_be_hidden()
+
+
+def test_each_translation_model_has_its_languages_and_its_side(page: Page, url: str) -> None:
+    play(page, url, "pkg-nllb", "the river. the mill")
+    page.get_by_label("Compare with").select_option("pkg-marian")
+    page.get_by_text("Options", exact=True).click()
+    page.get_by_label("Language", exact=True).fill("eng_Latn")
+    page.get_by_label("Target language", exact=True).fill("zho_Hans")
+    page.get_by_label("Its target language").fill("fra")
+    expect(page.get_by_text("The decoder must start with zho_Hans.")).to_be_visible()
+    expect(page.get_by_role("region", name="pkg-marian").locator(".piece").first).to_have_text(">>fra<<")
+    expect(page.get_by_text("Decoded, unchanged")).to_have_count(2)
+    page.get_by_label("Document").check()
+    page.get_by_label("Text to tokenize").fill("The river. The mill")
+    expect(page.locator(".segment")).to_have_count(4)
+    expect(page.get_by_text("Decoded, unchanged")).to_have_count(2)
+    page.locator("[name=side]").select_option("target")
+    expect(page.get_by_role("region", name="pkg-nllb").locator(".piece").first).to_have_text("zho_Hans")
+
+
+def test_a_page_shows_what_the_model_sees_and_what_comes_back(page: Page, url: str) -> None:
+    play(page, url, "spm-unigram-bytes", "<p>A &amp; <code>b</code>.</p><p>Hi {name}</p>")
+    page.get_by_label("Document").check()
+    page.locator("[name=format]").select_option(label="HTML")
+    expect(page.locator(".seen bdi")).to_have_text(["A & XYZ101.", "Hi XYZ101"])
+    expect(page.locator(".back bdi")).to_have_text(["A &amp; <code>b</code>.", "Hi {name}"])
+    expect(page.locator(".protected bdi")).to_have_text(["<code>b</code>", "{name}"])
+
+
+def test_a_reload_and_a_link_keep_the_controls(page: Page, url: str) -> None:
+    play(page, url, "bert-uncased", "the & river #")
+    page.get_by_text("Options", exact=True).click()
+    page.get_by_label("Add special tokens").uncheck()
+    page.locator("#link").click()
+    expect(page.locator("#link")).to_have_text("Copied")
+    link, wanted = (
+        page.evaluate("navigator.clipboard.readText()"),
+        encode(url, "bert-uncased", "the & river #")["tokens"][1:-1],
+    )
+    assert link.startswith(f"{url}/#")
+    page.reload()
+    expect(page.locator(".piece")).to_have_text(wanted)
+    play(page, url, "moses", "other")
+    page.goto(link)
+    expect(page.locator(".piece")).to_have_text(wanted)
+
+
+def test_a_refused_copy_says_so_and_a_redraw_keeps_the_focus(page: Page, url: str) -> None:
+    play(page, url, "moses", "one two")
+    page.evaluate("() => { navigator.clipboard.writeText = () => Promise.reject() }")
+    page.locator("#copy").click()
+    expect(page.locator("#copy")).to_have_text("The browser refused to copy")
+    page.locator(".token").last.focus()
+    page.locator("#controls").dispatch_event("input")
+    settle(page)
+    expect(page.locator(".token").last).to_be_focused()
+
+
+def test_the_reference_shows_the_key_that_each_call_needs(page: Page, locked_url: str) -> None:
+    page.goto(f"{locked_url}/docs/")
+    for route, keys in [("/v1/encode", ["API"]), ("/v1/admin/reload", ["ADMIN"]), ("/healthz", [])]:
+        call = page.locator("pre", has_text=f"{route}'").inner_text()
+        assert re.findall(r"TOKEND_(\w+)_KEY", call) == keys
+
+
+def test_the_reference_tells_the_errors_of_a_request_from_those_of_an_item(page: Page, url: str) -> None:
+    page.goto(f"{url}/docs")
+    for route, title in [("decode", "Errors of the request"), ("batch_decode", "Errors of an item")]:
+        expect(page.locator(f"#{route} details", has_text="id_out_of_range").locator("summary")).to_contain_text(title)
 
 
 @pytest.mark.parametrize("path", ["/", "/docs"])

@@ -83,11 +83,11 @@ pub struct EncodeFlags {
 #[derive(Args, Clone, Copy, Serialize)]
 #[serde(into = "SampleOptions")]
 pub struct SampleFlags {
-    /// Sample a unigram model's cuts; the lower this is, the more they vary [default: 0.1]
+    /// Sample a unigram model's segmentations; the lower this is, the more they vary [default: 0.1]
     #[arg(long, value_name = "X")]
     alpha: Option<f64>,
 
-    /// Sample among this many best cuts of a unigram model; -1 is all [default: -1]
+    /// Sample among this many best segmentations of a unigram model; -1 is all [default: -1]
     #[arg(long, value_name = "N", allow_negative_numbers = true)]
     nbest_size: Option<i64>,
 

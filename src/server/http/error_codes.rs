@@ -71,6 +71,41 @@ const ALL: &[(u16, &str, &[Step], &str)] = &[
     (503, "stopping", &[Probe], "The server is stopping."),
 ];
 
+/// In a batch these fail only their item, in an answer of 200.
+const ONLY_OF_ITEMS: &[&str] = &[
+    "document_too_large",
+    "id_out_of_range",
+    "conflicting_languages",
+    "pattern_too_slow",
+    "no_stand_in",
+    "invalid_document",
+    "invalid_span",
+    "invalid_layout",
+    "wrong_segment_count",
+    "tokenizer_failed",
+];
+/// These fail an item or the whole batch, whichever has the fault.
+const ALSO_OF_ITEMS: &[&str] = &[
+    "invalid_request",
+    "text_too_large",
+    "max_length_too_small",
+    "cannot_truncate",
+    "no_chat_template",
+    "chat_template_failed",
+    "unknown_language",
+    "missing_language",
+    "no_entities",
+    "invalid_entities",
+    "invalid_alignment",
+];
+
+/// What an item's `error` can be, if the route that takes these steps is a batch.
+pub fn of_items(steps: &[Step]) -> Option<Value> {
+    let met = ALL.iter().filter(|(_, _, during, _)| during.iter().any(|step| steps.contains(step)));
+    let of_items = met.filter(|(_, code, ..)| ONLY_OF_ITEMS.contains(code) || ALSO_OF_ITEMS.contains(code));
+    steps.contains(&ReadBatch).then(|| of_items.map(|&(_, code, _, cause)| (code, cause)).collect())
+}
+
 pub fn is_listed(status: u16, code: &str) -> bool {
     ALL.iter().any(|error| (error.0, error.1) == (status, code))
 }
@@ -78,7 +113,9 @@ pub fn is_listed(status: u16, code: &str) -> bool {
 /// By status, the failures of a route that takes these steps. `shape` is the schema that all share.
 pub fn responses(steps: &[Step], shape: &Value) -> Value {
     let is_met = |step: &Step| *step == Route || steps.contains(step);
-    let met: Vec<_> = ALL.iter().filter(|(_, _, during, _)| during.iter().any(is_met)).collect();
+    let is_of_item = |code| steps.contains(&ReadBatch) && ONLY_OF_ITEMS.contains(code);
+    let met: Vec<_> =
+        ALL.iter().filter(|(_, code, during, _)| during.iter().any(is_met) && !is_of_item(code)).collect();
     let describe = |errors: &[&(u16, &str, &[Step], &str)]| {
         let status = errors[0].0;
         let (codes, lines): (Vec<&str>, Vec<_>) =

@@ -52,13 +52,13 @@ impl PartialSchema for Span {
     }
 }
 
-/// How to draw a cut at random.
+/// How to draw a segmentation at random.
 #[derive(ToSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Sample {
-    /// For a unigram model: the lower this is, the more its cuts vary. It is 0.1 by default.
+    /// For a unigram model: the lower this is, the more its segmentations vary. It is 0.1 by default.
     alpha: Option<f64>,
-    /// Sample among this many best cuts of a unigram model. The default, -1, is all.
+    /// Sample among this many best segmentations of a unigram model. The default, -1, is all.
     nbest_size: Option<i64>,
     /// Leave out each merge of a BPE model with this probability.
     dropout: Option<f64>,

@@ -160,7 +160,7 @@ pub const ALL: &[Operation] = &[
         tag: DOCUMENTS,
         summary: "Prepare many documents",
         description: "A bad document fails alone: the answer is still a 200, with an error in its place.",
-        steps: &[CheckKey, ReadBody, FindModel, UseModel, ReadBatch, Encode],
+        steps: &[CheckKey, ReadBody, FindModel, UseModel, ReadBatch, Split, Encode],
         request: Some(Content::Json(
             requests::batch_document_encode,
             r#"{"model": "t5", "documents": ["Hello"], "fields": ["tokens"]}"#,
@@ -298,6 +298,9 @@ impl Operation {
             operation["requestBody"] = json!({"required": true, "content": request.describe(schemas)});
             success["headers"][headers::FINGERPRINT.as_str()] = header("That of the model that answered.");
             success["headers"][headers::MODEL.as_str()] = header("Its name, unless the request gave that.");
+        }
+        if let Some(errors) = error_codes::of_items(self.steps) {
+            success["x-item-errors"] = errors;
         }
         if self.tag == TEXTS {
             success["headers"][headers::CACHE.as_str()] =

@@ -1,46 +1,42 @@
-// What changed between two texts: letter by letter, or word by word if they are long.
+// What changed between two texts, letter by letter.
 
-/** The table is quadratic. Past this size, all between the first and the last change is one change. */
-const MOST_CELLS = 4_000_000;
-
-/** Stretches of `{kept, removed, added}`, which follow each other in that order. */
-export function diff(before, after) {
-  const granularity = before.length * after.length > MOST_CELLS ? "word" : "grapheme";
-  const segmenter = new Intl.Segmenter(undefined, { granularity });
-  const [a, b] = [before, after].map((text) => Array.from(segmenter.segment(text), ({ segment }) => segment));
-  let [head, tail] = [0, 0];
-  const shorter = Math.min(a.length, b.length);
-  while (head < shorter && a[head] === b[head]) head++;
-  while (head + tail < shorter && a.at(-1 - tail) === b.at(-1 - tail)) tail++;
-  return [
-    stretch(a.slice(0, head).join("")),
-    ...align(a.slice(head, a.length - tail), b.slice(head, b.length - tail)),
-    stretch(a.slice(a.length - tail).join("")),
-  ];
-}
+/** The table is quadratic, so a long text is aligned a window at a time. */
+const WINDOW = 600;
 
 const stretch = (kept = "", removed = "", added = "") => ({ kept, removed, added });
 
-function align(a, b) {
-  if (a.length * b.length > MOST_CELLS) return [stretch("", a.join(""), b.join(""))];
-  // The most characters that a[i..] and b[j..] share, so that a word counts for more than a space.
-  const shared = Array.from({ length: a.length + 1 }, () => new Uint32Array(b.length + 1));
-  for (let i = a.length - 1; i >= 0; i--) {
-    for (let j = b.length - 1; j >= 0; j--) {
-      shared[i][j] = a[i] === b[j] ? shared[i + 1][j + 1] + a[i].length : Math.max(shared[i + 1][j], shared[i][j + 1]);
-    }
-  }
+/** Stretches of `{kept, removed, added}`, which follow each other in that order. With `isCut`, both texts go on. */
+export function diff(before, after, isCut) {
+  const letters = (text) => Array.from(new Intl.Segmenter().segment(text), ({ segment }) => segment);
+  const [a, b] = [before, after].map(letters);
   const stretches = [stretch()];
-  for (let i = 0, j = 0; i < a.length || j < b.length; ) {
+  let [i, j, shared] = [0, 0, null];
+  while (isCut ? i < a.length && j < b.length : i < a.length || j < b.length) {
     const last = stretches.at(-1);
     if (a[i] === b[j]) {
-      stretches.push(stretch(a[i++]));
-      j++;
-    } else if (j === b.length || (i < a.length && shared[i + 1][j] >= shared[i][j + 1])) {
-      last.removed += a[i++];
-    } else {
-      last.added += b[j++];
+      if (last.removed || last.added) stretches.push(stretch(a[i]));
+      else last.kept += a[i];
+      [i, j] = [i + 1, j + 1];
+      continue;
     }
+    // Only the first half of a window sees far enough ahead.
+    if (!shared || Math.max(i - shared.i, j - shared.j) >= WINDOW / 2) shared = table(a, b, i, j);
+    if (j === b.length || (i < a.length && shared.at(i + 1, j) >= shared.at(i, j + 1))) last.removed += a[i++];
+    else last.added += b[j++];
   }
   return stretches;
+}
+
+/** How many letters the window of `a` from `i` and that of `b` from `j` share, after any two places. */
+function table(a, b, i, j) {
+  const [rows, columns] = [a.slice(i, i + WINDOW), b.slice(j, j + WINDOW)];
+  const width = columns.length + 1;
+  const cells = new Uint16Array((rows.length + 1) * width);
+  for (let row = rows.length - 1; row >= 0; row--) {
+    for (let column = columns.length - 1; column >= 0; column--) {
+      const at = row * width + column;
+      cells[at] = rows[row] === columns[column] ? cells[at + width + 1] + 1 : Math.max(cells[at + width], cells[at + 1]);
+    }
+  }
+  return { i, j, at: (row, column) => cells[(row - i) * width + column - j] };
 }

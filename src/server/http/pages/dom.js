@@ -1,5 +1,8 @@
 // The one way in which the pages make elements. A string is always a text node, never markup.
 
+/** Laying out more of a text would make typing slow. */
+export const SHOWN_CHARACTERS = 10_000;
+
 export const $ = (selector) => document.querySelector(selector);
 
 /** Lists among `children` are spread, and `false`, `null` and `undefined` are left out. */

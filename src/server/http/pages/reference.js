@@ -4,6 +4,7 @@ import { $, element } from "./dom.js";
 import { curl, literal } from "./snippets.js";
 
 const api = await (await fetch("openapi.json")).json();
+const isLocked = (await fetch("v1/models")).status === 401;
 
 const nameOf = (reference) => reference.split("/").at(-1);
 const resolve = (schema) => (schema.$ref ? api.components.schemas[nameOf(schema.$ref)] : schema);
@@ -53,8 +54,10 @@ function operation({ path, method, operationId, summary, description, parameters
   const request = requestBody?.content["application/json"];
   const [answer] = Object.values(responses[200].content);
   const filled = parameters.reduce((path, { name, example }) => path.replace(`{${name}}`, example), path);
-  const call = curl({ method, path: `.${filled}`, body: request?.example, needsKey: path.startsWith("/v1/admin") });
+  const needsKey = path.startsWith("/v1/admin") || (isLocked && 401 in responses);
+  const call = curl({ method, path: `.${filled}`, body: request?.example, needsKey });
   const errors = Object.entries(responses).filter(([status]) => status >= 400);
+  const itemErrors = Object.entries(responses[200]["x-item-errors"] ?? {});
   const headers = Object.entries(responses[200].headers ?? {});
   const folded = (title, rows) =>
     rows.length > 0 && element("details", {}, element("summary", {}, title), element("dl", {}, rows));
@@ -69,7 +72,8 @@ function operation({ path, method, operationId, summary, description, parameters
     request && [heading("Request"), shape(resolve(request.schema))],
     [heading("Answer"), shape(resolve(answer.schema))],
     folded("Headers of the answer", headers.map(([name, header]) => row(code(name), prose(header.description)))),
-    folded("Errors", errors.map(([status, error]) => row(code(status), prose(error.description)))),
+    folded("Errors of the request", errors.map(([status, error]) => row(code(status), prose(error.description)))),
+    folded("Errors of an item, which fails alone", itemErrors.map(([name, cause]) => row(code(name), prose(cause)))),
   );
 }
 

@@ -1,9 +1,9 @@
 // Draws what one model made of the text.
 
 import { diff } from "./diff.js";
-import { element } from "./dom.js";
+import { SHOWN_CHARACTERS, element } from "./dom.js";
 
-/** More would make typing slow. The count and the round trip still cover the whole text. */
+/** More would make typing slow. The count still covers the whole text. */
 const MOST_TOKENS = 2000;
 const BLANKS = { " ": "␣", "\n": "↵", "\t": "⇥" };
 /** What draws nothing, apart from the joiners and tags inside a word or an emoji. */
@@ -15,7 +15,7 @@ const visible = (text) => text.replace(INVISIBLE, (c) => BLANKS[c] ?? `‹${code
 const sum = (numbers) => numbers.reduce((a, b) => a + b, 0);
 
 /** `point` is told the span of the token under the pointer or the focus, and nothing when it leaves. */
-export function result({ model, text, lang, encodings, layout, decoded, error }, point) {
+export function result({ model, text, lang, encodings, texts, layout, decoded, error }, point) {
   const card = (figures, ...body) => {
     const facts = [model.kind !== model.name && model.kind, model.vocab_size && counted(model.vocab_size, "id")];
     const about = element("span", { className: "faint" }, facts.filter(Boolean).join(", "));
@@ -35,17 +35,18 @@ export function result({ model, text, lang, encodings, layout, decoded, error },
     cut > 0 && element("span", { className: "alarm" }, `${cut} cut off`),
   ];
 
-  const rows = [];
+  const [rows, bytes] = [[], new TextEncoder().encode(layout?.source)];
   for (let room = MOST_TOKENS; room > 0 && rows.length < encodings.length; ) {
     const encoding = encodings[rows.length];
     const source = layout ? text.slice(...encoding.span) : text;
     const list = tokens(encoding, room, unknownId, point);
     list.dir = direction(source);
-    rows.push(layout ? segment(rows.length, source, list, layout.segments[rows.length]) : list);
+    rows.push(layout ? segment(rows.length, { source, list, texts, layout, bytes, decoded }) : list);
     room -= encoding.count;
   }
   const rest = count > MOST_TOKENS && `The first ${counted(MOST_TOKENS, "token")} are shown.`;
-  const notes = [rest, unlistedLanguage(model, lang)].map((note) => note && element("p", { className: "faint" }, note));
+  const prefix = encodings[0]?.target_prefix && `The decoder must start with ${encodings[0].target_prefix.join(" ")}.`;
+  const notes = [rest, prefix, unlistedLanguage(model, lang)].map((note) => note && element("p", { className: "faint" }, note));
   return card(figures, rows, notes, roundTrip(text, decoded));
 }
 
@@ -57,13 +58,13 @@ function unlistedLanguage({ kind, languages }, lang) {
 
 /** The browser's own verdict on a text. It would take a list's from the letters of `[CLS]`. */
 function direction(text) {
-  return element("p", { dir: "auto" }, text).matches(":dir(rtl)") ? "rtl" : "ltr";
+  return element("p", { dir: "auto" }, text.slice(0, SHOWN_CHARACTERS)).matches(":dir(rtl)") ? "rtl" : "ltr";
 }
 
 function tokens({ tokens, ids, offsets, special_tokens_mask: added }, room, unknownId, point) {
   const items = tokens.slice(0, room).map((token, at) => {
     const isUnknown = ids !== undefined && ids[at] === unknownId;
-    const [enter, leave] = [() => point(offsets?.[at]), () => point()];
+    const [enter, leave] = [() => point(added?.[at] ? undefined : offsets?.[at]), () => point()];
     const properties = {
       className: `token ${isUnknown ? "unknown" : added?.[at] ? "added" : ""}`,
       title: isUnknown ? "Not in the vocabulary" : added?.[at] ? "Added by the model" : "",
@@ -92,15 +93,25 @@ function move(event) {
   to.focus();
 }
 
-function segment(index, source, list, { protected: spans = [] }) {
+function segment(index, { source, list, texts, layout, bytes, decoded }) {
+  // The layout of a document with markup points into the bytes of its source.
+  const textOf = (part) => (Array.isArray(part) ? new TextDecoder().decode(bytes.subarray(...part)) : part);
+  const note = (className, ...parts) => element("p", { className: `${className} faint` }, parts);
+  const quoted = (text) => element("bdi", {}, text);
   const standsFor = ({ stand_in, text }) =>
-    element("p", { className: "protected faint" }, element("code", {}, stand_in), " stands for ", element("bdi", {}, text));
-  const title = element("h3", { dir: list.dir }, `${index + 1}. `, element("bdi", {}, source));
-  return element("div", { className: "segment" }, title, list, spans.map(standsFor));
+    stand_in
+      ? note("protected", element("code", {}, stand_in), " stands for ", quoted(textOf(text)))
+      : note("protected", "The model does not see ", quoted(textOf(text)));
+  const title = element("h3", { dir: list.dir }, `${index + 1}. `, quoted(source));
+  const seen = note("seen", "The model sees ", quoted(texts[index]));
+  const back = note("back", "It comes back as ", quoted(decoded.text.slice(...decoded.segments[index].span)));
+  return element("div", { className: "segment" }, title, seen, list, back, layout.segments[index].protected?.map(standsFor));
 }
 
 function roundTrip(text, { text: decoded, lost = [], empty = [] }) {
   const isSame = decoded === text;
+  const isCut = Math.max(text.length, decoded.length) > SHOWN_CHARACTERS;
+  const [before, after] = [text, decoded].map((whole) => whole.slice(0, SHOWN_CHARACTERS));
   const marked = ({ kept, removed, added }) => [
     kept,
     removed !== "" && element("del", { title: "In the text, but not decoded" }, visible(removed)),
@@ -110,7 +121,8 @@ function roundTrip(text, { text: decoded, lost = [], empty = [] }) {
     "footer",
     {},
     element("h3", {}, isSame ? "Decoded, unchanged" : "Decoded, with changes"),
-    element("p", { className: "decoded", dir: "auto" }, isSame ? text : diff(text, decoded).map(marked)),
+    element("p", { className: "decoded", dir: "auto" }, isSame ? before : diff(before, after, isCut).map(marked)),
+    isCut && element("p", { className: "faint" }, "Only the start is shown."),
     lost.map((span) => element("p", { className: "alarm" }, `${span.text} came back ${counted(span.count, "time")}`)),
     empty.map((index) => element("p", { className: "alarm" }, `Segment ${index + 1} came back empty`)),
   );

@@ -1,6 +1,6 @@
 // A call as code to paste. The key is read from the environment, so that it is never on screen.
 
-const KEY = "TOKEND_API_KEY";
+const keyFor = (path) => (path.includes("v1/admin/") ? "TOKEND_ADMIN_KEY" : "TOKEND_API_KEY");
 
 /** JSON on one line, with `words` in place of `true`, `false` or `null`. */
 export function literal(value, words = {}) {
@@ -15,14 +15,14 @@ export function curl({ method, path, body, needsKey }) {
   const quoted = (text) => `'${text.replaceAll("'", "'\\''")}'`;
   const lines = [
     `curl ${method === "POST" && !body ? "-X POST " : ""}${quoted(new URL(path, location).href)}`,
-    needsKey && `-H "Authorization: Bearer $${KEY}"`,
+    needsKey && `-H "Authorization: Bearer $${keyFor(path)}"`,
     body && `-d ${quoted(literal(body))}`,
   ];
   return lines.filter(Boolean).join(" \\\n  ");
 }
 
 export function python({ path, body, needsKey }) {
-  const header = `    headers={"Authorization": "Bearer " + os.environ["${KEY}"]},\n`;
+  const header = `    headers={"Authorization": "Bearer " + os.environ["${keyFor(path)}"]},\n`;
   return `${needsKey ? "import os\n" : ""}import requests
 
 answer = requests.post(
