@@ -177,13 +177,15 @@ def test_a_job_that_is_killed_at_random_gives_the_same_bytes(env, pairs, job):
     def written():
         return sum(part.stat().st_size for part in killed.glob("*.part") if "checkpoint" not in part.name)
 
-    size = sum(file.stat().st_size for file in whole.iterdir())
+    checkpoints, size = 0, sum(file.stat().st_size for file in whole.iterdir())
     for point in sorted(draw.randrange(size * 9 // 10) for _ in range(5)):
         with subprocess.Popen(command, cwd=killed, env=env) as process:
             while written() <= point and process.poll() is None:
                 time.sleep(0.001)
             process.kill()
-    assert "done before resuming" in subprocess.run(command, cwd=killed, env=env, capture_output=True, text=True).stderr
+        checkpoints += any(killed.glob("*.checkpoint"))
+    assert checkpoints
+    subprocess.run(command, cwd=killed, env=env, check=True)
     assert {it.name: it.read_bytes() for it in killed.iterdir()} == {it.name: it.read_bytes() for it in whole.iterdir()}
 
 

@@ -57,3 +57,18 @@ fn shards_are_parts_of_the_whole_and_a_wrong_number_of_lines_gives_both_counts()
     folder.write("layouts.jsonl", dump);
     decode("").fails("line 1 is not as `documents encode` wrote it");
 }
+
+#[test]
+fn translated_texts_take_nothing_that_is_about_tokens() {
+    let server = crate::server::Server::with(&["spm-bpe-bytes"]);
+    let layout = json!({"version": 2, "after": "", "segments": [{"before": ""}]});
+    let decode = |key: &str, value| {
+        let mut body = json!({"model": "spm-bpe-bytes", "layout": layout, "texts": ["a"]});
+        body[key] = value;
+        server.post("/v1/documents/decode", &body)
+    };
+    for (key, value) in [("ids", json!([[5]])), ("alignment", json!([[]])), ("partial", json!(true))] {
+        decode(key, value).fails(400, "invalid_request", "`texts` takes no");
+    }
+    decode("texts", json!(["a", "b"])).fails(422, "wrong_segment_count", "2 hypotheses");
+}

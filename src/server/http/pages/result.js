@@ -103,8 +103,8 @@ function segment(index, { source, list, texts, layout, bytes, decoded }) {
       ? note("protected", element("code", {}, stand_in), " stands for ", quoted(textOf(text)))
       : note("protected", "The model does not see ", quoted(textOf(text)));
   const title = element("h3", { dir: list.dir }, `${index + 1}. `, quoted(source));
-  const seen = note("seen", "The model sees ", quoted(texts[index]));
-  const back = note("back", "It comes back as ", quoted(decoded.text.slice(...decoded.segments[index].span)));
+  const seen = note("seen", "The model sees: ", quoted(texts[index]));
+  const back = note("back", "It comes back as: ", quoted(decoded.text.slice(...decoded.segments[index].span)));
   return element("div", { className: "segment" }, title, seen, list, back, layout.segments[index].protected?.map(standsFor));
 }
 
