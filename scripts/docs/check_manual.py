@@ -18,6 +18,7 @@ import unidic_lite
 
 from scripts import ROOT
 from scripts.common.server import serve
+from scripts.docs.check_guides import GUIDES
 
 EXAMPLE = re.compile(r"^((?:curl|echo) (?:.*\\\n)*.*)\n(?:(?!```|curl |echo )(.+)$)?", re.MULTILINE)
 MODEL = re.compile(r'(?:"model": ?"|--model )([\w.-]+)')
@@ -47,7 +48,9 @@ class Example:
 
 
 def examples() -> Iterator[Example]:
-    for page in [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]:
+    """Leaves out the guides, whose steps depend on each other. `check_guides` runs those."""
+    pages = [page for page in sorted((ROOT / "docs").rglob("*.md")) if page.parent != GUIDES]
+    for page in [ROOT / "README.md", *pages]:
         yield from (Example(page, *found) for found in EXAMPLE.findall(page.read_text(encoding="utf-8")))
 
 
