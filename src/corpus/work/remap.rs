@@ -100,7 +100,7 @@ fn by_offsets(model: &Model, plan: &EncodePlan, text: &str) -> Result<Words, Tok
     Ok(words.collect())
 }
 
-/// `None` unless the `tokens` spell the text.
+/// `None` unless the `tokens` spell the whole text.
 fn by_spelling(text: &str, tokens: &str) -> Option<Words> {
     let (mut words, mut word, mut rest) = (parts(text).enumerate(), 0, "");
     let mut word_of = |token: &str| {
@@ -111,7 +111,8 @@ fn by_spelling(text: &str, tokens: &str) -> Option<Words> {
         rest = rest.strip_prefix(token)?;
         Some((!token.is_empty()).then_some(word))
     };
-    parts(tokens).map(&mut word_of).collect()
+    let found = parts(tokens).map(&mut word_of).collect::<Option<_>>()?;
+    (rest.is_empty() && words.next().is_none()).then_some(found)
 }
 
 impl Work for Remap {

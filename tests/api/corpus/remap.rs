@@ -33,3 +33,13 @@ fn tokens_that_do_not_spell_their_text_need_their_tokenizer() {
     folder.run(&format!("{REMAP} {TOKENS}"), "2-0").fails("line 1 of src.tok: its tokens are not those of its text");
     assert_eq!(folder.run(&format!("{REMAP} {TOKENS} --tokenizer sacre_moses"), "2-0").ok(), "2-0\n");
 }
+
+#[test]
+fn tokens_that_spell_only_the_start_of_their_text_are_refused() {
+    let folder = folder_with(&[]);
+    folder.write("src", "a big cat").write("trg", "a").write("trg.tok", "a");
+    for tokens in ["a big ca", "a big", "a ▁ big ▁", "\n"] {
+        folder.write("src.tok", tokens).run(&format!("{REMAP} {TOKENS}"), "0-0").fails("line 1 of src.tok");
+    }
+    assert_eq!(folder.write("src.tok", "a big ca t").run(&format!("{REMAP} {TOKENS}"), "3-0").ok(), "2-0\n");
+}
