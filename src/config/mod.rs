@@ -13,7 +13,9 @@ use tokend_core::files::{LoadError, Location, absolute_lexically, has_extension}
 use tokend_core::load::Definition;
 
 pub use origin::Origin;
-pub use settings::{HIGHEST_TEXT_LIMIT, Limits, LogFormat, MAX_BATCH_ITEMS, Settings};
+pub use settings::{
+    DEFAULT_BODY_BYTES, DEFAULT_SEGMENTS, HIGHEST_TEXT_LIMIT, Limits, LogFormat, MAX_BATCH_ITEMS, Settings,
+};
 pub use source::Source;
 
 /// The shipped `config/models`, for a binary that is run anywhere else.

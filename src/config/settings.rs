@@ -17,6 +17,8 @@ use super::{Origin, memory};
 const MIB: usize = 1 << 20;
 /// Positions are 32 bits wide, and normalizing can make a text many times longer.
 pub const HIGHEST_TEXT_LIMIT: usize = 128 * MIB;
+pub const DEFAULT_BODY_BYTES: usize = 16 * MIB;
+pub const DEFAULT_SEGMENTS: usize = 100_000;
 /// Parsing keeps no more items than this, whatever a body holds.
 pub const MAX_BATCH_ITEMS: usize = 1_000_000;
 
@@ -241,7 +243,7 @@ impl Settings {
 
     pub fn limits(&self) -> Limits {
         let or = |limit: Option<NonZeroUsize>, default| limit.map_or(default, NonZeroUsize::get);
-        let body_bytes = or(self.max_body_bytes, 16 * MIB);
+        let body_bytes = or(self.max_body_bytes, DEFAULT_BODY_BYTES);
         let answer_bytes = or(self.max_answer_bytes, 256 * MIB);
         let memory_bytes = self.max_memory_bytes.map_or_else(memory::available, NonZeroUsize::get);
         let share = (memory_bytes / 16).min(64 * MIB);
@@ -252,7 +254,7 @@ impl Settings {
             body_bytes,
             text_bytes: or(self.max_text_bytes, MIB).min(HIGHEST_TEXT_LIMIT),
             batch_items: or(self.max_batch_items, 10_000).min(MAX_BATCH_ITEMS),
-            segments: or(self.max_segments, 100_000).min(MAX_BATCH_ITEMS),
+            segments: or(self.max_segments, DEFAULT_SEGMENTS).min(MAX_BATCH_ITEMS),
             answer_bytes,
             // Any body within its limit must fit, compressed and plain at once.
             in_flight_bytes: or(self.max_in_flight_bytes, share).max(body_bytes.saturating_mul(2)),

@@ -43,8 +43,18 @@ pub enum Error {
     Defaults(String),
     #[error("{first} has {wanted} {unit}, but {other} has {lines} lines; they must match one for one")]
     UnequalLengths { first: String, wanted: u64, unit: &'static str, other: String, lines: u64 },
-    #[error("{name}: line {line} is not as `documents encode` wrote it, or is longer than --max-line-bytes")]
-    NotLayouts { name: String, line: u64 },
+    #[error("{0}; {remedy}", remedy = .0.cause.remedy_for_layouts())]
+    Layouts(BadLine),
+    #[error(
+        "the layouts were written with `--format {written}`, not `--format {given}`; leave out --format, or encode \
+         the documents again in the format that the translator uses"
+    )]
+    LayoutsOfOtherFormat { written: String, given: String },
+    #[error(
+        "the layouts were written with the model whose fingerprint is {written}, but --model has {given}; use the \
+         model that encoded the documents, or pass `--fingerprint {given}` if the translations really are this model's"
+    )]
+    LayoutsOfOtherModel { written: String, given: String },
     #[error("{name}: {cause}")]
     FileType { name: String, cause: WrongFileType },
     #[error("--shard reads its input twice, and so needs a file and not a pipe")]
@@ -55,8 +65,11 @@ pub enum Error {
     ModelFile(String),
     #[error("writing {0} would replace the input; choose another --output")]
     SameFile(String),
-    #[error("{0} is named for two outputs; give each its own file")]
-    OutputTwice(String),
+    #[error(
+        "the two outputs {first} and {second} would write to the same file; give each a name of its own, and not \
+         another's with `.part` or `.checkpoint` added"
+    )]
+    OutputsCollide { first: String, second: String },
     #[error("{} exists and has no checkpoint; move it, or pass --restart to overwrite it", .0.display())]
     ForeignPart(PathBuf),
     #[error("another job is writing {}; wait for it, or choose another --output", .0.display())]
@@ -103,6 +116,16 @@ pub enum WrongFileType {
     #[error("its lines hold only numbers; pass `--format ids`, or `--format tokens` if they are tokens")]
     Ids,
     #[error(
+        "it looks like plain text, but the documents were encoded as tokens; for a translator that reads and writes \
+         text, encode them with `--format text`, or pass `--format tokens` if these lines really are tokens"
+    )]
+    TextForTokens,
+    #[error(
+        "it looks like tokens, but the documents were encoded with `--format text`; have the translator write text, \
+         or pass `--format text` if these lines really are text"
+    )]
+    TokensForText,
+    #[error(
         "this name stands for a binary format, and the output is lines of text; choose another --output, or \
          `--format npy`"
     )]
@@ -126,6 +149,10 @@ pub enum ResumeError {
     Version(u32),
     #[error("{} is damaged", .0.display())]
     Damaged(PathBuf),
+    #[error("{} has been changed since the job stopped", .0.display())]
+    Rewritten(PathBuf),
+    #[error("{} is the unfinished output of another job", .0.display())]
+    OtherJob(PathBuf),
 }
 
 #[derive(Debug, thiserror::Error)]
@@ -167,6 +194,15 @@ pub enum LineError {
     NotALink(usize),
     #[error("its tokens are not those of its text")]
     OtherTokens,
+    #[error("it is not a row of layouts as `tokend documents encode` writes them")]
+    NotALayout,
+    #[error(
+        "decoding this document would take a request of about {size} {unit}, but a server with default settings \
+         accepts at most {limit}"
+    )]
+    TooLargeForServer { size: usize, unit: &'static str, limit: usize },
+    #[error("its layouts would make a line of {bytes} bytes, but `tokend documents decode` reads at most {limit}")]
+    LayoutTooLong { bytes: usize, limit: usize },
     /// The model or the server refused the line, with this message.
     #[error("{0}")]
     Refused(String),
@@ -181,7 +217,19 @@ impl LineError {
             Self::SpaceInToken => "use `--format jsonl` or `--format ids`",
             Self::TabInColumn => "give each column an --output of its own",
             Self::OtherTokens => "give the --tokenizer or --model and the languages that made them",
+            Self::TooLargeForServer { .. } => {
+                "split the document, or raise --max-line-bytes above 8 MiB and decode without --server or on a server \
+                 with higher limits"
+            }
+            Self::LayoutTooLong { .. } => "split the row, or pass `--on-error blank` to leave it out",
             _ => "fix the line, or pass `--on-error blank` to write an empty line for it",
+        }
+    }
+
+    fn remedy_for_layouts(&self) -> &'static str {
+        match self {
+            Self::TooLong(_) => "raise --max-line-bytes, or leave it out",
+            _ => "give --layouts the file that `tokend documents encode` wrote, unchanged",
         }
     }
 

@@ -1,6 +1,7 @@
 //! How far a job has come. A checkpoint stores these.
 
 use std::fs::Metadata;
+use std::iter;
 use std::ops::Add;
 use std::os::unix::fs::MetadataExt;
 
@@ -15,6 +16,16 @@ pub struct Position {
     pub output_bytes: u64,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub other_output_bytes: Vec<u64>,
+    /// The checksum of each output file. A checkpoint of the first release has none.
+    #[serde(default)]
+    pub output_crc32: Vec<u32>,
+}
+
+/// What a [`Position`] says of one output file.
+#[derive(Clone, Copy)]
+pub struct FileProgress {
+    pub length: u64,
+    pub crc32: Option<u32>,
 }
 
 #[derive(Clone, Copy, Default, Deserialize, Serialize)]
@@ -48,6 +59,13 @@ pub struct FileStamp {
     bytes: u64,
     /// Seconds and nanoseconds since 1970.
     modified: (i64, i64),
+}
+
+impl Position {
+    pub fn of_file(&self, index: usize) -> FileProgress {
+        let length = iter::once(&self.output_bytes).chain(&self.other_output_bytes).nth(index);
+        FileProgress { length: length.copied().unwrap_or(0), crc32: self.output_crc32.get(index).copied() }
+    }
 }
 
 impl FileStamp {

@@ -6,12 +6,10 @@ use clap::{Args, Subcommand};
 
 use super::Outcome;
 use super::job::{self, JobFlags, ModelSource};
-use crate::corpus::documents::{Decode, DecodeFlags, Encode, EncodeFlags, Format};
+use crate::corpus::documents::{
+    Claims, Decode, DecodeFlags, Encode, EncodeFlags, Format, MAX_DOCUMENT_BYTES, MAX_LAYOUT_BYTES,
+};
 use crate::corpus::{Content, Target};
-
-/// A layout holds all of a page, and where each of its tags is.
-const MAX_DOCUMENT_BYTES: usize = 8 << 20;
-const MAX_LAYOUT_BYTES: usize = 128 << 20;
 
 #[derive(Subcommand)]
 pub enum Documents {
@@ -44,7 +42,7 @@ pub struct Command<Options: Args> {
     #[arg(long, value_name = "FILE")]
     layouts: PathBuf,
 
-    /// The form of the segments [default: tokens]
+    /// How each segment is written [default: tokens to encode; to decode, what the layouts file records]
     #[arg(long, ignore_case = true)]
     format: Option<Format>,
 
@@ -71,12 +69,13 @@ impl Command<EncodeFlags> {
     fn run(self) -> Outcome {
         let run = self.job.chunks.begin("encoded", self.source.is_remote());
         let backend = self.source.backend(&self.model, &run)?;
-        let work = Encode::new(backend, self.options, self.field, self.format.unwrap_or(Format::Tokens))?;
+        let reading = self.job.reading([self.input], MAX_DOCUMENT_BYTES);
+        let work = Encode::new(backend, self.options, self.field, self.format.unwrap_or(Format::Tokens), &reading)?;
         let outputs = vec![
             Target { path: job::output(self.output), content: Content::Lines },
             Target { path: job::output(Some(self.layouts)), content: Content::Json },
         ];
-        self.job.run(run, self.job.reading([self.input], MAX_DOCUMENT_BYTES), outputs, work)
+        self.job.run(run, reading, outputs, work)
     }
 }
 
@@ -84,8 +83,8 @@ impl Command<DecodeFlags> {
     fn run(self) -> Outcome {
         let run = self.job.chunks.begin("decoded", self.source.is_remote());
         let reading = self.job.reading([Some(self.layouts), self.input], MAX_LAYOUT_BYTES);
-        let work =
-            Decode::new(self.source.backend(&self.model, &run)?, self.options, self.field, self.format, &reading)?;
+        let claims = Claims { format: self.format, is_model_pinned: self.job.fingerprint.is_some() };
+        let work = Decode::new(self.source.backend(&self.model, &run)?, self.options, self.field, claims, &reading)?;
         self.job.run(run, reading, vec![Target { path: job::output(self.output), content: Content::Json }], work)
     }
 }

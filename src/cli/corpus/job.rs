@@ -38,7 +38,7 @@ pub struct JobFlags {
 
     /// Refuse a model that has another fingerprint
     #[arg(long, value_name = "HEX")]
-    fingerprint: Option<String>,
+    pub fingerprint: Option<String>,
 
     #[command(flatten)]
     pub chunks: ChunkFlags,

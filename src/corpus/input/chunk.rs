@@ -42,9 +42,15 @@ impl Lines {
         let whole = simdutf8::basic::from_utf8(&self.bytes).ok();
         let ranges = iter::once(&0).chain(&self.ends).zip(&self.ends).map(|(&start, &end)| start..end - 1);
         ranges.map(move |range| match whole {
-            _ if range.len() > self.max_line_bytes => Err(LineError::TooLong(self.max_line_bytes)),
-            Some(whole) => Ok(&whole[range]),
-            None => str::from_utf8(&self.bytes[range]).map_err(|error| LineError::NotUtf8(error.valid_up_to())),
+            Some(whole) if range.len() <= self.max_line_bytes => Ok(&whole[range]),
+            _ => checked(&self.bytes[range], self.max_line_bytes),
         })
     }
+}
+
+pub(super) fn checked(line: &[u8], max_line_bytes: usize) -> Result<&str, LineError> {
+    if line.len() > max_line_bytes {
+        return Err(LineError::TooLong(max_line_bytes));
+    }
+    str::from_utf8(line).map_err(|error| LineError::NotUtf8(error.valid_up_to()))
 }

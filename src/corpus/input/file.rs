@@ -49,7 +49,7 @@ impl InputFile {
         self.path.as_ref().and(FileStamp::of(&self.metadata))
     }
 
-    /// Adds the next line to `lines`, and returns it.
+    /// Adds the next line to `lines`, and returns it without its line feed.
     pub fn read<'l>(&mut self, lines: &'l mut Lines) -> Result<Option<&'l [u8]>, Error> {
         let start = lines.bytes.len();
         if !self.reader.read(&mut lines.bytes).map_err(Error::reading(&self.name))? {
@@ -58,7 +58,13 @@ impl InputFile {
         lines.bytes.push(b'\n');
         lines.ends.push(lines.bytes.len());
         self.lines += 1;
-        Ok(Some(&lines.bytes[start..]))
+        Ok(Some(&lines.bytes[start..lines.bytes.len() - 1]))
+    }
+
+    /// The first lines that are not blank, as far as opening the file has looked.
+    pub fn first_lines(&mut self) -> impl Iterator<Item = &str> + Clone {
+        let lines = self.reader.peeked().iter().flat_map(|line| str::from_utf8(&line.bytes));
+        lines.filter(|line| !line.trim_ascii().is_empty())
     }
 
     /// Skips up to `most` lines, and returns how many are behind it then.

@@ -17,7 +17,7 @@ const LINES_TO_CHECK: usize = 100;
 
 /// What a job's inputs must be.
 pub struct Expected<'a> {
-    /// One for each input.
+    /// One for each input. Those past its end are left to `Input::check`.
     pub holds: Vec<Holds>,
     pub lines_per_row: Option<LinesPerRow>,
     /// Whether the model has ids. Finding out may take a request.

@@ -18,7 +18,7 @@ pub use file::InputFile;
 pub use file_type::{Expected, Holds};
 pub use shard::Shard;
 
-use super::error::{Error, ResumeError};
+use super::error::{BadLine, Error, LineError, ResumeError};
 use super::position::Position;
 
 /// A server's default limit for a batch. It also bounds the output of a chunk of blank lines.
@@ -34,7 +34,7 @@ pub struct Reading {
 }
 
 /// Reads from a line of the first input how many lines of the others go with it.
-pub type LinesPerRow = fn(&[u8]) -> Option<u64>;
+pub type LinesPerRow = fn(&str) -> Result<u64, LineError>;
 
 pub struct Input {
     pub files: Vec<InputFile>,
@@ -71,6 +71,13 @@ impl Input {
             holds.check_content(file, reading.chunk_bytes, expected.has_ids)?;
         }
         Ok(input)
+    }
+
+    /// Refuses the input with this `index`, for which [`Self::open`] was given no expectation, unless it `holds` this.
+    pub fn check(&mut self, index: usize, holds: Holds) -> Result<(), Error> {
+        let file = &mut self.files[index];
+        file.path.iter().try_for_each(|path| holds.check_name(path))?;
+        holds.check_content(file, self.chunk_bytes, &|| true)
     }
 
     fn unchecked(reading: &Reading, lines_per_row: Option<LinesPerRow>) -> Result<Self, Error> {
@@ -160,8 +167,10 @@ impl Input {
     fn read_first(&mut self, into: &mut Lines) -> Result<Option<u64>, Error> {
         let file = &mut self.files[0];
         let Some(line) = file.read(into)? else { return Ok(None) };
-        let count = self.lines_per_row.map_or(Some(1), |count| count(line));
-        count.map(Some).ok_or_else(|| Error::NotLayouts { name: file.name.clone(), line: file.lines })
+        let Some(count) = self.lines_per_row else { return Ok(Some(1)) };
+        // A bad line cannot be passed over, since nothing then says where the next row starts in the other files.
+        let bad = |cause| Error::Layouts(BadLine { index: file.lines - 1, place: format!(" of {}", file.name), cause });
+        chunk::checked(line, self.max_line_bytes).and_then(count).map(Some).map_err(bad)
     }
 
     /// Once a file has ended, counts the rest of the others. It was `missing` lines short of its last row.

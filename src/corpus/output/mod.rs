@@ -1,16 +1,17 @@
 //! Where a job's rows go: straight into pipes or devices, or by way of `OUT.part` into files.
-//! None of these may be an input.
+//! None of these may be an input, or be shared by two outputs.
 
 mod checkpoint;
+mod collisions;
 mod npy;
 mod part_file;
 mod paths;
 mod target;
 mod unfinished;
+mod written;
 
 use std::fs::{self, File, Metadata};
 use std::io::{self, Write};
-use std::os::fd::AsFd;
 use std::os::unix::fs::FileExt;
 use std::path::PathBuf;
 use std::sync::Arc;
@@ -24,6 +25,7 @@ use super::position::{Counts, Position};
 use part_file::PartFile;
 use paths::{OutputPaths, is_same_file};
 use unfinished::Unfinished;
+use written::Written;
 
 pub struct Outputs {
     outputs: Vec<Output>,
@@ -40,7 +42,7 @@ pub struct Protected<'a> {
 struct Output {
     target: Target,
     sink: Sink,
-    length: u64,
+    written: Written,
 }
 
 enum Sink {
@@ -51,29 +53,25 @@ enum Sink {
 
 impl Outputs {
     pub fn open(targets: Vec<Target>, protected: &Protected, job: JobIdentity, start: Start) -> Result<Self, Error> {
-        let is_repeated = |(index, it): &(usize, &Target)| targets[..*index].iter().any(|other| other.path == it.path);
-        let discards = |it: &Target| it.path.as_ref().is_some_and(|path| path == "/dev/null");
-        if let Some((_, target)) = targets.iter().enumerate().filter(|(_, it)| !discards(it)).find(is_repeated) {
-            return Err(Error::OutputTwice(target.name()));
-        }
         let paths = targets.iter().map(|target| protected.paths_of(target)).collect::<Result<Vec<_>, _>>()?;
+        collisions::check(&targets, &paths)?;
         let is_file: Vec<_> = paths.iter().map(Option::is_some).collect();
-        if start == Start::Resume && is_file.contains(&false) {
+        let can_resume = !is_file.contains(&false);
+        if start == Start::Resume && !can_resume {
             return Err(Error::ResumeOfPipe);
         }
-        let mut paths = paths.into_iter().flatten();
-        let first = paths.next();
-        let unfinished = first.map(|first| Unfinished::open(first, paths, job, start, !is_file.contains(&false)));
-        let unfinished = unfinished.transpose()?;
-        let parts = unfinished.iter().flat_map(|files| files.parts.iter().zip(unfinished::lengths(&files.done)));
-        let (mut parts, mut outputs) = (Vec::from_iter(parts).into_iter(), Vec::new());
-        for (target, is_file) in targets.into_iter().zip(is_file) {
-            let (sink, length) = match is_file.then(|| parts.next()).flatten() {
-                Some((part, length)) => (Sink::File(part.clone()), length),
-                None => (Sink::Stream(protected.open_stream(&target)?), 0),
+        let files = paths.into_iter().zip(&targets).filter_map(|(paths, target)| Some((paths?, target.content)));
+        let opened = is_file.contains(&true).then(|| Unfinished::open(files.collect(), job, start, can_resume));
+        let (unfinished, written) = opened.transpose()?.unzip();
+        let mut parts = unfinished.iter().flat_map(|files| &files.parts).zip(written.unwrap_or_default());
+        let open = |(target, is_file): (Target, bool)| {
+            let (sink, written) = match is_file.then(|| parts.next()).flatten() {
+                Some((part, written)) => (Sink::File(part.clone()), written),
+                None => (Sink::Stream(protected.open_stream(&target)?), Written::new(target.content)),
             };
-            outputs.push(Output { target, sink, length });
-        }
+            Ok(Output { target, sink, written })
+        };
+        let outputs = targets.into_iter().zip(is_file).map(open).collect::<Result<_, Error>>()?;
         Ok(Self { outputs, unfinished })
     }
 
@@ -87,19 +85,20 @@ impl Outputs {
         let mut ids_before = 0;
         for (output, mut bytes) in self.outputs.iter_mut().zip(chunk) {
             match output.target.content {
-                Content::Ids(id_bytes) => ids_before = npy::items(id_bytes, output.length),
+                Content::Ids(id_bytes) => ids_before = npy::items(id_bytes, output.written.length),
                 Content::Offsets => npy::shift(&mut bytes, ids_before),
                 Content::Lines | Content::Json => {}
             }
-            if output.length == 0 {
+            if output.written.length == 0 {
                 output.write(&output.target.content.header(0).unwrap_or_default())?;
             }
             output.write(&bytes)?;
         }
         let Some(files) = &mut self.unfinished else { return Ok(()) };
-        let mut lengths = self.outputs.iter().filter(|it| matches!(it.sink, Sink::File(_))).map(|it| it.length);
+        let written = self.outputs.iter().filter(|it| matches!(it.sink, Sink::File(_))).map(|it| &it.written);
+        let (mut lengths, output_crc32) = (written.clone().map(|it| it.length), written.map(Written::crc32).collect());
         let (output_bytes, other_output_bytes) = (lengths.next().unwrap_or(0), lengths.collect());
-        let saved = files.advance(Position { counts, input_crc32, output_bytes, other_output_bytes });
+        let saved = files.advance(Position { counts, input_crc32, output_bytes, other_output_bytes, output_crc32 });
         saved.map_err(Error::writing(self.outputs[0].target.name()))
     }
 
@@ -116,7 +115,7 @@ impl Output {
             Sink::Stream(stream) => stream,
             Sink::File(part) => &part.file,
         };
-        self.length += bytes.len() as u64;
+        self.written.add(bytes);
         file.write_all(bytes).map_err(|error| match (error.kind(), &self.target.path) {
             (io::ErrorKind::BrokenPipe, None) => Error::StdoutClosed,
             _ => Error::writing(self.target.name())(error),
@@ -125,12 +124,12 @@ impl Output {
 
     /// Makes it a valid file of its kind.
     fn complete(&mut self) -> Result<(), Error> {
-        if self.length == 0 {
+        if self.written.length == 0 {
             // An empty file is neither an array nor valid gzip.
             let empty = self.target.content.header(0).unwrap_or_default();
             self.write(&self.target.compression().compress(empty))?;
         }
-        match (self.target.content.header(self.length), &self.sink) {
+        match (self.target.content.header(self.written.length), &self.sink) {
             (Some(header), Sink::File(part)) => {
                 part.file.write_all_at(&header, 0).map_err(Error::writing(self.target.name()))
             }
@@ -158,7 +157,7 @@ impl Protected<'_> {
     fn open_stream(&self, target: &Target) -> Result<File, Error> {
         let stream = match &target.path {
             Some(device) => File::options().write(true).open(device),
-            None => io::stdout().as_fd().try_clone_to_owned().map(File::from),
+            None => target::standard_output(),
         };
         let (metadata, stream) =
             stream.and_then(|stream| Ok((stream.metadata()?, stream))).map_err(Error::writing(target.name()))?;

@@ -18,28 +18,49 @@ pub struct OutputPaths {
 }
 
 impl OutputPaths {
-    /// Follows links, even to a file that does not exist yet, so that a link stays a link.
+    /// Follows links, so that a link stays a link.
     pub fn new(output: &Path) -> io::Result<Self> {
-        let mut output = output.to_owned();
-        for _ in 0..MAX_LINKS {
-            if !output.is_symlink() {
-                return Ok(Self {
-                    part: output.with_added_extension("part"),
-                    checkpoint: output.with_added_extension("checkpoint"),
-                    next_checkpoint: output.with_added_extension("checkpoint.part"),
-                    output,
-                });
-            }
-            output = output.with_file_name(fs::read_link(&output)?);
-        }
-        Err(rustix::io::Errno::LOOP.into())
+        let output = follow_links(output)?;
+        Ok(Self {
+            part: output.with_added_extension("part"),
+            checkpoint: output.with_added_extension("checkpoint"),
+            next_checkpoint: output.with_added_extension("checkpoint.part"),
+            output,
+        })
     }
 
     /// The one of them that is `file`, under whatever name that was opened.
     pub fn find(&self, file: &Metadata) -> Option<&Path> {
-        let all = [&self.output, &self.part, &self.checkpoint, &self.next_checkpoint];
-        all.into_iter().map(PathBuf::as_path).find(|path| names(path, file))
+        self.all().into_iter().find(|path| names(path, file))
     }
+
+    /// Whether one of these files is one of the `other`'s, whether or not it exists yet.
+    pub fn overlaps(&self, other: &Self) -> bool {
+        let others = other.all().map(canonical);
+        self.all().map(canonical).into_iter().flatten().any(|path| others.contains(&Some(path)))
+    }
+
+    fn all(&self) -> [&Path; 4] {
+        [&self.output, &self.part, &self.checkpoint, &self.next_checkpoint]
+    }
+}
+
+/// Follows them even to a file that does not exist yet.
+fn follow_links(path: &Path) -> io::Result<PathBuf> {
+    let mut path = path.to_owned();
+    for _ in 0..MAX_LINKS {
+        if !path.is_symlink() {
+            return Ok(path);
+        }
+        path = path.with_file_name(fs::read_link(&path)?);
+    }
+    Err(rustix::io::Errno::LOOP.into())
+}
+
+/// Unlike [`fs::canonicalize`], this needs only the folder to exist.
+fn canonical(path: &Path) -> Option<PathBuf> {
+    let path = std::path::absolute(follow_links(path).ok()?).ok()?;
+    Some(path.parent()?.canonicalize().ok()?.join(path.file_name()?))
 }
 
 /// Whether `path` leads to `file` at this moment.

@@ -1,5 +1,8 @@
 //! An output of a job, and what it holds.
 
+use std::fs::File;
+use std::io;
+use std::os::fd::AsFd;
 use std::path::{Path, PathBuf};
 
 use super::npy;
@@ -71,4 +74,8 @@ impl Content {
             Self::Offsets => Some([npy::header('i', npy::OFFSET_BYTES, length), vec![0; npy::OFFSET_BYTES]].concat()),
         }
     }
+}
+
+pub fn standard_output() -> io::Result<File> {
+    io::stdout().as_fd().try_clone_to_owned().map(File::from)
 }

@@ -2,19 +2,22 @@
 //!
 //! - No output gets its name before all are whole, and the first gets it last.
 //! - A checkpoint never counts a byte that is not on the disk.
+//! - A job continues only files that still hold what its checkpoint recorded.
 //! - No failure deletes finished work, and only a restart deletes another job's.
 
 use std::path::Path;
 use std::sync::Arc;
 use std::thread::{self, JoinHandle};
 use std::time::{Duration, Instant};
-use std::{fs, io, iter};
+use std::{fs, io};
 
 use super::checkpoint::{Checkpoint, JobIdentity};
 use super::part_file::PartFile;
 use super::paths::OutputPaths;
+use super::target::Content;
+use super::written::Written;
 use crate::corpus::error::{Error, ResumeError};
-use crate::corpus::position::Position;
+use crate::corpus::position::{FileProgress, Position};
 
 /// Often, because the job ends by waiting, with every core idle, for what is not yet on the disk.
 const CHECKPOINT_EVERY: Duration = Duration::from_millis(100);
@@ -42,30 +45,35 @@ pub struct Unfinished {
 }
 
 impl Unfinished {
+    /// Also returns what each of the `files` holds already. There must be at least one.
     pub fn open(
-        first: OutputPaths,
-        others: impl Iterator<Item = OutputPaths>,
+        files: Vec<(OutputPaths, Content)>,
         job: JobIdentity,
         start: Start,
         can_resume: bool,
-    ) -> Result<Self, Error> {
-        let parts = vec![PartFile::lock(first)?.into()];
+    ) -> Result<(Self, Vec<Written>), Error> {
+        let (paths, contents): (Vec<_>, Vec<_>) = files.into_iter().unzip();
+        let mut paths = paths.into_iter().enumerate();
+        let parts = vec![PartFile::lock(paths.next().expect("there is a file").1)?.into()];
         let mut files = Self { parts, done: Position::default(), job, can_resume, saving: None };
         let checkpoint = if start == Start::Restart { None } else { Checkpoint::read(&files.paths().checkpoint)? };
         let was_renaming = checkpoint.as_ref().is_some_and(|it| it.is_whole);
         let saved = checkpoint.map(|checkpoint| checkpoint.position_of(&files.job));
-        for paths in others {
-            if was_renaming && matches!(saved, Some(Ok(_))) && !paths.part.exists() && paths.output.is_file() {
-                fs::rename(&paths.output, &paths.part).map_err(Error::reading(paths.output.display()))?;
+        for (index, paths) in paths {
+            if was_renaming && let Some(Ok(done)) = &saved {
+                undo_rename(&paths, contents[index], done.of_file(index))?;
             }
             files.parts.push(PartFile::lock(paths)?.into());
         }
         if start != Start::Restart {
             files.done = files.earlier_work(saved, start)?;
         }
-        files.done.other_output_bytes.resize(files.parts.len() - 1, 0);
-        files.prepare().map_err(Error::writing(files.paths().output.display()))?;
-        Ok(files)
+        let verify = |(index, part): (_, &Arc<PartFile>)| {
+            Written::verify(&part.paths.part, contents[index], files.done.of_file(index))
+        };
+        let written: Vec<_> = files.parts.iter().enumerate().map(verify).collect::<Result<_, _>>()?;
+        files.prepare(&written).map_err(Error::writing(files.paths().output.display()))?;
+        Ok((files, written))
     }
 
     /// Takes note that the files now hold what is `done`.
@@ -94,29 +102,36 @@ impl Unfinished {
         &self.parts[0].paths
     }
 
-    /// Where an earlier run of this job stopped. Fails if the files hold anything else.
+    /// Where an earlier run of this job stopped. Fails if the files are another job's, or a user's.
     fn earlier_work(&self, saved: Option<Result<Position, ResumeError>>, start: Start) -> Result<Position, Error> {
-        let found = self.parts.iter().map(|part| Ok((&part.paths.part, part.length()?)));
-        let found: Vec<_> = found.collect::<Result<_, Error>>()?;
-        let Some(&(written, _)) = found.iter().find(|(_, length)| *length > 0) else { return Ok(Position::default()) };
-        match saved.transpose()? {
-            Some(done) => {
-                let short = found.iter().zip(lengths(&done)).find(|((_, length), wanted)| length < wanted);
-                short.map_or(Ok(done), |((part, _), _)| Err(ResumeError::Damaged(part.into()).into()))
+        let mut in_use = Vec::new();
+        for (index, part) in self.parts.iter().enumerate() {
+            match part.length()? {
+                0 => {}
+                // A job keeps its checkpoint beside its first output only.
+                _ if index > 0 && part.paths.checkpoint.exists() => {
+                    return Err(ResumeError::OtherJob(part.paths.part.clone()).into());
+                }
+                _ => in_use.push(&part.paths.part),
             }
+        }
+        let Some(&first) = in_use.first() else { return Ok(Position::default()) };
+        match saved.transpose()? {
+            Some(done) => Ok(done),
             None if start == Start::Resume || self.paths().next_checkpoint.exists() => Ok(Position::default()),
-            None => Err(Error::ForeignPart(written.clone())),
+            None => Err(Error::ForeignPart(first.clone())),
         }
     }
 
-    /// Cuts the files back to what is done.
-    fn prepare(&self) -> io::Result<()> {
+    /// Truncates each file to what is `written`, and removes the checkpoints that no longer describe them.
+    fn prepare(&self, written: &[Written]) -> io::Result<()> {
         if self.done.counts.lines == 0 {
             // Until the first checkpoint, this shows that the files are a job's and not a user's.
             fs::File::create(&self.paths().next_checkpoint)?;
             remove_if_present(&self.paths().checkpoint)?;
         }
-        self.parts.iter().zip(lengths(&self.done)).try_for_each(|(part, length)| part.truncate(length))
+        self.parts[1..].iter().try_for_each(|part| remove_if_present(&part.paths.checkpoint))?;
+        self.parts.iter().zip(written).try_for_each(|(part, written)| part.truncate(written.length))
     }
 
     fn begin_checkpoint(&mut self, is_whole: bool) -> io::Result<()> {
@@ -153,9 +168,13 @@ impl Drop for Unfinished {
     }
 }
 
-/// That of each file, in order.
-pub fn lengths(position: &Position) -> impl Iterator<Item = u64> {
-    iter::once(position.output_bytes).chain(position.other_output_bytes.iter().copied())
+/// Takes back an output that got its name before a later rename failed, unless it has changed since.
+fn undo_rename(paths: &OutputPaths, content: Content, done: FileProgress) -> Result<(), Error> {
+    if paths.part.exists() || !paths.output.is_file() {
+        return Ok(());
+    }
+    Written::verify(&paths.output, content, done)?;
+    fs::rename(&paths.output, &paths.part).map_err(Error::reading(paths.output.display()))
 }
 
 fn remove_if_present(path: &Path) -> io::Result<()> {

@@ -166,6 +166,14 @@ impl ApiError {
         document::Error::TooManySegments { limit }.into()
     }
 
+    pub fn layout_too_large(bytes: usize, limit: usize) -> Self {
+        let cause = format!(
+            "the document's layout has {bytes} bytes, so it could not be sent back for decoding in a request of at \
+             most {limit}; split the document"
+        );
+        Self::too_large("document_too_large", cause, "max_body_bytes")
+    }
+
     pub fn answer_too_large(limit: usize) -> Self {
         let cause = format!("the answer would be over {limit} bytes; ask for fewer items, fields or padding");
         Self::too_large("answer_too_large", cause, "max_answer_bytes")

@@ -39,7 +39,7 @@ const ALL: &[(u16, &str, &[Step], &str)] = &[
     (413, "text_too_large", &[Encode], "A text is over `max_text_bytes`, or a prefix or term over its limit."),
     (413, "entities_too_large", &[ReadEntities], "A list of entities or spans is over `max_text_bytes`."),
     (413, "batch_too_large", &[ReadBatch, Split], "A list has more items than `max_batch_items`."),
-    (413, "document_too_large", &[Split, Assemble], "There are more segments than `max_segments`, or too many tags."),
+    (413, "document_too_large", &[Split, Assemble], "The document has more segments than `max_segments`, too many tags, or a layout larger than `max_body_bytes`."),
     (413, "answer_too_large", &[ReadBody], "The answer would be over `max_answer_bytes`, or the work over `max_memory_bytes`."),
     (415, "unknown_encoding", &[ReadBody], "`Content-Encoding` is neither `gzip` nor `zstd`."),
     (422, "id_out_of_range", &[Decode], "An id is not in the vocabulary."),

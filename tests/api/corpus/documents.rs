@@ -55,7 +55,89 @@ fn shards_are_parts_of_the_whole_and_a_wrong_number_of_lines_gives_both_counts()
         assert!(!folder.path().join("out").exists());
     }
     folder.write("layouts.jsonl", dump);
-    decode("").fails("line 1 is not as `documents encode` wrote it");
+    decode("").fails("line 1 of layouts.jsonl: it is not a row of layouts");
+}
+
+#[test]
+fn a_line_of_layouts_that_cannot_be_read_stops_the_job() {
+    let folder = folder_with(&["spm-bpe-bytes"]);
+    let segments = folder.run(&format!("documents encode {FLAGS}"), dump(1)).output;
+    let line = folder.read("layouts.jsonl").trim_ascii_end().to_vec();
+    let decode = |line: &[u8], limit: usize| {
+        let job = format!("documents decode {FLAGS} --on-error blank --max-line-bytes {limit}");
+        folder.write("layouts.jsonl", line).run(&job, &segments)
+    };
+    assert_eq!(decode(&line, line.len()).ok(), dump(1));
+    let too_long = "line 1 of layouts.jsonl: it is longer than --max-line-bytes";
+    decode(&line, line.len() - 1).fails(too_long);
+    decode(&[&[b' '; 9999], &line[..]].concat(), line.len()).fails(too_long);
+    decode(&[b"{\"\":\"\xFF\",", &line[1..]].concat(), 9999).fails("line 1 of layouts.jsonl: byte 6 is not");
+}
+
+#[test]
+fn translations_are_read_in_the_format_of_their_layouts() {
+    let (folder, row) = (folder_with(&["spm-bpe-bytes"]), "{\"text\":\"The big river.\"}\n");
+    let server = folder.serve();
+    for place in [String::new(), format!("--server {}", server.address)] {
+        let run = |job: &str, input: &[u8]| {
+            folder.run(&format!("documents {job} --model spm-bpe-bytes --field text --layouts layouts {place}"), input)
+        };
+        let encode = |format| run(&format!("encode --format {format}"), row.as_bytes()).output;
+        for (format, other) in [("text", "tokens"), ("tokens", "text"), ("ids", "tokens")] {
+            let segments = encode(format);
+            assert_eq!(run("decode", &segments).ok(), row);
+            let contradicted = run(&format!("decode --format {other} --on-error blank"), &segments);
+            contradicted.fails(&format!("written with `--format {format}`, not `--format {other}`"));
+        }
+        let (text, tokens) = (encode("text"), encode("tokens"));
+        run("decode", &text).fails("it looks like plain text");
+        encode("text");
+        run("decode", &tokens).fails("it looks like tokens");
+    }
+}
+
+#[test]
+fn another_model_decodes_only_if_its_fingerprint_is_given() {
+    let (folder, row) = (folder_with(&["spm-bpe-bytes"]), "{\"text\":\"hello\"}\n");
+    let server = folder.serve();
+    let fingerprint = server.get("/v1/models/tiny").ok()["fingerprint"].as_str().unwrap().to_owned();
+    let layouts = ["tiny", "spm-bpe-bytes"].map(|model| {
+        folder.run(&format!("documents encode --model {model} --field text --layouts layouts --format ids"), row).ok();
+        folder.read("layouts")
+    });
+    // Only the second row is the other model's.
+    folder.write("layouts", layouts.concat());
+    for place in [String::new(), format!("--server {}", server.address)] {
+        let job = format!("documents decode --model tiny --layouts layouts --on-error blank {place}");
+        folder.run(&job, "3\n3\n").fails(&format!("but --model has {fingerprint}"));
+        assert_eq!(folder.run(&format!("{job} --fingerprint {fingerprint}"), "3\n3\n").ok(), row.repeat(2));
+    }
+}
+
+#[test]
+fn what_a_default_server_could_not_decode_is_not_encoded_unasked() {
+    let folder = folder_with(&[]);
+    let (server, flags) = (folder.serve(), "--model tiny --field text --layouts layouts");
+    let encode = |more: &str, text: &str| {
+        folder.run(&format!("documents encode {flags} {more}"), json!({"text": text}).to_string())
+    };
+    let dense = format!("<p>{}</p>", "a<b>a</b>a<i>a</i>".repeat(100)).repeat(500);
+    let (html, remote) = ("--document-format html", format!("--document-format html --server {}", server.address));
+    encode(html, &dense).fails("bytes, but a server with default settings accepts at most 16777216");
+    encode(&remote, &dense).says("could not be sent back for decoding").fails("max_body_bytes");
+    encode("", &"Hello\n".repeat(100_001)).fails("100001 segments");
+
+    let segments = encode(&format!("{html} --max-line-bytes 9000000"), &dense);
+    let decoded = folder.run(&format!("documents decode {flags}"), segments.ok());
+    assert!(decoded.ok() == format!("{}\n", json!({"text": dense})));
+}
+
+#[test]
+fn a_row_whose_layouts_pass_the_longest_line_is_not_encoded() {
+    const LIMIT: usize = 128 << 20;
+    let row = format!(r#"{{"text":"hello","more":"{}"}}"#, "x".repeat(LIMIT - 50));
+    let job = format!("documents encode --model tiny --field text --layouts layouts --max-line-bytes {LIMIT}");
+    folder_with(&[]).run(&job, row).fails(&format!("`tokend documents decode` reads at most {LIMIT}"));
 }
 
 #[test]

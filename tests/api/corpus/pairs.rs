@@ -103,6 +103,11 @@ fn all_outputs_resume_together_and_even_between_their_renames() {
     fs::create_dir(folder.path().join("late.c")).unwrap();
     super::Ran::feeding(waiting, &[b'\n'; 100]).fails("the work is kept");
     fs::remove_dir(folder.path().join("late.c")).unwrap();
+    let renamed = folder.read("late.b");
+    let rewritten = vec![b'!'; renamed.len()];
+    folder.write("late.b", &rewritten).run(job, "\n".repeat(300)).fails("late.b has been changed");
+    assert!(folder.read("late.b") == rewritten);
+    folder.write("late.b", renamed);
     folder.run(job, "\n".repeat(300)).says("300 lines done before resuming").ok();
     assert_eq!(folder.list("late"), ["late.a", "late.b", "late.c"]);
 }

@@ -157,10 +157,40 @@ fn a_seed_is_drawn_printed_and_kept_for_resuming() {
 #[test]
 fn a_damaged_draft_or_checkpoint_is_refused() {
     let folder = stopped();
-    resume(folder.write("out.part", "x"), "").fails("out.part is damaged");
+    resume(folder.write("out.part", "x"), "").fails("out.part has been changed");
     resume(folder.write("out.checkpoint", "{"), "").fails("out.checkpoint is damaged");
     resume(folder.write("out.checkpoint", r#"{"version": 2}"#), "").fails("version 2");
     folder.run(&format!("{ENCODE} --resume"), "").fails("--resume needs --output");
+}
+
+#[test]
+fn a_part_that_something_else_has_rewritten_is_refused() {
+    let folder = folder_with(&[]);
+    folder.write("a", corpus(200)).write("b", [corpus(199).as_bytes(), b"\xFF\n"].concat());
+    let run = |flags: &str| folder.run(&format!("{ENCODE} --input a --input b --output x --output y {flags}"), "");
+    run("").fails("line 200");
+    for name in ["x.part", "y.part"] {
+        let part = folder.read(name);
+        folder.write(name, [b"!", &part[1..]].concat());
+        run("--on-error blank --resume").fails(&format!("{name} has been changed"));
+        folder.write(name, part);
+    }
+    // A job that is resumed twice has a checksum for the work of both earlier runs.
+    run("").fails("line 200");
+    run("--on-error blank").says("done before resuming").ok();
+    assert!(folder.read("y") == folder.run(&format!("{ENCODE} --input b --on-error blank"), "").output);
+}
+
+#[test]
+fn a_further_output_that_another_job_has_begun_is_left_to_it() {
+    let folder = stopped();
+    let job = format!("{ENCODE} --input in --output first --max-tokens 9999 --rejects out");
+    let part = folder.read("out.part");
+    folder.run(&format!("{job} --resume"), "").fails("out.part is the unfinished output of another job");
+    assert!(folder.read("out.part") == part);
+    folder.run(&format!("{job} --restart"), "").fails("line 201");
+    folder.run(&format!("{job} --on-error blank"), "").says("done before resuming").ok();
+    assert_eq!(folder.list("out"), ["out"]);
 }
 
 #[test]

@@ -34,6 +34,26 @@ fn standard_output_is_not_the_input() {
 }
 
 #[test]
+fn two_outputs_never_share_a_file() {
+    let folder = folder_with(&[]);
+    for (link, target) in [("link", "out"), ("here", ".")] {
+        symlink(target, folder.path().join(link)).unwrap();
+    }
+    folder.write("in", "hello\n");
+    let job = |first, second| format!("{ENCODE} --input in --input in --output {first} --output {second} --restart");
+    for other in ["./out", "models/../out", "here/out", "link", "out.part", "out.checkpoint", "out.checkpoint.part"] {
+        for job in [job("out", other), job(other, "out")] {
+            folder.run(&job, "").fails("would write to the same file");
+        }
+    }
+    assert!(folder.list("out").is_empty());
+    folder.run(&job("-", "/dev/fd/1"), "").fails("would write to the same file");
+    let redirected = folder.job(&job("-", "out")).stdout(File::create(folder.path().join("out")).unwrap()).spawn();
+    Ran::feeding(redirected.unwrap(), b"").fails("would write to the same file");
+    folder.run(&job("/dev/null", "/dev/null"), "").ok();
+}
+
+#[test]
 fn a_file_that_no_job_left_is_overwritten_only_by_a_restart() {
     for (file, words) in [("out.part", "has no checkpoint"), ("out.checkpoint", "is damaged")] {
         let folder = folder_with(&[]);

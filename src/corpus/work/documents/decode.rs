@@ -14,9 +14,10 @@ use tokend_core::model::{Model, TokenizeError};
 
 use super::Format;
 use super::layouts::{self, LayoutRow};
+use super::translations::Claims;
 use crate::client::ServerError;
 use crate::corpus::engine::{self, Backend, EncodedLine, Route, item_error, without_nulls};
-use crate::corpus::error::{Error, LineError};
+use crate::corpus::error::{BadLine, Error, LineError};
 use crate::corpus::input::{self, Chunk, Expected, Holds, Input, Reading};
 use crate::corpus::work::Work;
 use crate::corpus::work::chunk_output::ChunkOutput;
@@ -39,8 +40,7 @@ pub struct Decode {
     decoder: Decoder,
     /// Those that the layouts must have, unless it is empty.
     fields: Vec<String>,
-    format: Format,
-    is_format_assumed: bool,
+    claims: Claims,
     settings: Map<String, Value>,
     /// What a message calls the layouts and the segments.
     places: Vec<String>,
@@ -86,12 +86,12 @@ impl Decode {
         backend: Backend,
         flags: DecodeFlags,
         fields: Vec<String>,
-        format: Option<Format>,
+        claims: Claims,
         reading: &Reading,
     ) -> Result<Self, Error> {
         let mut settings = without_nulls(&flags);
         let decoder = match &backend {
-            Backend::Local(model) if format == Some(Format::Ids) && model.source.vocabulary().is_none() => {
+            Backend::Local(model) if claims.format == Some(Format::Ids) && model.source.vocabulary().is_none() => {
                 return Err(TokenizeError::NoVocabulary.into());
             }
             Backend::Local(model) => {
@@ -108,10 +108,9 @@ impl Decode {
                 route.check("documents").map(|()| Decoder::Remote(route))?
             }
         };
-        let (is_format_assumed, format) = (format.is_none(), format.unwrap_or(Format::Tokens));
-        settings.extend([("command".into(), json!("documents decode")), ("format".into(), json!(format))]);
+        settings.insert("command".into(), json!("documents decode"));
         let places = Rows::Lines.places(&input::names_of(reading));
-        Ok(Self { backend, decoder, fields, format, is_format_assumed, settings, places })
+        Ok(Self { backend, decoder, fields, claims, settings, places })
     }
 
     /// The documents of a row. It takes all of the row's `lines`, whatever is wrong with one.
@@ -127,7 +126,7 @@ impl Decode {
                 let parse = |(index, line)| EncodedLine::parse(line, format).map_err(|cause| (1, index, cause));
                 texts.clone().map(|line| line.and_then(parse)).collect::<Result<_, _>>()
             };
-            let segments = match self.format {
+            let segments = match row.format {
                 Format::Tokens => Segments::Tokens(parse(engine::Format::Tokens)?),
                 Format::Ids => Segments::Ids(parse(engine::Format::Ids)?),
                 Format::Text => Segments::Texts(texts.map(|line| Ok(line?.1)).collect::<Result<_, _>>()?),
@@ -142,6 +141,14 @@ impl Decode {
             Decoder::Local(model, options) => Ok(all.iter().map(|it| decode(model, *options, it)).collect()),
             Decoder::Remote(route) => route.parse_all(route.batch("documents", all, first_index)?),
         }
+    }
+
+    /// Whether the model joins tokens unless `▁` starts a word, which would run the words of plain text together.
+    fn marks_words(&self) -> Result<bool, Error> {
+        let layout = serde_json::from_str(r#"{"version":2,"segments":[{"before":""}],"after":""}"#);
+        let segments = Segments::Tokens(vec![EncodedLine::Tokens(["▁a", "b", "▁c"].into_iter().collect())]);
+        let probe = Translated { layout: layout.expect("it is JSON"), segments };
+        Ok(self.translate(&[&probe], 0)?.iter().flatten().any(|it| it.text == "ab c"))
     }
 
     /// Appends a row with its `translations` in their fields.
@@ -188,23 +195,23 @@ fn decode(model: &Model, options: document::DecodeOptions, document: &Translated
 
 impl Work for Decode {
     fn open(&self, reading: &Reading) -> Result<Input, Error> {
-        let segments = match self.format {
-            Format::Text => Holds::Anything,
-            Format::Tokens | Format::Ids => Holds::Encodings { is_assumed: self.is_format_assumed },
-        };
-        let holds = vec![Holds::Json, segments];
-        Input::open(reading, &Expected { holds, lines_per_row: Some(layouts::segments), has_ids: &|| true })
+        let expected = Expected { holds: vec![Holds::Json], lines_per_row: Some(layouts::segments), has_ids: &|| true };
+        let mut input = Input::open(reading, &expected)?;
+        self.claims.check_input(&mut input, &self.fingerprint(), || self.marks_words())?;
+        Ok(input)
     }
 
     fn convert(&self, chunk: &Chunk, output: &mut ChunkOutput) -> Result<(), Error> {
         let mut lines = (chunk.files[1].first_index..).zip(chunk.files[1].iter());
-        let mut rows = Vec::new();
+        let (mut rows, fingerprint) = (Vec::new(), self.fingerprint());
         for (index, line) in (chunk.first_index..).zip(chunk.files[0].iter()) {
-            // The input has parsed each line that is not blank, to count its segments.
-            match line.ok().and_then(|line| serde_json::from_str::<LayoutRow>(line).ok()) {
-                Some(row) => rows.push((index, self.read_row(&row, &mut lines), row)),
-                None => output.counts.skipped += 1,
-            }
+            let bad = |cause| Error::Layouts(BadLine { index, place: self.places[0].clone(), cause });
+            let Some(row) = line.and_then(LayoutRow::parse).map_err(bad)? else {
+                output.counts.skipped += 1;
+                continue;
+            };
+            self.claims.check_row(&row, &fingerprint)?;
+            rows.push((index, self.read_row(&row, &mut lines), row));
         }
         let documents: Vec<_> = rows.iter().flat_map(|(_, documents, _)| documents).flatten().collect();
         let mut translations = self.translate(&documents, chunk.first_index)?.into_iter();

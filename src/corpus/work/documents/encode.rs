@@ -15,6 +15,7 @@ use tokend_core::output::lines;
 
 use super::Format;
 use super::layouts::{DocumentLayout, LayoutRow};
+use super::size_limits::{self, MAX_DOCUMENT_BYTES};
 use crate::client::ServerError;
 use crate::corpus::engine::{Backend, Route, item_error, named, without_nulls};
 use crate::corpus::error::{Error, LineError};
@@ -70,6 +71,8 @@ pub struct Encode {
     encoder: Encoder,
     fields: Vec<String>,
     format: Format,
+    /// Whether `--max-line-bytes` was raised, which also admits what a server with default settings cannot decode.
+    allows_large: bool,
     settings: Map<String, Value>,
 }
 
@@ -104,7 +107,13 @@ struct Prepared {
 }
 
 impl Encode {
-    pub fn new(backend: Backend, flags: EncodeFlags, fields: Vec<String>, format: Format) -> Result<Self, Error> {
+    pub fn new(
+        backend: Backend,
+        flags: EncodeFlags,
+        fields: Vec<String>,
+        format: Format,
+        reading: &Reading,
+    ) -> Result<Self, Error> {
         Rows::Fields(fields.clone()).check(1)?;
         let field = if format == Format::Ids { Field::Ids } else { Field::Tokens };
         let mut settings = without_nulls(&flags);
@@ -119,7 +128,8 @@ impl Encode {
             }
         };
         settings.extend([("command".into(), json!("documents encode")), ("field".into(), json!(fields))]);
-        Ok(Self { backend, encoder, fields, format, settings })
+        let allows_large = reading.max_line_bytes > MAX_DOCUMENT_BYTES;
+        Ok(Self { backend, encoder, fields, format, allows_large, settings })
     }
 
     fn prepare_all(&self, texts: &[&str], first_index: u64) -> Result<Vec<Result<Prepared, LineError>>, Error> {
@@ -144,29 +154,37 @@ impl Encode {
             };
             lines::spaced_line(tokens.len() + ids.len(), &mut line, push).map(|()| line)
         };
-        let lines = match self.format {
+        let lines: Vec<_> = match self.format {
             Format::Text => texts.into_iter().map(String::into_bytes).collect(),
             Format::Tokens | Format::Ids => segments.iter().map(line).collect::<Result<_, _>>()?,
         };
         let tokens = segments.iter().map(|segment| segment.tokens.len() + segment.ids.len()).sum();
-        Ok(Prepared {
-            lines,
-            layout: layout.ok_or_else(|| LineError::Refused("the answer has no layout".into()))?,
-            tokens,
-        })
+        let layout = layout.ok_or_else(|| LineError::Refused("the server's response has no layout".into()))?;
+        if !self.allows_large {
+            size_limits::check_request(layout.get(), &lines)?;
+        }
+        Ok(Prepared { lines, layout, tokens })
     }
 
-    fn write(&self, row: &[u8], prepared: &[Prepared], output: &mut ChunkOutput) {
+    fn write(&self, row: &[u8], prepared: &[Prepared], output: &mut ChunkOutput) -> Result<(), LineError> {
+        let documents = self.fields.iter().zip(prepared).map(|(field, Prepared { lines, layout, .. })| {
+            DocumentLayout { field: field.clone(), segments: lines.len() as u32, layout }
+        });
+        let row = LayoutRow {
+            fingerprint: &self.fingerprint(),
+            format: self.format,
+            documents: documents.collect(),
+            row: serde_json::from_slice(row).expect("it was JSON"),
+        };
+        let layouts = serde_json::to_vec(&row).expect("a layout is plain data");
+        size_limits::check_line(&layouts)?;
         for Prepared { lines, tokens, .. } in prepared {
             lines.iter().for_each(|line| output.push_line(0, |out| out.extend_from_slice(line)));
             output.counts.segments += lines.len() as u64;
             output.counts.tokens += *tokens as u64;
         }
-        let documents = self.fields.iter().zip(prepared).map(|(field, Prepared { lines, layout, .. })| {
-            DocumentLayout { field: field.clone(), segments: lines.len() as u32, layout }
-        });
-        let row = LayoutRow { documents: documents.collect(), row: serde_json::from_slice(row).expect("it was JSON") };
-        output.push_line(1, |out| serde_json::to_writer(out, &row).expect("a layout is plain data"));
+        output.push_line(1, |out| out.extend_from_slice(&layouts));
+        Ok(())
     }
 }
 
@@ -223,8 +241,8 @@ impl Work for Encode {
                 (&Row::Record(line, first), Ok(prepared)) => {
                     let mut rest = Vec::new();
                     rows::replace(line, table.places(first), &mut rest, |_, out| out.extend(b"null"));
-                    self.write(&rest, &prepared, output);
-                    continue;
+                    let Err(cause) = self.write(&rest, &prepared, output) else { continue };
+                    (None, cause)
                 }
                 (Row::Bad(place, cause), _) => (*place, cause.clone()),
                 (_, Err(failure)) => failure,

@@ -3,8 +3,15 @@
 use serde::{Deserialize, Serialize};
 use serde_json::value::RawValue;
 
+use super::Format;
+use crate::corpus::error::LineError;
+
 #[derive(Deserialize, Serialize)]
 pub struct LayoutRow<'a> {
+    /// That of the model that encoded the row. Each row says so itself, since files are split and joined.
+    pub fingerprint: &'a str,
+    /// How its segments were written, and so how their translations must be.
+    pub format: Format,
     /// One for each field that is translated, in the order of their segments.
     #[serde(borrow)]
     pub documents: Vec<DocumentLayout<'a>>,
@@ -21,11 +28,16 @@ pub struct DocumentLayout<'a> {
     pub layout: &'a RawValue,
 }
 
-/// How many lines of translation go with a `line` of layouts.
-pub fn segments(line: &[u8]) -> Option<u64> {
-    if line.trim_ascii().is_empty() {
-        return Some(0);
+impl<'a> LayoutRow<'a> {
+    /// `None` for a blank line, which stands for a row that could not be encoded.
+    pub fn parse(line: &'a str) -> Result<Option<Self>, LineError> {
+        let is_blank = line.trim_ascii().is_empty();
+        (!is_blank).then(|| serde_json::from_str(line).map_err(|_| LineError::NotALayout)).transpose()
     }
-    let row: LayoutRow = serde_json::from_slice(line).ok()?;
-    Some(row.documents.iter().map(|document| u64::from(document.segments)).sum())
+}
+
+/// How many lines of translation go with a `line` of layouts.
+pub fn segments(line: &str) -> Result<u64, LineError> {
+    let documents = LayoutRow::parse(line)?.into_iter().flat_map(|row| row.documents);
+    Ok(documents.map(|document| u64::from(document.segments)).sum())
 }

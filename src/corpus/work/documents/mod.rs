@@ -4,15 +4,19 @@
 mod decode;
 mod encode;
 mod layouts;
+mod size_limits;
+mod translations;
 
 use clap::ValueEnum;
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
 pub use decode::{Decode, DecodeFlags};
 pub use encode::{Encode, EncodeFlags};
+pub use size_limits::{MAX_DOCUMENT_BYTES, MAX_LAYOUT_BYTES};
+pub use translations::Claims;
 
 /// How a segment is written.
-#[derive(Clone, Copy, PartialEq, Serialize, ValueEnum)]
+#[derive(Clone, Copy, PartialEq, Deserialize, Serialize, ValueEnum)]
 #[serde(rename_all = "snake_case")]
 pub enum Format {
     /// Tokens, with a space between them, as ct2-translator reads and writes them

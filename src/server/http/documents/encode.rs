@@ -123,7 +123,11 @@ impl<'a> Encoder<'a> {
             serde_json::to_writer(&mut closing, &texts).expect("texts are plain data");
         }
         closing.extend(br#","layout":"#);
+        let start = closing.len();
         serde_json::to_writer(&mut closing, &layout).expect("a layout is plain data");
+        if closing.len() - start > limits.body_bytes {
+            return Err(ApiError::layout_too_large(closing.len() - start, limits.body_bytes));
+        }
         closing.push(b'}');
         Ok((sink.list(br#"{"segments":"#, output.chunks, &closing)?, output.counts))
     }
