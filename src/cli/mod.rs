@@ -29,7 +29,7 @@ Examples:
   tokend stats --model t5 --model gpt2 --input train.en
   source <(tokend completions bash)";
 
-/// Serves tokenizers over HTTP, with the same tokens as the library a model was trained with.
+/// Tokenize text over HTTP or from the command line, with the same tokens as the library that a model was trained with
 #[derive(Parser)]
 #[command(version, after_help = EXAMPLES)]
 struct Cli {
@@ -39,37 +39,37 @@ struct Cli {
 
 #[derive(Subcommand)]
 enum Command {
-    /// Serve the configured models
+    /// Start the HTTP server with the configured models
     Serve {
         #[command(flatten)]
         source: Source,
         #[command(flatten)]
         settings: Box<Settings>,
     },
-    /// Load every model and report every fault
+    /// Load the config and every model, and report all errors
     Check(Source),
-    /// Download the hub files that the config names
+    /// Download the model files that the config needs from the Hugging Face Hub
     Pull(Source),
-    /// Tokenize a corpus row for row, and filter it
+    /// Tokenize a corpus line by line, and optionally filter it
     Encode(corpus::Encode),
     /// Turn lines of tokens or ids back into text
     Decode(corpus::Decode),
-    /// Prepare a dump of documents for a translator, or put its translation together
+    /// Split documents into segments for a translation model, or rebuild them from its translations
     #[command(subcommand)]
     Documents(corpus::Documents),
-    /// Show how one or more models cut a corpus
+    /// Show token statistics of a corpus for one or more models
     Stats(corpus::Stats),
-    /// Turn alignments between tokens into alignments between words
+    /// Convert token alignments into word alignments
     Remap(corpus::Remap),
-    /// Exit with 0 if the server is ready, and else with 1
+    /// Check whether a server is ready; the exit code is 0 if it is, and 1 if not
     Health {
         #[command(flatten)]
         source: Source,
-        /// The server's address [default: the config's, or else 127.0.0.1:8080]
+        /// The server's address [default: `listen` in the config, or else 127.0.0.1:8080]
         #[arg(long, env = "TOKEND_LISTEN", value_name = "ADDR")]
         listen: Option<String>,
     },
-    /// Print the script that completes this command in a shell
+    /// Print a completion script for a shell
     Completions { shell: Shell },
 }
 

@@ -29,104 +29,111 @@ pub struct Settings {
     #[arg(long, env = "TOKEND_LISTEN", value_name = "ADDR")]
     listen: Option<String>,
 
-    /// The model for other servers' routes, such as /tokenize [default: the only model, if there is just one]
+    /// The model for requests to the TEI, vLLM and llama.cpp routes that name none [default: the only model, if there
+    /// is just one]
     #[arg(long, env = "TOKEND_DEFAULT_MODEL", value_name = "NAME")]
     pub default_model: Option<String>,
 
-    /// Threads that tokenize [default: one for each available core]
+    /// The number of threads that tokenize [default: one for each available core]
     #[arg(long, env = "TOKEND_THREADS", value_name = "N")]
     threads: Option<NonZeroUsize>,
 
-    /// When a model is loaded unless its TOML says: `eager`, at the start, or `lazy`, at its first request [default: eager]
+    /// When to load a model whose TOML file does not say: `eager` loads it at startup, and `lazy` on its first request
+    /// [default: eager]
     #[arg(long, env = "TOKEND_LOAD", value_name = "WHEN", value_parser = load)]
     load: Option<Load>,
 
-    /// The most memory for the whole process [default: the cgroup's limit, or else the machine's memory]
+    /// The memory limit for the whole process [default: the cgroup's limit, or else the machine's memory]
     #[arg(long, env = "TOKEND_MAX_MEMORY_BYTES", value_name = "BYTES")]
     max_memory_bytes: Option<NonZeroUsize>,
 
-    /// The most for loaded lazy models; past it, the least recently used goes [default: a quarter of the memory]
+    /// The memory limit for lazily loaded models; above it, the least recently used one is unloaded [default: a quarter
+    /// of the memory limit]
     #[arg(long, env = "TOKEND_MAX_MODEL_BYTES", value_name = "BYTES")]
     max_model_bytes: Option<usize>,
 
-    /// The memory for cached answers; 0 turns the cache off [default: 64 MiB, or a sixteenth of the memory]
+    /// The size of the response cache; 0 turns the cache off [default: 64 MiB, or a sixteenth of the memory limit if
+    /// that is less]
     #[arg(long, env = "TOKEND_CACHE_BYTES", value_name = "BYTES")]
     cache_bytes: Option<usize>,
 
-    /// The largest request body [default: 16 MiB]
+    /// The maximum size of a request body [default: 16 MiB]
     #[arg(long, env = "TOKEND_MAX_BODY_BYTES", value_name = "BYTES")]
     max_body_bytes: Option<NonZeroUsize>,
 
-    /// The largest text, up to 128 MiB [default: 1 MiB]
+    /// The maximum size of one text, up to 128 MiB [default: 1 MiB]
     #[arg(long, env = "TOKEND_MAX_TEXT_BYTES", value_name = "BYTES")]
     max_text_bytes: Option<NonZeroUsize>,
 
-    /// The most items in a batch, up to 1000000 [default: 10000]
+    /// The maximum number of items in a batch, up to 1000000 [default: 10000]
     #[arg(long, env = "TOKEND_MAX_BATCH_ITEMS", value_name = "N")]
     max_batch_items: Option<NonZeroUsize>,
 
-    /// The most segments in a document, up to 1000000 [default: 100000]
+    /// The maximum number of segments in a document, up to 1000000 [default: 100000]
     #[arg(long, env = "TOKEND_MAX_SEGMENTS", value_name = "N")]
     max_segments: Option<NonZeroUsize>,
 
-    /// The largest answer [default: 256 MiB]
+    /// The maximum size of a response [default: 256 MiB]
     #[arg(long, env = "TOKEND_MAX_ANSWER_BYTES", value_name = "BYTES")]
     max_answer_bytes: Option<NonZeroUsize>,
 
-    /// The most that the bodies of all open requests may hold [default: 64 MiB, or a sixteenth of the memory]
+    /// The maximum total size of the bodies of all open requests [default: 64 MiB, or a sixteenth of the memory limit
+    /// if that is less]
     #[arg(long, env = "TOKEND_MAX_IN_FLIGHT_BYTES", value_name = "BYTES")]
     max_in_flight_bytes: Option<NonZeroUsize>,
 
-    /// The most that all unsent answers may hold [default: twice the largest answer]
+    /// The maximum total size of all responses that are waiting to be sent [default: twice --max-answer-bytes]
     #[arg(long, env = "TOKEND_MAX_UNSENT_BYTES", value_name = "BYTES")]
     max_unsent_bytes: Option<NonZeroUsize>,
 
-    /// The most open connections; past it, the idlest is closed [default: 4096]
+    /// The maximum number of open connections; above it, the one that has been idle longest is closed [default: 4096]
     #[arg(long, env = "TOKEND_MAX_CONNECTIONS", value_name = "N")]
     max_connections: Option<NonZeroUsize>,
 
-    /// How long a connection may go without a request [default: 620]
+    /// How long a connection may stay open without a request [default: 620]
     #[arg(long, env = "TOKEND_IDLE_SECONDS", value_name = "SECONDS")]
     idle_seconds: Option<NonZeroU32>,
 
-    /// How long a client may stall while it sends a body or reads an answer [default: 10]
+    /// How long a client may pause while it sends a request body or reads a response [default: 10]
     #[arg(long, env = "TOKEND_STALL_SECONDS", value_name = "SECONDS")]
     stall_seconds: Option<NonZeroU32>,
 
-    /// Look at the config folder this often, and reload when it has changed [default: never]
+    /// Check the config folder at this interval, and reload it when it has changed [default: never]
     #[arg(long, env = "TOKEND_WATCH_SECONDS", value_name = "SECONDS")]
     watch_seconds: Option<NonZeroU32>,
 
-    /// Bearer keys for the API, one a line; TOKEND_API_KEYS can hold them too [default: none, on loopback only]
+    /// A file with one API key on each line; keys can also be set in TOKEND_API_KEYS [default: no keys, which is
+    /// allowed only on a loopback address]
     #[arg(long, env = "TOKEND_API_KEYS_FILE", value_name = "FILE")]
     pub api_keys_file: Option<PathBuf>,
 
-    /// Serve beyond loopback without a key [default: false]
+    /// Allow the server to listen on an address other than loopback without an API key [default: false]
     #[arg(long, env = "TOKEND_NO_AUTH", value_name = "BOOL", num_args = 0..=1, default_missing_value = "true")]
     #[arg(value_parser = BoolishValueParser::new(), hide_possible_values = true)]
     no_auth: Option<bool>,
 
-    /// The bearer key for /v1/admin; TOKEND_ADMIN_KEY can hold it too [default: that route is off]
+    /// A file with the key for /v1/admin; the key can also be set in TOKEND_ADMIN_KEY [default: no key, which disables
+    /// that route]
     #[arg(long, env = "TOKEND_ADMIN_KEY_FILE", value_name = "FILE")]
     pub admin_key_file: Option<PathBuf>,
 
-    /// The web origins whose pages may call the API [default: none]
+    /// The origins of the web pages that may call the API [default: none]
     #[arg(long, env = "TOKEND_CORS_ORIGINS", value_name = "ORIGIN,…", value_delimiter = ',')]
     cors_origins: Option<Vec<Origin>>,
 
-    /// How long to go on accepting after SIGTERM, while readiness fails [default: 1]
+    /// How long to keep accepting requests after SIGTERM, while /readyz already fails [default: 1]
     #[arg(long, env = "TOKEND_DRAIN_SECONDS", value_name = "SECONDS")]
     drain_seconds: Option<u32>,
 
-    /// How long open requests may take to finish after that [default: 20]
+    /// How long open requests may take to finish once --drain-seconds have passed [default: 20]
     #[arg(long, env = "TOKEND_STOP_SECONDS", value_name = "SECONDS")]
     stop_seconds: Option<u32>,
 
-    /// [default: text on a terminal, json elsewhere]
+    /// The format of the log [default: text on a terminal, and json otherwise]
     #[arg(long, env = "TOKEND_LOG_FORMAT", value_name = "FORMAT", ignore_case = true)]
     pub log_format: Option<LogFormat>,
 
-    /// At debug, each request is logged, without its text [default: info]
+    /// The least severe level that is logged; `debug` logs every request, but never its text [default: info]
     #[arg(long, env = "TOKEND_LOG_LEVEL", value_name = "LEVEL", ignore_case = true)]
     log_level: Option<LogLevel>,
 

@@ -15,11 +15,12 @@ const DEFAULT_FOLDER: &str = "config";
 
 #[derive(Args, Clone, Default)]
 pub struct Source {
-    /// The config folder [default: ./config, or else the built-in models]
+    /// The config folder [default: ./config if it exists, or else the built-in models]
     #[arg(long, env = "TOKEND_CONFIG", value_name = "DIR")]
     config: Option<PathBuf>,
 
-    /// Where hub files are kept [default: $HF_HOME/tokend, or ~/.cache/huggingface/tokend]
+    /// The folder for files downloaded from the Hugging Face Hub [default: $HF_HOME/tokend, or else
+    /// ~/.cache/huggingface/tokend]
     #[arg(long, env = "TOKEND_DOWNLOAD_DIR", value_name = "DIR")]
     download_dir: Option<PathBuf>,
 }

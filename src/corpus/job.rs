@@ -22,9 +22,9 @@ pub struct Job {
 
 #[derive(Clone, Copy, ValueEnum)]
 pub enum OnError {
-    /// End the job, and give the line's number
+    /// Stop the job, and report the line's number
     Stop,
-    /// Write an empty line, report it and go on
+    /// Report the line, write an empty line in its place and continue
     Blank,
 }
 

@@ -9,7 +9,7 @@ use crate::server::{Folder, Server, data};
 
 const VOCAB: &str = "[PAD]\n[UNK]\n[CLS]\n[SEP]\na\n\"\n";
 
-/// From Python's hashlib, by the construction that docs/config.md gives. These must never change.
+/// From Python's hashlib, by the construction that core/src/files/fingerprint.rs gives. These must never change.
 const FINGERPRINT: &str = "6423a27b216b6b1f2157ad204320a433";
 const FINGERPRINT_CASED: &str = "4ffa72cd060716787adb626e41cb143b";
 

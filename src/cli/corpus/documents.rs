@@ -13,20 +13,20 @@ use crate::corpus::{Content, Target};
 
 #[derive(Subcommand)]
 pub enum Documents {
-    /// Turn JSON Lines of documents into a line for each segment, and a file of layouts
+    /// Read documents from JSON Lines, and write one line for each segment and a layouts file
     #[command(mut_arg("field", |field| field.required(true)))]
     Encode(Command<EncodeFlags>),
-    /// Put translated lines back into the rows that their layouts hold
+    /// Rebuild the JSON Lines from the translated segments and the layouts file
     Decode(Command<DecodeFlags>),
 }
 
 #[derive(Args)]
 pub struct Command<Options: Args> {
-    /// A configured name, a model's TOML, a model file or folder, or hf://owner/repo
+    /// The model: a name from the config, the path of a TOML file, model file or folder, or hf://owner/repo
     #[arg(long, value_name = "NAME|PATH")]
     model: String,
 
-    /// The field that holds a document; may be repeated
+    /// The JSON field that contains a document; repeat the flag for several fields
     #[arg(long, value_name = "NAME")]
     field: Vec<String>,
 
@@ -38,7 +38,8 @@ pub struct Command<Options: Args> {
     #[arg(long, value_name = "FILE")]
     output: Option<PathBuf>,
 
-    /// The file that carries each row's layout and other fields from encoding to decoding
+    /// The layouts file, which encoding writes and decoding reads. It holds everything that is not translated, such as
+    /// markup and the other fields
     #[arg(long, value_name = "FILE")]
     layouts: PathBuf,
 

@@ -20,23 +20,24 @@ const MIN_CONNECTIONS: usize = 8;
 #[derive(Args)]
 #[command(next_help_heading = "The job")]
 pub struct JobFlags {
-    /// What to do at a line that is not UTF-8, is too long or cannot be decoded
+    /// What to do with a bad line, such as one that is not UTF-8, is too long or cannot be decoded
     #[arg(long, default_value = "stop", value_name = "ACTION", ignore_case = true)]
     on_error: OnError,
 
-    /// Do only this part of the input, counted from 0
+    /// Split the input into N parts, and process only part I, counted from 0
     #[arg(long, value_name = "I/N")]
     shard: Option<Shard>,
 
-    /// Go on from the output's checkpoint, as is the default, and overwrite an OUT.part that has none
+    /// Continue from the output's checkpoint, which is the default, and also overwrite an OUT.part file that has no
+    /// checkpoint
     #[arg(long)]
     resume: bool,
 
-    /// Discard the output's checkpoint, and start from the first line
+    /// Discard the unfinished output and its checkpoint, and start from the first line
     #[arg(long, conflicts_with = "resume")]
     restart: bool,
 
-    /// Refuse a model that has another fingerprint
+    /// Fail unless the model has this fingerprint, the hash of its files and options that `tokend check` prints
     #[arg(long, value_name = "HEX")]
     pub fingerprint: Option<String>,
 
@@ -46,15 +47,16 @@ pub struct JobFlags {
 
 #[derive(Args)]
 pub struct ChunkFlags {
-    /// Chunks to work on at once [default: one for each available core; at least 8 with --server]
+    /// The number of chunks to process in parallel [default: one for each available core]
     #[arg(long, env = "TOKEND_THREADS", value_name = "N")]
     threads: Option<NonZeroU16>,
 
-    /// The size of a chunk of lines
+    /// The size of the chunks of lines that the input is processed in
     #[arg(long, alias = "chunk_size", default_value_t = 256 << 10, value_name = "BYTES", value_parser = size())]
     chunk_bytes: usize,
 
-    /// The longest line, up to 128 MiB [default: 1 MiB to encode, more to decode and for documents]
+    /// The maximum length of an input line, up to 128 MiB [default: 1 MiB for encode and stats, 16 MiB for decode and
+    /// remap, 8 MiB for documents encode, 128 MiB for documents decode]
     #[arg(long, value_name = "BYTES", value_parser = size())]
     max_line_bytes: Option<usize>,
 }
@@ -62,11 +64,11 @@ pub struct ChunkFlags {
 #[derive(Args)]
 #[command(next_help_heading = "Where the model is")]
 pub struct ModelSource {
-    /// Have this server do the work; TOKEND_API_KEY holds its key, if it wants one
+    /// Send the work to this tokend server, by default on at least 8 threads; set TOKEND_API_KEY if it needs an API key
     #[arg(long, value_name = "URL")]
     server: Option<String>,
 
-    /// How long to try again while the server is busy or away
+    /// How long to keep retrying while the server is busy or unreachable
     #[arg(long, default_value_t = 120, value_name = "SECONDS", requires = "server")]
     retry_seconds: u32,
 

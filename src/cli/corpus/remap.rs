@@ -12,43 +12,43 @@ use crate::corpus::{self, Content, Target};
 #[derive(Args)]
 #[command(group = ArgGroup::new("tokens").required(true).multiple(true).args(["tok_src_path", "tokenizer", "model"]))]
 pub struct Remap {
-    /// The source text
+    /// The file with the source text
     #[arg(long, alias = "src_path", value_name = "FILE")]
     src_path: PathBuf,
 
-    /// The target text
+    /// The file with the target text
     #[arg(long, alias = "trg_path", value_name = "FILE")]
     trg_path: PathBuf,
 
-    /// The source's tokens, as the aligner read them
+    /// The file with the tokenized source text, as the aligner read it
     #[arg(long, alias = "tok_src_path", value_name = "FILE", requires = "tok_trg_path")]
     tok_src_path: Option<PathBuf>,
 
-    /// The target's tokens, as the aligner read them
+    /// The file with the tokenized target text, as the aligner read it
     #[arg(long, alias = "tok_trg_path", value_name = "FILE", requires = "tok_src_path")]
     tok_trg_path: Option<PathBuf>,
 
-    /// The alignments between those tokens, as `0-0 1-2` [default: standard input]
+    /// The file with the token alignments, in Pharaoh format such as `0-0 1-2` [default: standard input]
     #[arg(long, alias = "aln_path", value_name = "FILE")]
     aln_path: Option<PathBuf>,
 
-    /// Where to write the alignments between words [default: standard output]
+    /// The file to write the word alignments to [default: standard output]
     #[arg(long, alias = "output_aln_path", value_name = "FILE")]
     output_aln_path: Option<PathBuf>,
 
-    /// The tokenizer that made the tokens, whose offsets then tell their words
+    /// The tokenizer that produced the tokens; tokend runs it again to find the word of each token by its offsets
     #[arg(long, value_name = "NAME")]
     tokenizer: Option<mozilla::Tokenizer>,
 
-    /// In place of --tokenizer: the model that made them, without special tokens
+    /// The model that produced the tokens, without special tokens; use it instead of --tokenizer
     #[arg(long, value_name = "NAME|PATH", conflicts_with = "tokenizer")]
     model: Option<PathBuf>,
 
-    /// The source's language
+    /// The language of the source text
     #[arg(long, value_name = "CODE", requires = "target_lang")]
     lang: Option<String>,
 
-    /// The target's language
+    /// The language of the target text
     #[arg(long, value_name = "CODE")]
     target_lang: Option<String>,
 

@@ -20,7 +20,8 @@ const BAR_WIDTH: u64 = 20;
 
 #[derive(Args)]
 pub struct Stats {
-    /// A configured name, a model's TOML, a model file or folder, or hf://owner/repo; may be repeated
+    /// The model: a name from the config, the path of a TOML file, model file or folder, or hf://owner/repo; repeat the
+    /// flag to compare models
     #[arg(long, value_name = "NAME|PATH", required = true)]
     model: Vec<String>,
 
@@ -28,7 +29,7 @@ pub struct Stats {
     #[arg(long, value_name = "FILE")]
     input: Option<PathBuf>,
 
-    /// Print a line of JSON for each model
+    /// Print one line of JSON for each model instead of a table
     #[arg(long)]
     json: bool,
 

@@ -21,7 +21,7 @@ pub struct Encode {
     #[command(flatten, next_help_heading = "Filters")]
     filter: Filter,
 
-    /// Write the number and the reason of each dropped row here, as JSON Lines
+    /// Write the line number of each row that a filter drops, and the reason, to this file as JSON Lines
     #[arg(long, value_name = "FILE")]
     rejects: Option<PathBuf>,
 
@@ -50,23 +50,25 @@ pub struct Decode {
 #[derive(Args)]
 #[command(group = ArgGroup::new("what").required(true).args(["model", "tokenizer"]))]
 struct Files {
-    /// A configured name, a model's TOML, a model file or folder, or hf://owner/repo
+    /// The model: a name from the config, the path of a TOML file, model file or folder, or hf://owner/repo
     #[arg(long, value_name = "NAME|PATH")]
     model: Option<String>,
 
-    /// Do as Mozilla's alignment tokenizer script does, with no config
+    /// Use a tokenizer of Mozilla's word alignment pipeline instead of --model; this needs no config
     #[arg(long, value_name = "NAME", conflicts_with = "server")]
     tokenizer: Option<mozilla::Tokenizer>,
 
-    /// The file to read, which may be compressed; twice for a source and its target [default: standard input]
+    /// The file to read, which may be compressed; pass it twice for the source and the target of a parallel corpus
+    /// [default: standard input]
     #[arg(long, alias = "input_path", value_name = "FILE")]
     input: Vec<PathBuf>,
 
-    /// The file to write, which may be compressed; one for each input, column or field [default: standard output]
+    /// The file to write, which may be compressed; repeat the flag to write each input, column or field to its own file
+    /// [default: standard output]
     #[arg(long, alias = "output_path", value_name = "FILE")]
     output: Vec<PathBuf>,
 
-    /// The form of the encoded lines [default: tokens]
+    /// The format that `encode` writes and `decode` reads [default: tokens]
     #[arg(long, ignore_case = true)]
     format: Option<Format>,
 
@@ -77,15 +79,16 @@ struct Files {
 #[derive(Args)]
 #[group(multiple = false)]
 pub struct RowFlags {
-    /// The texts are these columns of TSV, counted from 1; two are a source and its target
+    /// Read TSV, and process these columns, counted from 1; two columns are a source text and its translation
     #[arg(long, value_name = "N,…", value_delimiter = ',')]
     columns: Vec<NonZeroUsize>,
 
-    /// The text is this field of JSON Lines, such as translation.en; two are a source and its target
+    /// Read JSON Lines, and process this field, such as translation.en; two fields are a source text and its
+    /// translation
     #[arg(long, value_name = "NAME")]
     field: Vec<String>,
 
-    /// Take each line as one text, even if the input looks like TSV or JSON Lines
+    /// Treat each line as one text, even if the input looks like TSV or JSON Lines
     #[arg(long)]
     pub whole_lines: bool,
 }

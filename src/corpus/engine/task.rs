@@ -30,13 +30,13 @@ pub enum Operation {
 #[derive(Clone, Copy, PartialEq, Serialize, ValueEnum)]
 #[serde(rename_all = "snake_case")]
 pub enum Format {
-    /// Tokens, with a space between them
+    /// Tokens, separated by spaces
     Tokens,
-    /// Ids, with a space between them
+    /// Token ids, separated by spaces
     Ids,
-    /// A JSON object, as the API answers
+    /// One JSON object for each line, as the HTTP API returns it
     Jsonl,
-    /// All ids as one NumPy array, and where each row starts as another
+    /// One NumPy array with all ids, and a second with the position where each row starts
     Npy,
     /// The number of tokens
     Count,
@@ -44,7 +44,7 @@ pub enum Format {
 
 #[derive(Args, Clone, Serialize)]
 pub struct EncodeFlags {
-    /// The text's language [default: the model's]
+    /// The language of the text [default: the model's]
     #[arg(long, value_name = "CODE")]
     lang: Option<String>,
 
@@ -52,15 +52,16 @@ pub struct EncodeFlags {
     #[arg(long, value_name = "CODE")]
     target_lang: Option<String>,
 
-    /// Which text of a translation model it is: source or target [default: source]
+    /// For a translation model, whether the text is the `source` or the `target` [default: source]
     #[arg(long, value_name = "SIDE", value_parser = named::<Side>)]
     pub side: Option<Side>,
 
-    /// The keys of `--format jsonl`, named as in the API [default: tokens, and ids if the model has them]
+    /// The fields to write with `--format jsonl`, named as in the HTTP API [default: tokens, and ids if the model has
+    /// them]
     #[arg(long, value_name = "FIELD,…", value_delimiter = ',', value_parser = named::<Field>)]
     pub fields: Option<Vec<Field>>,
 
-    /// What offsets count: char, byte or utf16 [default: char]
+    /// The unit of offsets: char, byte or utf16 [default: char]
     #[arg(long, value_name = "UNIT", value_parser = named::<OffsetUnit>)]
     offset_unit: Option<OffsetUnit>,
 
@@ -68,11 +69,11 @@ pub struct EncodeFlags {
     #[arg(long, value_name = "BOOL", num_args = 0..=1, default_missing_value = "true")]
     add_special_tokens: Option<bool>,
 
-    /// Read </s> or [SEP] in the text as that token [default: false]
+    /// Encode a special token that appears in the text, such as </s> or [SEP], as that token [default: false]
     #[arg(long, value_name = "BOOL", num_args = 0..=1, default_missing_value = "true")]
     parse_special_tokens: Option<bool>,
 
-    /// Keep at most this many tokens of a line, special ones included
+    /// Truncate each line to this many tokens, including special tokens
     #[arg(long, value_name = "N")]
     max_length: Option<usize>,
 
@@ -83,19 +84,20 @@ pub struct EncodeFlags {
 #[derive(Args, Clone, Copy, Serialize)]
 #[serde(into = "SampleOptions")]
 pub struct SampleFlags {
-    /// Sample a unigram model's segmentations; the lower this is, the more they vary [default: 0.1]
+    /// Sample a unigram model's segmentations with this smoothing parameter; lower values give more variety [default:
+    /// 0.1]
     #[arg(long, value_name = "X")]
     alpha: Option<f64>,
 
-    /// Sample among this many best segmentations of a unigram model; -1 is all [default: -1]
+    /// Sample from this many of a unigram model's best segmentations; -1 means all of them [default: -1]
     #[arg(long, value_name = "N", allow_negative_numbers = true)]
     nbest_size: Option<i64>,
 
-    /// Leave out each merge of a BPE model with this probability
+    /// Apply BPE dropout: skip each merge of a BPE model with this probability
     #[arg(long, value_name = "P")]
     dropout: Option<f64>,
 
-    /// What the draws depend on, beside each line's number [default: random]
+    /// The random seed; the same seed always gives a line the same segmentation [default: random]
     #[arg(long, value_name = "N")]
     pub seed: Option<u64>,
 }
@@ -108,7 +110,7 @@ impl From<SampleFlags> for SampleOptions {
 
 #[derive(Args, Clone, Serialize)]
 pub struct DecodeFlags {
-    /// The text's language [default: the model's]
+    /// The language of the text [default: the model's]
     #[arg(long, value_name = "CODE")]
     lang: Option<String>,
 
@@ -116,11 +118,11 @@ pub struct DecodeFlags {
     #[arg(long, value_name = "CODE")]
     target_lang: Option<String>,
 
-    /// Which text of a translation model it is: source or target [default: target]
+    /// For a translation model, whether the text is the `source` or the `target` [default: target]
     #[arg(long, value_name = "SIDE", value_parser = named::<Side>)]
     side: Option<Side>,
 
-    /// Drop special tokens, except the unknown one [default: true]
+    /// Leave special tokens out of the text, except the unknown token [default: true]
     #[arg(long, value_name = "BOOL", num_args = 0..=1, default_missing_value = "true")]
     skip_special_tokens: Option<bool>,
 }

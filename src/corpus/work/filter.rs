@@ -6,19 +6,19 @@ use tokend_core::output::lines::Length;
 
 #[derive(Args, Clone, Copy, Default, Serialize)]
 pub struct Filter {
-    /// Drop a row in which a text has fewer tokens, special ones included
+    /// Drop a row if one of its texts has fewer than N tokens, including special tokens
     #[arg(long, value_name = "N")]
     min_tokens: Option<usize>,
 
-    /// Drop a row in which a text has more tokens, special ones included
+    /// Drop a row if one of its texts has more than N tokens, including special tokens
     #[arg(long, value_name = "N")]
     max_tokens: Option<usize>,
 
-    /// Drop a pair in which one text has more than R times the tokens of the other
+    /// Drop a pair if one text has more than R times as many tokens as the other
     #[arg(long, value_name = "R", value_parser = ratio)]
     pub(super) max_ratio: Option<f64>,
 
-    /// Drop a row in which more than this share of a text's tokens, from 0 to 1, are the unknown one
+    /// Drop a row if more than this fraction of a text's tokens, from 0 to 1, are the unknown token
     #[arg(long, value_name = "SHARE", value_parser = share)]
     max_unknown: Option<f64>,
 }

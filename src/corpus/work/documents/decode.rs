@@ -30,7 +30,7 @@ pub struct DecodeFlags {
     #[arg(long, value_name = "CODE")]
     lang: Option<String>,
 
-    /// The language that they were translated into [default: the one in their layouts]
+    /// The language that the documents were translated into [default: the one that the layouts file records]
     #[arg(long, value_name = "CODE")]
     target_lang: Option<String>,
 }

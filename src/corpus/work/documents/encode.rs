@@ -28,24 +28,24 @@ use crate::corpus::work::table::{self, Row, Table};
 #[derive(Args, Serialize)]
 #[group(id = "document_options")]
 pub struct EncodeFlags {
-    /// The documents' format: text, html, xml, markdown, icu, srt or vtt [default: text]
+    /// The format of the documents: text, html, xml, markdown, icu, srt or vtt [default: text]
     #[arg(long, value_name = "FORMAT", value_parser = named::<document::Format>)]
     #[serde(rename = "format")]
     document_format: Option<document::Format>,
 
-    /// The documents' language [default: the model's]
+    /// The language of the documents [default: the model's]
     #[arg(long, value_name = "CODE")]
     lang: Option<String>,
 
-    /// The language that they are translated into
+    /// The language that the documents are translated into
     #[arg(long, value_name = "CODE")]
     target_lang: Option<String>,
 
-    /// Goes before each segment, as T5's task must
+    /// Text to put in front of each segment, such as T5's task prefix
     #[arg(long, value_name = "TEXT")]
     prefix: Option<String>,
 
-    /// Wrap a sentence that has more tokens [default: the model's limit, or 512]
+    /// Split a sentence with more tokens than this into several segments [default: the model's limit, or else 512]
     #[arg(long, value_name = "N")]
     max_length: Option<usize>,
 
@@ -53,15 +53,16 @@ pub struct EncodeFlags {
     #[arg(long, value_name = "BOOL", num_args = 0..=1, default_missing_value = "true")]
     add_special_tokens: Option<bool>,
 
-    /// The classes of spans that must not be translated; given alone, none [default: all]
+    /// The classes of spans to keep from being translated: url, email, mention, template, tag, emoji or unknown;
+    /// without a value, nothing is protected [default: all]
     #[arg(long, value_name = "CLASS,…", num_args = 0..=1, value_delimiter = ',', value_parser = named::<Class>)]
     protect: Option<Vec<Class>>,
 
-    /// A string that must not be translated; may be repeated
+    /// A string that must not be translated; repeat the flag for several strings
     #[arg(long = "term", value_name = "TEXT")]
     terms: Option<Vec<String>>,
 
-    /// Whether a single line break in a paragraph is a space [default: where the text is hard-wrapped]
+    /// Treat a single line break inside a paragraph as a space [default: only where the text is hard-wrapped]
     #[arg(long, value_name = "BOOL", num_args = 0..=1, default_missing_value = "true")]
     join_lines: Option<bool>,
 }

@@ -19,9 +19,9 @@ pub use translations::Claims;
 #[derive(Clone, Copy, PartialEq, Deserialize, Serialize, ValueEnum)]
 #[serde(rename_all = "snake_case")]
 pub enum Format {
-    /// Tokens, with a space between them, as ct2-translator reads and writes them
+    /// Tokens separated by spaces, as ct2-translator reads and writes them
     Tokens,
-    /// Ids, with a space between them
+    /// Token ids separated by spaces
     Ids,
     /// Plain text, as marian-decoder reads and writes it
     Text,
