@@ -84,10 +84,31 @@ def test_the_answers_of_every_model_have_the_declared_keys_and_no_others(url: st
     assert seen - {"error"} == api["components"]["schemas"]["Encoding"]["properties"].keys()
 
 
+def test_the_answers_for_other_servers_have_the_declared_keys_and_no_others(url: str, api: Json) -> None:
+    client = Client(url, api)
+    for path in ["/info", "/tokenizer_info", "/health"]:
+        assert "error" not in client.call(path)
+    for model in client.call("/v1/models")["models"]:
+        for body in [
+            {"inputs": ["río 🙂", "a"]},
+            {"prompt": "río 🙂", "return_token_strs": True},
+            {"messages": [{"role": "user", "content": "Hi"}]},
+            {"content": "río 🙂"},
+            {"content": "río 🙂", "with_pieces": True},
+        ]:
+            client.call("/tokenize", body | {"model": model["name"]})
+        for ids in [[5], [], [10**7]]:
+            client.call("/decode", {"model": model["name"], "ids": ids})
+            client.call("/detokenize", {"model": model["name"], "tokens": ids})
+
+
 def test_failures_have_the_declared_shapes(locked_url: str, api: Json) -> None:
     assert Client(locked_url, api).call("/v1/models")["error"]["code"] == "unauthorized"
     assert Client(locked_url, api, ADMIN_KEY).call("/v1/admin/reload")["failed"]
+    for path in ["/tokenize", "/decode", "/detokenize", "/info", "/tokenizer_info"]:
+        assert "API key" in str(Client(locked_url, api).call(path)["error"])
     client = Client(locked_url, api, API_KEY)
+    assert all("default_model" in str(client.call(path)["error"]) for path in ["/info", "/tokenizer_info"])
     assert client.call("/v1/models/{name}", name="broken")["state"] == "failed"
     assert client.call("/v1/encode", {"model": "broken", "text": ""})["error"]["code"] == "model_failed"
 
@@ -106,8 +127,8 @@ def test_examples_fit_their_schemas_and_succeed(locked_url: str, api: Json) -> N
 def test_it_has_the_routes_of_the_manual(api: Json) -> None:
     table = (ROOT / "docs/api.md").read_text().split("\n\n")[1]
     listed = {path.replace("NAME", "{name}") for path in re.findall(r"`(?:GET |POST )?(/\S*)`", table)}
-    of_other_servers = {"/tokenize", "/detokenize", "/decode"}
-    assert listed - {"/", "/docs", "/openapi.json"} - of_other_servers == api["paths"].keys()
+    of_other_servers = re.findall(r"`(?:GET |POST )?(/\w+)`", (ROOT / "docs/other-servers.md").read_text())
+    assert listed.union(of_other_servers) == api["paths"].keys()
 
 
 def schemathesis(folder: Path, *arguments: str) -> int:
@@ -129,5 +150,5 @@ def test_schemathesis_finds_no_failure_with_real_models(url: str, tmp_path: Path
             schema["properties"]["model"]["enum"] = FUZZED_MODELS
             schema["properties"]["fingerprint"] = {"type": "null"}
     (tmp_path / "openapi.json").write_text(json.dumps(api))
-    flags = ["--url", url, "--include-path-regex", "code$", "--phases", "fuzzing", "--max-examples", "30"]
+    flags = ["--url", url, "--include-path-regex", "(code|tokenize)$", "--phases", "fuzzing", "--max-examples", "30"]
     assert schemathesis(tmp_path, "openapi.json", *flags) == 0

@@ -14,12 +14,15 @@ use super::{Service, pool};
 use crate::config::Config;
 use crate::hub::HubClient;
 
-/// What a reload did.
+/// The result of a reload.
 #[derive(Default, Serialize, ToSchema)]
 #[schema(as = ReloadReport)]
 pub struct Report {
+    /// The models that loaded.
     loaded: Vec<Loaded>,
+    /// The names of the models that are no longer in the config.
     removed: Vec<String>,
+    /// The errors that occurred.
     failed: Vec<Failed>,
 }
 
@@ -28,14 +31,14 @@ pub struct Report {
 struct Loaded {
     name: String,
     fingerprint: String,
-    /// Whether the fingerprint is another than before.
+    /// Whether the fingerprint differs from the one before the reload.
     changed: bool,
 }
 
 #[derive(Serialize, ToSchema)]
 #[schema(as = ReloadFault)]
 struct Failed {
-    /// Null for a fault of no known model, such as one in a key file.
+    /// The model's name, or null if the error is not about a known model, such as one in a key file.
     name: Option<String>,
     error: String,
 }

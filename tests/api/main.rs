@@ -24,6 +24,7 @@ mod library;
 mod lifecycle;
 mod mock_hub;
 mod models;
+mod openapi;
 mod options;
 mod overload;
 mod packages;

@@ -16,13 +16,20 @@ pub enum Dialect {
 }
 
 impl Dialect {
-    /// What a route is taken for until its body says more. vLLM's errors serve llama.cpp's clients too.
-    pub fn of_route(route: &str) -> Self {
+    /// The APIs that have this route. vLLM's errors serve llama.cpp's clients too.
+    pub fn all_of_route(route: &str) -> &'static [Self] {
         match route {
-            "/decode" | "/info" => Self::Tei,
-            "/tokenize" | "/detokenize" | "/tokenizer_info" => Self::Vllm,
-            _ => Self::Own,
+            "/decode" | "/info" => &[Self::Tei],
+            "/detokenize" | "/tokenizer_info" => &[Self::Vllm],
+            "/tokenize" => &[Self::Vllm, Self::Tei, Self::LlamaCpp],
+            "/health" => &[Self::LlamaCpp],
+            _ => &[Self::Own],
         }
+    }
+
+    /// What a route is taken for until its body says more.
+    pub fn of_route(route: &str) -> Self {
+        Self::all_of_route(route)[0]
     }
 
     /// The status that this API has for an error of ours.

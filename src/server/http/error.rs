@@ -28,9 +28,9 @@ pub struct ErrorCode(pub &'static str);
 pub struct ApiError {
     #[serde(skip)]
     pub status: StatusCode,
-    /// What programs match on. Each route lists its own.
+    /// A stable name for programs to match on. Each route lists the codes that it can return.
     pub code: &'static str,
-    /// For people: what went wrong and how to fix it.
+    /// What went wrong and how to fix it, for people. The wording may change between releases.
     message: String,
     #[serde(skip)]
     dialect: Dialect,

@@ -1,7 +1,5 @@
 //! Every error code, and the routes that can give it. A debug build makes no error that is not here.
 
-use serde_json::{Value, json};
-
 use Step::*;
 
 /// Something that a route does, and that can fail.
@@ -13,10 +11,15 @@ pub enum Step {
     FindModel,
     UseModel,
     ReadBody,
+    PinFingerprint,
+    /// Encodes, with only the options that other servers have too.
+    Tokenize,
     Encode,
     Decode,
     ReadEntities,
     ReadBatch,
+    /// Reads a list of inputs, of which a bad one fails the request.
+    ReadList,
     Split,
     Assemble,
     Reload,
@@ -25,50 +28,50 @@ pub enum Step {
 
 #[rustfmt::skip]
 const ALL: &[(u16, &str, &[Step], &str)] = &[
-    (400, "invalid_json", &[ReadBody], "The body is not a JSON object in UTF-8."),
-    (400, "invalid_request", &[FindModel], "A key is unknown or missing, or has a wrong value."),
-    (401, "unauthorized", &[CheckKey, Reload], "The server wants a key."),
-    (403, "forbidden_origin", &[ReadBody, Reload], "A page sent this, and its origin is not among `cors_origins`."),
-    (404, "unknown_model", &[FindModel], "No model has this name, or this pair of languages."),
-    (404, "admin_off", &[Reload], "The server has no admin key."),
-    (404, "unknown_route", &[Route], "The path is wrong."),
-    (405, "wrong_method", &[Route], "The `Allow` header lists the right ones."),
-    (408, "too_slow", &[ReadBody], "The body stalled for `stall_seconds`."),
-    (409, "fingerprint_mismatch", &[ReadBody], "The model is not the one that `fingerprint` pins."),
-    (413, "body_too_large", &[ReadBody], "The body is over `max_body_bytes`."),
-    (413, "text_too_large", &[Encode], "A text is over `max_text_bytes`, or a prefix or term over its limit."),
-    (413, "entities_too_large", &[ReadEntities], "A list of entities or spans is over `max_text_bytes`."),
-    (413, "batch_too_large", &[ReadBatch, Split], "A list has more items than `max_batch_items`."),
+    (400, "invalid_json", &[ReadBody], "The request body is not a JSON object in UTF-8."),
+    (400, "invalid_request", &[FindModel], "A field of the request is unknown or missing, or has an invalid value."),
+    (401, "unauthorized", &[CheckKey, Reload], "The request has no valid key in its `Authorization` header."),
+    (403, "forbidden_origin", &[ReadBody, Reload], "The request came from a web page whose origin is not in `cors_origins`."),
+    (404, "unknown_model", &[FindModel], "No model has this name, or translates this pair of languages."),
+    (404, "admin_off", &[Reload], "The admin route is disabled, because the server has no admin key."),
+    (404, "unknown_route", &[Route], "No route has this path."),
+    (405, "wrong_method", &[Route], "The route does not accept this HTTP method. The `Allow` header lists those that it does."),
+    (408, "too_slow", &[ReadBody], "The client paused for `stall_seconds` while it sent the request body."),
+    (409, "fingerprint_mismatch", &[PinFingerprint], "The model's fingerprint differs from the request's `fingerprint`."),
+    (413, "body_too_large", &[ReadBody], "The request body is larger than `max_body_bytes`."),
+    (413, "text_too_large", &[Tokenize, Encode], "A text is larger than `max_text_bytes`, or a prefix or term is too long."),
+    (413, "entities_too_large", &[ReadEntities], "A list of entities or spans is larger than `max_text_bytes`."),
+    (413, "batch_too_large", &[ReadBatch, ReadList, Split], "A list has more items than `max_batch_items`."),
     (413, "document_too_large", &[Split, Assemble], "The document has more segments than `max_segments`, too many tags, or a layout larger than `max_body_bytes`."),
-    (413, "answer_too_large", &[ReadBody], "The answer would be over `max_answer_bytes`, or the work over `max_memory_bytes`."),
+    (413, "answer_too_large", &[ReadBody], "The response would be larger than `max_answer_bytes`, or the request would need more memory than `max_memory_bytes` allows."),
     (415, "unknown_encoding", &[ReadBody], "`Content-Encoding` is neither `gzip` nor `zstd`."),
-    (422, "id_out_of_range", &[Decode], "An id is not in the vocabulary."),
-    (422, "no_vocabulary", &[UseModel], "The model has tokens, but no ids."),
-    (422, "no_pad_token", &[Encode], "The model has no token to pad with."),
-    (422, "max_length_too_small", &[Encode], "`max_length` leaves no room beside the special tokens."),
-    (422, "cannot_truncate", &[Encode], "`truncation` or `stride` leaves a text no room within `max_length`."),
-    (422, "no_chat_template", &[Encode], "The model has no template for `messages`."),
-    (422, "chat_template_failed", &[Encode], "The template refused the messages, is broken, or took too long."),
-    (422, "cannot_sample", &[Encode], "The keys of `sample` do not suit the model."),
-    (422, "unknown_language", &[Encode, Decode], "The model does not have this language, or has several that fit."),
-    (422, "wrong_language_pair", &[Encode, Decode], "The model translates between other languages."),
-    (422, "missing_language", &[Encode], "The model needs a language, and nothing names one."),
-    (422, "conflicting_languages", &[Encode], "The text has a language tag, and `target_lang` names another."),
-    (422, "pattern_too_slow", &[Encode], "A pattern of the model backtracks too far in this text."),
-    (422, "no_entities", &[Encode], "The model takes no entities."),
-    (422, "invalid_entities", &[Encode], "A span does not fit its text, or their number does not fit the task."),
-    (422, "no_stand_in", &[Split], "The model can encode no stand-in for a span that `protect` names."),
-    (422, "invalid_document", &[Split], "The text breaks the rules of its `format`."),
-    (422, "invalid_span", &[Split], "An item of `spans` is no span of the text."),
-    (422, "invalid_alignment", &[Assemble], "`attention` or `alignment` does not fit the tokens, or has a number that is not finite."),
-    (422, "invalid_layout", &[Assemble], "The layout is damaged, or of a later version."),
-    (422, "wrong_segment_count", &[Assemble], "There is not one list for each segment."),
-    (500, "internal", &[Route], "A bug in tokend, which fails this request only."),
-    (503, "busy", &[UseModel], "The server has all the work that it can hold."),
+    (422, "id_out_of_range", &[Decode], "An id is not in the model's vocabulary."),
+    (422, "no_vocabulary", &[UseModel], "The request needs token ids, but the model has no vocabulary."),
+    (422, "no_pad_token", &[Encode], "The request asks for padding, but the model has no padding token."),
+    (422, "max_length_too_small", &[Encode], "`max_length` leaves no room for text after the special tokens are added."),
+    (422, "cannot_truncate", &[Encode], "The input cannot be made to fit `max_length` with this `truncation` or `stride`."),
+    (422, "no_chat_template", &[Tokenize, Encode], "The request has `messages`, but the model has no chat template."),
+    (422, "chat_template_failed", &[Tokenize, Encode], "The chat template rejected the messages, has an error, or took too long."),
+    (422, "cannot_sample", &[Encode], "The model does not support these `sample` options, or one is out of range."),
+    (422, "unknown_language", &[Encode, Decode], "The model does not support this language, or the code matches several of its languages."),
+    (422, "wrong_language_pair", &[Encode, Decode], "The model translates a different pair of languages."),
+    (422, "missing_language", &[Tokenize, Encode], "The model needs a language, but neither the request nor its config sets one."),
+    (422, "conflicting_languages", &[Encode], "The text starts with a tag for a different language than `target_lang`."),
+    (422, "pattern_too_slow", &[Tokenize, Encode], "One of the model's regular expressions backtracks too much on this text."),
+    (422, "no_entities", &[Encode], "The request has entities, but the model does not support them."),
+    (422, "invalid_entities", &[Encode], "An entity span is not valid for its text, or the model's task needs a different number of spans."),
+    (422, "no_stand_in", &[Split], "`protect` matches a span, but the model cannot encode a placeholder for it."),
+    (422, "invalid_document", &[Split], "The text is not valid in its `format`."),
+    (422, "invalid_span", &[Split], "An item of `spans` is not a range of whole characters in the text."),
+    (422, "invalid_alignment", &[Assemble], "`attention` or `alignment` does not match the tokens, or has a number that is negative or not finite."),
+    (422, "invalid_layout", &[Assemble], "The layout is damaged, or was written by a newer release."),
+    (422, "wrong_segment_count", &[Assemble], "The number of translations differs from the number of segments in the layout."),
+    (500, "internal", &[Route], "The request triggered a bug in tokend. Other requests are not affected."),
+    (503, "busy", &[UseModel], "The server is overloaded."),
     (503, "loading", &[UseModel, Reload, Probe], "Models are still loading."),
-    (503, "model_failed", &[UseModel], "This optional model failed to load."),
-    (503, "tokenizer_failed", &[Encode, Decode], "The program that the model runs gave no answer."),
-    (503, "stopping", &[Probe], "The server is stopping."),
+    (503, "model_failed", &[UseModel], "The model is optional or loaded lazily, and it failed to load."),
+    (503, "tokenizer_failed", &[Tokenize, Encode, Decode], "The tokenizer itself failed, for example because Juman++ crashed or did not respond."),
+    (503, "stopping", &[Probe], "The server is shutting down."),
 ];
 
 /// In a batch these fail only their item, in an answer of 200.
@@ -99,35 +102,29 @@ const ALSO_OF_ITEMS: &[&str] = &[
     "invalid_alignment",
 ];
 
-/// What an item's `error` can be, if the route that takes these steps is a batch.
-pub fn of_items(steps: &[Step]) -> Option<Value> {
-    let met = ALL.iter().filter(|(_, _, during, _)| during.iter().any(|step| steps.contains(step)));
-    let of_items = met.filter(|(_, code, ..)| ONLY_OF_ITEMS.contains(code) || ALSO_OF_ITEMS.contains(code));
-    steps.contains(&ReadBatch).then(|| of_items.map(|&(_, code, _, cause)| (code, cause)).collect())
+#[derive(Clone, Copy)]
+pub struct ListedError {
+    pub status: u16,
+    pub code: &'static str,
+    pub cause: &'static str,
+}
+
+/// What fails a whole request to a route that takes these steps.
+pub fn of_request(steps: &[Step]) -> impl Iterator<Item = ListedError> {
+    let is_of_item = |code| steps.contains(&ReadBatch) && ONLY_OF_ITEMS.contains(&code);
+    met(steps).filter(move |error| !is_of_item(error.code))
+}
+
+/// What an item's `error` can be, in a batch that takes these steps.
+pub fn of_items(steps: &[Step]) -> impl Iterator<Item = ListedError> {
+    met(steps).filter(|error| ONLY_OF_ITEMS.contains(&error.code) || ALSO_OF_ITEMS.contains(&error.code))
 }
 
 pub fn is_listed(status: u16, code: &str) -> bool {
     ALL.iter().any(|error| (error.0, error.1) == (status, code))
 }
 
-/// By status, the failures of a route that takes these steps. `shape` is the schema that all share.
-pub fn responses(steps: &[Step], shape: &Value) -> Value {
-    let is_met = |step: &Step| *step == Route || steps.contains(step);
-    let is_of_item = |code| steps.contains(&ReadBatch) && ONLY_OF_ITEMS.contains(code);
-    let met: Vec<_> =
-        ALL.iter().filter(|(_, code, during, _)| during.iter().any(is_met) && !is_of_item(code)).collect();
-    let describe = |errors: &[&(u16, &str, &[Step], &str)]| {
-        let status = errors[0].0;
-        let (codes, lines): (Vec<&str>, Vec<_>) =
-            errors.iter().map(|(_, code, _, cause)| (*code, format!("`{code}`: {cause}"))).unzip();
-        let mut schema = shape.clone();
-        schema["properties"]["error"]["properties"]["code"]["enum"] = json!(codes);
-        let mut response =
-            json!({"description": lines.join("\n\n"), "content": {"application/json": {"schema": schema}}});
-        if status == 503 {
-            response["headers"]["Retry-After"] = json!({"description": "In seconds.", "schema": {"type": "integer"}});
-        }
-        (status.to_string(), response)
-    };
-    met.chunk_by(|a, b| a.0 == b.0).map(describe).collect()
+fn met(steps: &[Step]) -> impl Iterator<Item = ListedError> {
+    let errors = ALL.iter().filter(|(_, _, during, _)| during.iter().any(|it| *it == Route || steps.contains(it)));
+    errors.map(|&(status, code, _, cause)| ListedError { status, code, cause })
 }

@@ -30,33 +30,39 @@ pub struct Wanted<'a> {
 #[derive(Serialize, ToSchema)]
 #[schema(as = LanguagePairs)]
 pub struct Pairs {
+    /// The pairs of languages that the models translate between.
     pairs: Vec<Pair>,
 }
 
 #[derive(Serialize, ToSchema)]
 pub struct Models<'a> {
+    /// A description of each configured model.
     models: Vec<Description<'a>>,
 }
 
 #[derive(Serialize, ToSchema)]
 #[schema(as = Model)]
 pub struct Description<'a> {
+    /// The name that requests use as `model`.
     name: &'a str,
+    /// The kind of tokenizer, such as `sentencepiece`.
     kind: &'static str,
+    /// The description from the model's config.
     #[serde(skip_serializing_if = "Option::is_none")]
     description: Option<&'a str>,
+    /// Whether the server starts even if this model fails to load.
     optional: bool,
-    /// Its further names.
+    /// Other names that requests may use for the model.
     #[serde(skip_serializing_if = "<[_]>::is_empty")]
     #[schema(required = false)]
     aliases: &'a [String],
-    /// The languages that it translates from, if it says.
+    /// The languages that the model translates from, if they are known.
     source: Vec<String>,
-    /// Those that it translates into.
+    /// The languages that the model translates into, if they are known.
     target: Vec<String>,
     #[serde(flatten)]
     state: ModelState<'a>,
-    /// Why the last reload left this version in place.
+    /// The error of the last reload, if it failed and the previous version is still being served.
     #[serde(skip_serializing_if = "Option::is_none")]
     reload_error: Option<String>,
 }
@@ -64,14 +70,15 @@ pub struct Description<'a> {
 #[derive(Serialize, ToSchema)]
 #[serde(tag = "state", rename_all = "snake_case")]
 enum ModelState<'a> {
-    /// It is lazy, and loads when it is asked for.
+    /// The model is loaded lazily, on its first request.
     Unloaded,
     Loading,
     Ready {
+        /// A hash of the model's files and options, which a request can pin.
         fingerprint: String,
-        /// `native`, or `tokenizers` for a `tokenizer.json` that runs on that library.
+        /// `native`, or `tokenizers` for a `tokenizer.json` that runs on the Hugging Face library.
         engine: &'static str,
-        /// The step for which it runs there.
+        /// The step of the `tokenizer.json` that tokend's native engine does not support.
         #[serde(skip_serializing_if = "Option::is_none")]
         engine_reason: Option<&'a str>,
         vocab_size: Option<usize>,
@@ -82,6 +89,7 @@ enum ModelState<'a> {
         fields: Vec<Field>,
     },
     Failed {
+        /// Why the model failed to load.
         error: String,
     },
 }

@@ -25,21 +25,21 @@ macro_rules! one_of {
     };
 }
 
-one_of!(Field: model::Field::ALL, "A column of an encoding.");
-one_of!(Role: model::Role::ALL, "What a special token is for.");
-one_of!(Side: model::Side::ALL, "Which text of a translation model is meant: the one that goes in, or the one that comes out.");
+one_of!(Field: model::Field::ALL, "A field that an encoding can have.");
+one_of!(Role: model::Role::ALL, "The purpose of a special token.");
+one_of!(Side: model::Side::ALL, "The `source` is a translation model's input, and the `target` is its output.");
 one_of!(Padding: model::Padding::ALL, "The length that encodings are padded to.");
-one_of!(Truncation: model::Strategy::ALL, "Which of a text and its pair is cut.");
-one_of!(Direction: model::Direction::ALL, "An end of an encoding.");
-one_of!(DecodeField: engine::DecodeField::ALL, "What a decoded text comes with.");
-one_of!(OffsetUnit: text::OffsetUnit::ALL, "`char` is code points, as Python counts; `byte` is UTF-8; `utf16` is as JavaScript and Java count.");
-one_of!(SpanClass: document::Class::ALL, "A kind of span that can be kept from translation.");
+one_of!(Truncation: model::Strategy::ALL, "Which text of a pair is truncated.");
+one_of!(Direction: model::Direction::ALL, "One of the two ends of a list of tokens.");
+one_of!(DecodeField: engine::DecodeField::ALL, "An additional field that decoding can return.");
+one_of!(OffsetUnit: text::OffsetUnit::ALL, "`char` counts code points, as Python does. `byte` counts UTF-8 bytes. `utf16` counts UTF-16 code units, as JavaScript and Java do.");
+one_of!(SpanClass: document::Class::ALL, "A class of spans that can be protected from translation.");
 one_of!(Writing: document::Spacing::ALL, "Where a language puts spaces: between words, only between phrases, or nowhere.");
-one_of!(Joins: ["previous", "next", "both"], "The neighbours that something touches, with no space between them.");
-one_of!(Format: document::Format::ALL, "A format of documents. `icu` is ICU's MessageFormat.");
-one_of!(Markup: document::Markup::ALL, "`stand_ins` needs nothing from the model. With `alignment` it sees no tags, and decoding places them.");
-one_of!(Escape: document::Escape::ALL, "The kind of place that a segment stands in.");
-one_of!(TagRole: ["open", "close", "empty"], "Which tag of its element a tag is.");
+one_of!(Joins: ["previous", "next", "both"], "The neighbouring words that a span or tag touches without a space.");
+one_of!(Format: document::Format::ALL, "The format of a document. `icu` is ICU's MessageFormat.");
+one_of!(Markup: document::Markup::ALL, "With `stand_ins`, the model sees a placeholder for each inline tag. With `alignment`, it sees no tags, and decoding places them by the model's attention or word alignment.");
+one_of!(Escape: document::Escape::ALL, "The context of a segment in its document, which decides how its translation is escaped.");
+one_of!(TagRole: ["open", "close", "empty"], "Whether a tag is a start tag, an end tag or an empty element.");
 
 pub struct Span;
 
@@ -48,55 +48,61 @@ impl ToSchema for Span {}
 impl PartialSchema for Span {
     fn schema() -> RefOr<Schema> {
         let pair = ArrayBuilder::new().items(u32::schema()).min_items(Some(2)).max_items(Some(2));
-        pair.description(Some("`[start, end]`, counted in `offset_unit`. The end is not part of it.")).into()
+        pair.description(Some("A range `[start, end]`, counted in `offset_unit`. The end is exclusive.")).into()
     }
 }
 
-/// How to draw a segmentation at random.
+/// The options for sampling a random segmentation, which is also called subword regularization.
 #[derive(ToSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Sample {
-    /// For a unigram model: the lower this is, the more its segmentations vary. It is 0.1 by default.
+    /// For a unigram model, the smoothing parameter. Lower values give more varied segmentations. The default is 0.1.
     alpha: Option<f64>,
-    /// Sample among this many best segmentations of a unigram model. The default, -1, is all.
+    /// For a unigram model, the number of best segmentations to sample from. The default, -1, means all of them.
     nbest_size: Option<i64>,
-    /// Leave out each merge of a BPE model with this probability.
+    /// For a BPE model, the probability of skipping each merge.
     dropout: Option<f64>,
-    /// What a draw depends on, beside the text's place. Without it, each request has a new one.
+    /// The random seed. A segmentation depends only on it and on the text's index. By default each request has a new
+    /// seed.
     seed: Option<u64>,
-    /// The place of the first text in its corpus.
+    /// The index of the request's first text in its corpus, so that the result does not depend on how it is batched.
     first_index: Option<u64>,
 }
 
 #[derive(ToSchema)]
 #[serde(deny_unknown_fields)]
 pub struct GlossaryEntry {
-    /// It matches whole words, as it is written.
+    /// The words to find. They match only as whole words, and case matters.
     source: String,
+    /// The text that replaces them in the translation.
     target: String,
 }
 
-/// All of a document that its model does not see.
+/// Everything in a document that the model does not see, such as markup, white space and protected spans. Decoding
+/// needs it to rebuild the document.
 #[derive(ToSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Layout {
+    /// The version of the layout's format.
     version: u64,
-    /// The writing of the target language, if that is known.
+    /// How the target language uses spaces, if that language is known.
     target: Option<Writing>,
-    /// That language's code.
+    /// The code of the target language.
     target_lang: Option<String>,
-    /// The letters of the stand-ins, unless protection was off.
+    /// The letters that each stand-in starts with, unless protection was off. A stand-in is a placeholder, such as
+    /// `XYZ101`, that the model sees instead of a protected span.
     stem: Option<String>,
-    /// A document with markup, which the parts point into.
+    /// The whole document, if it has markup. Byte ranges in the layout refer to it.
     source: Option<String>,
-    /// The document as it was sent, if `source` is a rewriting of it.
+    /// The document as it was sent, if tokend rewrote it to produce `source`.
     sent: Option<String>,
+    /// An entry for each segment, in order.
     segments: Vec<Slot>,
-    /// What follows the last segment.
+    /// The part of the document that follows the last segment.
     after: Part,
 }
 
-/// A piece of a document: its text, or where it starts and ends in the bytes of `source`.
+/// A part of a document, as text or as a `[start, end]` range of bytes in `source`.
 #[derive(ToSchema)]
 #[serde(untagged)]
 enum Part {
@@ -104,46 +110,48 @@ enum Part {
     Bytes(Vec<u32>),
 }
 
-/// The place of one segment.
+/// What the layout records about one segment.
 #[derive(ToSchema)]
 #[serde(deny_unknown_fields)]
 struct Slot {
-    /// What stands between it and the previous segment.
+    /// The part of the document between the previous segment and this one.
     before: Part,
-    /// The place in `before` of the space between two sentences.
+    /// The position in `before` of the space between two sentences.
     space_at: Option<u32>,
     writing: Option<Writing>,
     escape: Option<Escape>,
-    /// Whether it stands inside a tag.
+    /// Whether the segment is the value of an attribute.
     attribute: Option<bool>,
-    /// The segment as it was written, which comes back if the model copies what it has `seen`.
+    /// The segment as it was written. It is restored if the model's output equals `seen`.
     source: Option<Part>,
+    /// The segment as the model saw it.
     seen: Option<String>,
-    /// Its bytes in `sent`.
+    /// The segment's range of bytes in the layout's `sent`.
     sent: Option<Vec<u32>>,
     protected: Option<Vec<ProtectedSpan>>,
     tags: Option<Vec<InlineTag>>,
-    /// With alignment: the number of its tokens.
+    /// With `"markup": "alignment"`, the number of the segment's tokens.
     count: Option<u32>,
-    /// With alignment: the bytes of each token in `seen`.
+    /// With `"markup": "alignment"`, each token's range of bytes in `seen`.
     offsets: Option<Vec<Vec<u32>>>,
     line_breaks: Option<Vec<LineBreak>>,
-    /// The source's own text that looks like a stand-in.
+    /// Text in the original that looks like a stand-in, and must not be removed.
     lookalikes: Option<Vec<String>>,
     respelled: Option<Vec<RespelledWord>>,
 }
 
-/// A protected span.
+/// A span that must not be translated, and the stand-in that replaces it.
 #[derive(ToSchema)]
 #[serde(deny_unknown_fields)]
 struct ProtectedSpan {
     stand_in: String,
     text: Part,
-    /// What a glossary has it come back as.
+    /// The glossary's translation of the span.
     target: Option<String>,
-    /// How many of the segment's tags it is.
+    /// The number of the segment's inline tags that the span consists of.
     tags: Option<u16>,
-    /// The percentage of the segment's words that come before it. 100 is after the punctuation too.
+    /// The percentage of the segment's words that come before the span. 100 means that it also follows the final
+    /// punctuation.
     #[schema(maximum = 100)]
     at: Option<u8>,
     joins: Option<Joins>,
@@ -153,10 +161,10 @@ struct ProtectedSpan {
 #[derive(ToSchema)]
 #[serde(deny_unknown_fields)]
 struct InlineTag {
-    /// Where it starts and ends in the bytes of `source`.
+    /// The tag's `[start, end]` range of bytes in `source`.
     text: Vec<u32>,
     role: TagRole,
-    /// With alignment: its place in `seen`.
+    /// With `"markup": "alignment"`, the tag's position in `seen`.
     at: Option<u32>,
     joins: Option<Joins>,
 }
@@ -166,12 +174,12 @@ struct InlineTag {
 #[serde(deny_unknown_fields)]
 struct LineBreak {
     text: String,
-    /// The percentage of the segment that comes before it.
+    /// The percentage of the segment that comes before the line break.
     #[schema(maximum = 100)]
     at: u8,
 }
 
-/// A capitalized word that the model saw in another spelling.
+/// A capitalized word that the model saw in a different spelling, because its vocabulary lacks a letter.
 #[derive(ToSchema)]
 #[serde(deny_unknown_fields)]
 struct RespelledWord {
@@ -182,27 +190,32 @@ struct RespelledWord {
 /// A translated document.
 #[derive(ToSchema)]
 pub struct Translation {
+    /// The translation, in the format of the original.
     text: String,
+    /// An entry for each segment, in order.
     segments: Vec<TranslatedSegment>,
-    /// The protected spans and the tags that the model dropped, repeated or crossed. Each is in `text` once all the same.
+    /// The protected spans and tags that the model dropped, repeated or wrongly nested. Each still appears exactly once
+    /// in `text`.
     lost: Vec<Lost>,
-    /// The numbers of the segments whose translation was empty.
+    /// The indexes of the segments whose translation was empty.
     empty: Vec<usize>,
-    /// The numbers of the segments in which the model wrote its unknown token, which `text` leaves out.
+    /// The indexes of the segments in which the model produced the unknown token, which is left out of `text`.
     unknown: Vec<usize>,
 }
 
 #[derive(ToSchema)]
 struct TranslatedSegment {
-    /// Its place in `text`.
+    /// The segment's span in `text`.
     span: Span,
 }
 
-/// A protected span or a tag whose place is a guess.
+/// A protected span or a tag whose position in the translation tokend had to guess.
 #[derive(ToSchema)]
 struct Lost {
+    /// The text of the span or tag.
     text: String,
+    /// The index of its segment.
     segment: usize,
-    /// How often the model wrote its stand-in. With 1, its tags had crossed others.
+    /// How many times the model produced its stand-in. 1 means that tags were wrongly nested.
     count: usize,
 }

@@ -14,16 +14,17 @@ use super::entry::Entry;
 /// Most pairs have this on one side, and are best with it.
 const FIRST_PIVOT: &str = "en";
 
-/// Languages that the server translates between. It has either `model` or `via`.
+/// A pair of languages that the server's models translate between. It has either `model` or `via`.
 #[derive(Serialize, ToSchema)]
 #[schema(as = LanguagePair)]
 pub struct Pair {
     source: Languages,
     target: Languages,
+    /// The model that translates this pair directly.
     #[serde(skip_serializing_if = "Option::is_none")]
     #[schema(nullable = false)]
     model: Option<String>,
-    /// The language to translate into first.
+    /// The pivot language to translate into first, if no model translates this pair directly.
     #[serde(skip_serializing_if = "Option::is_none")]
     #[schema(nullable = false)]
     via: Option<String>,

@@ -4,19 +4,31 @@ use serde::Deserialize;
 use serde_json::{Value, json};
 use tokend_core::engine::Content;
 use tokend_core::model::{Field, Pipeline};
+use utoipa::ToSchema;
 
 use crate::server::cache::Answer;
 use crate::server::http::call::{Call, Task};
 use crate::server::http::error::ApiError;
 use crate::server::http::wire::{self, Text};
 
-#[derive(Deserialize)]
-struct TokenizeRequest<'a> {
+/// A request in the format of llama.cpp.
+#[derive(Deserialize, ToSchema)]
+#[schema(as = LlamaCppTokenizeRequest)]
+pub struct TokenizeRequest<'a> {
+    /// The name of a model. The default is the server's `default_model`, or else its only model.
     model: Option<String>,
+    /// The text to encode.
     #[serde(borrow)]
+    #[schema(value_type = String)]
     content: Text<'a>,
+    /// Whether to add the special tokens that the model needs.
+    #[schema(default = false)]
     add_special: Option<bool>,
+    /// Whether a special token that appears in the text is encoded as that token.
+    #[schema(default = true)]
     parse_special: Option<bool>,
+    /// Whether to return each token as an object with its `id` and its `piece`, instead of as an id.
+    #[schema(default = false)]
     with_pieces: Option<bool>,
 }
 

@@ -3,7 +3,7 @@
 //! Each is a thin adapter: its body becomes a plan, and a [`Reshaped`] sink writes the answer. As
 //! those servers do, they read special tokens in a text, and ignore the keys that they do not know.
 
-mod llama_cpp;
+pub mod llama_cpp;
 pub mod tei;
 pub mod vllm;
 

@@ -10,6 +10,7 @@ use serde_json::value::RawValue;
 use serde_json::{Value, json};
 use tokend_core::engine::{Content, DecodeOptions, DecodePlan, Item, Run};
 use tokend_core::model::{Encoded, Field};
+use utoipa::ToSchema;
 
 use crate::server::Service;
 use crate::server::cache::Answer;
@@ -19,30 +20,49 @@ use crate::server::http::error::ApiError;
 use crate::server::http::wire::{self, Items, Text};
 use crate::server::registry::LoadedModel;
 
-#[derive(Deserialize)]
-struct TokenizeRequest<'a> {
+/// A request in the format of text-embeddings-inference (TEI).
+#[derive(Deserialize, ToSchema)]
+#[schema(as = TeiTokenizeRequest)]
+pub struct TokenizeRequest<'a> {
+    /// The name of a model. The default is the server's `default_model`, or else its only model.
     model: Option<String>,
+    /// A text, or a list of texts.
     #[serde(borrow)]
+    #[schema(value_type = String, min_length = 1)]
     inputs: &'a RawValue,
+    /// Whether to add the special tokens that the model needs.
+    #[schema(default = true)]
     add_special_tokens: Option<bool>,
+    /// This option is not supported, and any value but `null` is an error.
     prompt_name: Option<String>,
 }
 
-#[derive(Deserialize)]
-struct DecodeRequest<'a> {
+#[derive(Deserialize, ToSchema)]
+#[schema(as = TeiDecodeRequest)]
+pub struct DecodeRequest<'a> {
+    /// The name of a model. The default is the server's `default_model`, or else its only model.
     model: Option<String>,
+    /// A list of token ids, or a list of such lists. An id that is not in the vocabulary is skipped.
     #[serde(borrow)]
+    #[schema(value_type = Vec<u32>, min_items = 1)]
     ids: &'a RawValue,
+    /// Whether to leave special tokens out of the text.
+    #[schema(default = true)]
     skip_special_tokens: Option<bool>,
 }
 
-/// A token that was added around the text is `special`, and has no offsets.
-#[derive(Serialize)]
-struct Token {
+/// A token as TEI returns it.
+#[derive(Serialize, ToSchema)]
+#[schema(as = TeiToken)]
+pub struct Token {
     id: u32,
+    /// The part of the input that the token covers, or the token itself if tokend added it.
     text: String,
+    /// Whether tokend added the token around the text. Such a token has no offsets.
     special: bool,
+    /// The offset in bytes at which the token starts.
     start: Option<u32>,
+    /// The offset in bytes at which the token ends.
     stop: Option<u32>,
 }
 

@@ -10,6 +10,7 @@ use serde_json::{Value, json};
 use tokend_core::engine::{Content, DecodeOptions, DecodePlan, UNBOUNDED_EFFORT};
 use tokend_core::model::chat::{Chat, DEFAULT_TEMPLATE};
 use tokend_core::model::{Encoded, Field};
+use utoipa::ToSchema;
 
 use crate::server::Service;
 use crate::server::cache::Answer;
@@ -19,28 +20,49 @@ use crate::server::http::error::ApiError;
 use crate::server::http::wire::{self, Text};
 use crate::server::registry::LoadedModel;
 
-#[derive(Deserialize)]
-struct TokenizeRequest<'a> {
+/// A request in the format of vLLM.
+#[derive(Deserialize, ToSchema)]
+pub struct TokenizeRequest<'a> {
+    /// The name of a model. The default is the server's `default_model`, or else its only model.
     model: Option<String>,
+    /// The text to encode.
     #[serde(borrow)]
+    #[schema(value_type = String)]
     prompt: Option<Text<'a>>,
+    /// A conversation in the format of OpenAI's API, which is rendered with the model's chat template.
     #[serde(borrow)]
+    #[schema(value_type = Vec<Object>)]
     messages: Option<&'a RawValue>,
+    /// The JSON Schema of each tool that the model may call.
     #[serde(borrow)]
+    #[schema(value_type = Option<Vec<Object>>)]
     tools: Option<&'a RawValue>,
+    /// Additional variables for the chat template.
     #[serde(borrow)]
+    #[schema(value_type = Option<Object>)]
     chat_template_kwargs: Option<&'a RawValue>,
+    /// The name of one of the model's chat templates. Unlike in vLLM, it cannot be the source of a template.
     chat_template: Option<String>,
+    /// Whether to add the special tokens that the model needs. The default is true for `prompt`, and false for
+    /// `messages`.
     add_special_tokens: Option<bool>,
+    /// Whether to append the tokens that start the assistant's turn.
+    #[schema(default = true)]
     add_generation_prompt: Option<bool>,
+    /// This option is not supported, and `true` is an error.
     continue_final_message: Option<bool>,
+    /// Whether to also return the tokens as strings, in `token_strs`.
+    #[schema(default = false)]
     return_token_strs: Option<bool>,
 }
 
-#[derive(Deserialize)]
-struct DetokenizeRequest<'a> {
+#[derive(Deserialize, ToSchema)]
+pub struct DetokenizeRequest<'a> {
+    /// The name of a model. The default is the server's `default_model`, or else its only model.
     model: Option<String>,
+    /// The token ids to decode.
     #[serde(borrow)]
+    #[schema(value_type = Vec<u32>)]
     tokens: &'a RawValue,
 }
 

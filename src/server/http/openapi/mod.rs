@@ -1,11 +1,17 @@
 //! `GET /openapi.json`: the API in OpenAPI 3.1.
 //!
 //! Schemas come from the types that serde reads and writes, and from their doc comments. Those of
-//! the answers that are written by hand are declared in [`answers`].
+//! the answers that are written by hand are declared in [`answers`] and [`foreign_answers`].
 
 mod answers;
+mod failures;
+mod foreign;
+mod foreign_answers;
+mod operation;
 mod operations;
 mod requests;
+#[cfg(test)]
+mod tests;
 
 use std::sync::LazyLock;
 
@@ -17,13 +23,13 @@ use utoipa::ToSchema;
 use super::headers;
 
 const INTRODUCTION: &str = "\
-tokend gives the same tokens as the library that a model was trained with.
+tokend turns text into the same tokens as the library that a model was trained with, and tokens back into text.
 
-A body is JSON whatever its content type says, and may be sent with `Content-Encoding: gzip` or `zstd`. An unknown key \
-is an error, and an option that is `null` has its default.
+Every request body is parsed as JSON, whatever its `Content-Type` says, and may be compressed with `Content-Encoding: \
+gzip` or `zstd`. On the routes under `/v1/`, an unknown key is an error. An option that is `null` takes its default value.
 
-If the server has keys, send one as `Authorization: Bearer KEY`. Every answer carries `x-request-id`: yours, or else a \
-new one.";
+If the server has API keys, send one as `Authorization: Bearer KEY`. Every response has an `x-request-id` header, with \
+the id that the request sent in that header, or else with a new one.";
 
 pub async fn document() -> Response {
     static JSON: LazyLock<Bytes> = LazyLock::new(|| describe().to_string().into());
@@ -32,7 +38,7 @@ pub async fn document() -> Response {
 
 fn describe() -> Value {
     let (mut paths, mut schemas) = (json!({}), Schemas::default());
-    for operation in operations::ALL {
+    for operation in operations::ALL.iter().chain(foreign::ALL) {
         paths[operation.path][operation.method()] = operation.describe(&mut schemas);
     }
     let bearer = |description| json!({"type": "http", "scheme": "bearer", "description": description});
@@ -44,13 +50,13 @@ fn describe() -> Value {
             "description": INTRODUCTION,
             "license": {"name": env!("CARGO_PKG_LICENSE"), "identifier": env!("CARGO_PKG_LICENSE")},
         },
-        "tags": operations::TAGS.map(|name| json!({"name": name})),
+        "tags": operation::TAGS.map(|name| json!({"name": name})),
         "paths": paths,
         "components": {
             "schemas": schemas.0,
             "securitySchemes": {
-                "apiKey": bearer("One of the server's `TOKEND_API_KEYS`, if it has any."),
-                "adminKey": bearer("The server's `TOKEND_ADMIN_KEY`."),
+                "apiKey": bearer("One of the server's API keys. It is needed only if the server has any."),
+                "adminKey": bearer("The server's admin key, from `TOKEND_ADMIN_KEY` or `admin_key_file`."),
             },
         },
     })

@@ -1,36 +1,13 @@
-//! Each route, with an example. The examples' answers are those of the built-in `t5` model.
+//! Each of tokend's own routes, with an example. The examples' answers are those of the built-in `t5` model.
 
-use serde_json::{Value, json};
+use serde_json::json;
 
+use super::operation::{BATCHES, Content, DOCUMENTS, MODELS, OPERATIONS, Operation, PAGES, TEXTS};
 use super::{Schemas, answers, requests};
-use crate::server::http::error_codes::Step::{self, *};
+use crate::server::http::error_codes::Step::*;
+use crate::server::http::models;
 use crate::server::http::schemas::Translation;
-use crate::server::http::{error_codes, headers, models};
 use crate::server::reload::Report;
-
-pub const TAGS: [&str; 5] = [TEXTS, BATCHES, DOCUMENTS, MODELS, OPERATIONS];
-const TEXTS: &str = "Texts";
-const BATCHES: &str = "Batches";
-const DOCUMENTS: &str = "Documents";
-const MODELS: &str = "Models";
-const OPERATIONS: &str = "Operations";
-
-pub struct Operation {
-    pub path: &'static str,
-    id: &'static str,
-    tag: &'static str,
-    summary: &'static str,
-    description: &'static str,
-    steps: &'static [Step],
-    request: Option<Content>,
-    answer: Content,
-}
-
-enum Content {
-    /// A schema, and an example.
-    Json(fn(&mut Schemas) -> Value, &'static str),
-    Text(&'static str),
-}
 
 macro_rules! layout {
     () => {
@@ -56,8 +33,9 @@ pub const ALL: &[Operation] = &[
         id: "encode",
         tag: TEXTS,
         summary: "Encode a text",
-        description: "Turns a text, or a pair of texts, into tokens. Nothing is cut or padded unasked.",
-        steps: &[CheckKey, ReadBody, FindModel, UseModel, ReadEntities, Encode],
+        description: "Turns a text, or a pair of texts, into tokens. Nothing is truncated or padded unless the \
+                      request or the model's config asks for it.",
+        steps: &[CheckKey, ReadBody, FindModel, PinFingerprint, UseModel, ReadEntities, Encode],
         request: Some(Content::Json(
             requests::encode,
             r#"{"model": "t5", "text": "Hello world", "fields": ["tokens", "ids", "offsets"]}"#,
@@ -73,8 +51,8 @@ pub const ALL: &[Operation] = &[
         id: "decode",
         tag: TEXTS,
         summary: "Decode tokens",
-        description: "Turns either `ids` or `tokens` into text.",
-        steps: &[CheckKey, ReadBody, FindModel, UseModel, Decode],
+        description: "Turns a list of `ids` or `tokens` back into text.",
+        steps: &[CheckKey, ReadBody, FindModel, PinFingerprint, UseModel, Decode],
         request: Some(Content::Json(requests::decode, r#"{"model": "t5", "ids": [8774, 296, 1]}"#)),
         answer: Content::Json(Schemas::refer_to::<answers::Decoding>, r#"{"text": "Hello world"}"#),
     },
@@ -83,8 +61,9 @@ pub const ALL: &[Operation] = &[
         id: "batch_encode",
         tag: BATCHES,
         summary: "Encode many texts",
-        description: "A bad item fails alone: the answer is still a 200, with an error in that item's place.",
-        steps: &[CheckKey, ReadBody, FindModel, UseModel, ReadBatch, Encode],
+        description: "Encodes each item of `texts` with the same options. If an item fails, the status is still 200, \
+                      and its result is an error.",
+        steps: &[CheckKey, ReadBody, FindModel, PinFingerprint, UseModel, ReadBatch, Encode],
         request: Some(Content::Json(requests::batch_encode, r#"{"model": "t5", "texts": ["Hello", "world"]}"#)),
         answer: Content::Json(
             Schemas::refer_to::<answers::Encodings>,
@@ -97,9 +76,9 @@ pub const ALL: &[Operation] = &[
         id: "batch_decode",
         tag: BATCHES,
         summary: "Decode many lists",
-        description: "Takes either `ids` or `tokens`, as a list of lists. A bad list fails alone: the answer is still \
-                      a 200, with an error in that list's place.",
-        steps: &[CheckKey, ReadBody, FindModel, UseModel, ReadBatch, Decode],
+        description: "Decodes each list in `ids` or `tokens`, which is a list of lists here. If a list fails, the \
+                      status is still 200, and its result is an error.",
+        steps: &[CheckKey, ReadBody, FindModel, PinFingerprint, UseModel, ReadBatch, Decode],
         request: Some(Content::Json(requests::batch_decode, r#"{"model": "t5", "ids": [[8774, 1], [296, 1]]}"#)),
         answer: Content::Json(
             Schemas::refer_to::<answers::Decodings>,
@@ -111,10 +90,11 @@ pub const ALL: &[Operation] = &[
         id: "document_encode",
         tag: DOCUMENTS,
         summary: "Prepare a document",
-        description: "Splits the prose of `text` into sentences, or takes `sentences`, and encodes each for a translation model. \
-                      Spans that must not be translated, or that the model would damage, get stand-ins. A long \
-                      sentence is wrapped, and nothing is dropped.",
-        steps: &[CheckKey, ReadBody, FindModel, UseModel, Split, Encode],
+        description: "Splits a document into segments, usually sentences, and encodes each for a translation model. A \
+                      span that must not be translated, or that the model would damage, is replaced with a stand-in: \
+                      a placeholder such as `XYZ101`. A sentence that is too long is split into several segments, so \
+                      no text is lost.",
+        steps: &[CheckKey, ReadBody, FindModel, PinFingerprint, UseModel, Split, Encode],
         request: Some(Content::Json(
             requests::document_encode,
             r#"{"model": "t5", "text": "Hi {name}. Bye.", "fields": ["tokens"]}"#,
@@ -135,10 +115,11 @@ pub const ALL: &[Operation] = &[
         path: "/v1/documents/decode",
         id: "document_decode",
         tag: DOCUMENTS,
-        summary: "Assemble a translation",
-        description: "Takes the `layout`, and either `ids` or `tokens` with one list for each segment. Restores the \
-                      markup and the protected spans, also those that the model dropped.",
-        steps: &[CheckKey, ReadBody, FindModel, UseModel, Assemble, Decode],
+        summary: "Rebuild a translated document",
+        description: "Takes the `layout` that encoding returned, and the translation of each segment as `ids`, \
+                      `tokens` or `texts`. It restores the markup and the protected spans, including those that the \
+                      model dropped.",
+        steps: &[CheckKey, ReadBody, FindModel, PinFingerprint, UseModel, Assemble, Decode],
         request: Some(Content::Json(
             requests::document_decode,
             concat!(
@@ -159,8 +140,9 @@ pub const ALL: &[Operation] = &[
         id: "batch_document_encode",
         tag: DOCUMENTS,
         summary: "Prepare many documents",
-        description: "A bad document fails alone: the answer is still a 200, with an error in its place.",
-        steps: &[CheckKey, ReadBody, FindModel, UseModel, ReadBatch, Split, Encode],
+        description: "Prepares each item of `documents` with the same options. If a document fails, the status is \
+                      still 200, and its result is an error.",
+        steps: &[CheckKey, ReadBody, FindModel, PinFingerprint, UseModel, ReadBatch, Split, Encode],
         request: Some(Content::Json(
             requests::batch_document_encode,
             r#"{"model": "t5", "documents": ["Hello"], "fields": ["tokens"]}"#,
@@ -175,10 +157,11 @@ pub const ALL: &[Operation] = &[
         path: "/v1/batch/documents/decode",
         id: "batch_document_decode",
         tag: DOCUMENTS,
-        summary: "Assemble many translations",
-        description: "Takes a layout with its hypotheses for each document, or for each of several translations of \
-                      one. A bad one fails alone: the answer is still a 200, with an error in its place.",
-        steps: &[CheckKey, ReadBody, FindModel, UseModel, ReadBatch, Assemble, Decode],
+        summary: "Rebuild many translated documents",
+        description: "Takes a layout and its translated segments for each document. To rebuild several translations \
+                      of one document, send its layout once for each. If a document fails, the status is still 200, \
+                      and its result is an error.",
+        steps: &[CheckKey, ReadBody, FindModel, PinFingerprint, UseModel, ReadBatch, Assemble, Decode],
         request: Some(Content::Json(
             requests::batch_document_decode,
             r#"{"model": "t5", "documents": [{"tokens": [["▁Hallo"]],
@@ -194,7 +177,7 @@ pub const ALL: &[Operation] = &[
         id: "list_models",
         tag: MODELS,
         summary: "List the models",
-        description: "Includes those that are not loaded, or have failed.",
+        description: "Describes every configured model, including those that are not loaded yet or failed to load.",
         steps: &[CheckKey],
         request: None,
         answer: Content::Json(Schemas::refer_to::<models::Models>, concat!(r#"{"models": ["#, t5!(), "]}")),
@@ -204,7 +187,8 @@ pub const ALL: &[Operation] = &[
         id: "describe_model",
         tag: MODELS,
         summary: "Describe a model",
-        description: "Gives its state, and what it can do once it is ready.",
+        description: "Returns the model's state and, once it is loaded, its fingerprint, special tokens and supported \
+                      fields.",
         steps: &[CheckKey, FindModel],
         request: None,
         answer: Content::Json(Schemas::refer_to::<models::Description>, t5!()),
@@ -214,7 +198,7 @@ pub const ALL: &[Operation] = &[
         id: "get_vocabulary",
         tag: MODELS,
         summary: "Get a vocabulary",
-        description: "Gives every token. The example shows only the first few.",
+        description: "Returns every token of the model. The example shows only the first few.",
         steps: &[CheckKey, FindModel, UseModel],
         request: None,
         answer: Content::Json(
@@ -227,7 +211,8 @@ pub const ALL: &[Operation] = &[
         id: "list_languages",
         tag: MODELS,
         summary: "List the language pairs",
-        description: "Gives each translation model's languages, and the pairs that two of them reach by way of a third.",
+        description: "Returns the language pairs that a model translates directly, and those that two models cover \
+                      through a pivot language.",
         steps: &[CheckKey],
         request: None,
         answer: Content::Json(Schemas::refer_to::<models::Pairs>, r#"{"pairs": []}"#),
@@ -237,8 +222,8 @@ pub const ALL: &[Operation] = &[
         id: "reload",
         tag: OPERATIONS,
         summary: "Reload the models",
-        description: "Reads the config again, loads the models that have changed, and swaps all at once. A model that fails keeps its \
-                      old version. Needs the admin key.",
+        description: "Reads the config again, loads the models that have changed, and switches to all of them at \
+                      once. A model that fails to load keeps its previous version. This route needs the admin key.",
         steps: &[Reload],
         request: None,
         answer: Content::Json(
@@ -252,7 +237,7 @@ pub const ALL: &[Operation] = &[
         id: "check_health",
         tag: OPERATIONS,
         summary: "Check health",
-        description: "Succeeds while the process serves.",
+        description: "The liveness probe. It succeeds as long as the process is serving.",
         steps: &[],
         request: None,
         answer: Content::Json(Schemas::refer_to::<answers::Status>, r#"{"status": "ok"}"#),
@@ -262,7 +247,8 @@ pub const ALL: &[Operation] = &[
         id: "check_readiness",
         tag: OPERATIONS,
         summary: "Check readiness",
-        description: "Succeeds once every model has loaded or, if optional, failed. Fails again while the server stops.",
+        description: "The readiness probe. It succeeds once every model that loads at startup has loaded or, if it is \
+                      optional, has failed. It fails again while the server shuts down.",
         steps: &[Probe],
         request: None,
         answer: Content::Json(Schemas::refer_to::<answers::Status>, r#"{"status": "ready"}"#),
@@ -272,61 +258,39 @@ pub const ALL: &[Operation] = &[
         id: "get_metrics",
         tag: OPERATIONS,
         summary: "Get metrics",
-        description: "In Prometheus's text format. The example shows one line.",
+        description: "Returns the server's metrics in Prometheus's text format. The example shows one line.",
         steps: &[],
         request: None,
-        answer: Content::Text(r#"tokend_model_ready{model="t5"} 1"#),
+        answer: Content::Text("text/plain", r#"tokend_model_ready{model="t5"} 1"#),
+    },
+    Operation {
+        path: "/",
+        id: "get_playground",
+        tag: PAGES,
+        summary: "Open the playground",
+        description: "Returns a web page for trying the models in a browser. The example shows its first line.",
+        steps: &[],
+        request: None,
+        answer: Content::Text("text/html", "<!doctype html>"),
+    },
+    Operation {
+        path: "/docs",
+        id: "get_reference",
+        tag: PAGES,
+        summary: "Open the API reference",
+        description: "Returns the OpenAPI description as a web page. The example shows its first line.",
+        steps: &[],
+        request: None,
+        answer: Content::Text("text/html", "<!doctype html>"),
+    },
+    Operation {
+        path: "/openapi.json",
+        id: "get_openapi",
+        tag: PAGES,
+        summary: "Get the OpenAPI description",
+        description: "Returns the description of this API in OpenAPI 3.1. The example shows one of its keys.",
+        steps: &[],
+        request: None,
+        answer: Content::Json(|_| json!({"type": "object"}), r#"{"openapi": "3.1.0"}"#),
     },
 ];
-
-impl Operation {
-    pub fn method(&self) -> &'static str {
-        if self.request.is_some() || self.steps.contains(&Reload) { "post" } else { "get" }
-    }
-
-    pub(super) fn describe(&self, schemas: &mut Schemas) -> Value {
-        let header = |description| json!({"description": description, "schema": {"type": "string"}});
-        let mut success = json!({"description": "Success.", "content": self.answer.describe(schemas)});
-        let mut operation = json!({
-            "operationId": self.id,
-            "tags": [self.tag],
-            "summary": self.summary,
-            "description": self.description,
-            "responses": error_codes::responses(self.steps, &schemas.refer_to::<answers::Error>()),
-        });
-        if let Some(request) = &self.request {
-            operation["requestBody"] = json!({"required": true, "content": request.describe(schemas)});
-            success["headers"][headers::FINGERPRINT.as_str()] = header("That of the model that answered.");
-            success["headers"][headers::MODEL.as_str()] = header("Its name, unless the request gave that.");
-        }
-        if let Some(errors) = error_codes::of_items(self.steps) {
-            success["x-item-errors"] = errors;
-        }
-        if self.tag == TEXTS {
-            success["headers"][headers::CACHE.as_str()] =
-                header("`hit` or `miss`. Send `Cache-Control: no-store` to go around the cache.");
-        }
-        if self.path.contains("{name}") {
-            operation["parameters"] = json!([{"name": "name", "in": "path", "required": true, "schema": {"type": "string"}, "example": "t5"}]);
-        }
-        if self.steps.contains(&CheckKey) {
-            operation["security"] = json!([{}, {"apiKey": []}]);
-        } else if self.steps.contains(&Reload) {
-            operation["security"] = json!([{"adminKey": []}]);
-        }
-        operation["responses"]["200"] = success;
-        operation
-    }
-}
-
-impl Content {
-    fn describe(&self, schemas: &mut Schemas) -> Value {
-        match self {
-            Self::Json(schema, example) => {
-                let example: Value = serde_json::from_str(example).expect("a test reads the document");
-                json!({"application/json": {"schema": schema(schemas), "example": example}})
-            }
-            Self::Text(example) => json!({"text/plain": {"schema": {"type": "string"}, "example": example}}),
-        }
-    }
-}

@@ -120,7 +120,8 @@ impl Body {
     fn failing_alone(mut self, keys: &[&str]) -> Self {
         for key in keys {
             let items = &mut self.0["properties"][key]["items"];
-            *items = json!({"anyOf": [items, {"description": "Any other value gets an error in its place."}]});
+            *items =
+                json!({"anyOf": [items, {"description": "Any other value is accepted, but its result is an error."}]});
         }
         self
     }

@@ -70,10 +70,10 @@ function operation({ path, method, operationId, summary, description, parameters
     element("pre", {}, call),
     element("pre", {}, typeof answer.example === "string" ? answer.example : literal(answer.example)),
     request && [heading("Request"), shape(resolve(request.schema))],
-    [heading("Answer"), shape(resolve(answer.schema))],
-    folded("Headers of the answer", headers.map(([name, header]) => row(code(name), prose(header.description)))),
+    [heading("Response"), shape(resolve(answer.schema))],
+    folded("Headers of the response", headers.map(([name, header]) => row(code(name), prose(header.description)))),
     folded("Errors of the request", errors.map(([status, error]) => row(code(status), prose(error.description)))),
-    folded("Errors of an item, which fails alone", itemErrors.map(([name, cause]) => row(code(name), prose(cause)))),
+    folded("Errors of an item, which do not fail the batch", itemErrors.map(([name, cause]) => row(code(name), prose(cause)))),
   );
 }
 

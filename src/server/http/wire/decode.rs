@@ -16,64 +16,68 @@ use crate::server::http::schemas::{self, Layout};
 #[derive(Deserialize, ToSchema)]
 #[serde(deny_unknown_fields)]
 pub struct DecodeRequest<'a, L> {
-    /// A name that `/v1/models` lists. Without it, `lang` and `target_lang` choose the model.
+    /// The name of a model that `/v1/models` lists. If it is left out, `lang` and `target_lang` choose the model.
     #[serde(borrow)]
     #[schema(value_type = Option<String>)]
     pub model: Option<Text<'a>>,
-    /// Each must be in the vocabulary.
+    /// The token ids to decode. Each must be in the model's vocabulary.
     #[schema(value_type = Option<Vec<u32>>)]
     pub ids: Option<L>,
-    /// In place of `ids`. They need not be in the vocabulary.
+    /// The tokens to decode, instead of `ids`. They do not have to be in the vocabulary.
     #[schema(value_type = Option<Vec<String>>)]
     pub tokens: Option<L>,
-    /// As `/v1/documents/encode` gave it.
+    /// The layout that `/v1/documents/encode` returned, unchanged.
     #[serde(borrow)]
     #[schema(value_type = Option<Layout>)]
     pub layout: Option<&'a RawValue>,
-    /// In place of `ids`: the translation of each segment as text.
+    /// The translation of each segment as text, instead of `ids` or `tokens`.
     #[serde(borrow)]
     #[schema(value_type = Option<Vec<String>>)]
     pub texts: Option<Items<'a>>,
-    /// For each segment a matrix: a row for each target token, and a column for each source token.
+    /// An attention matrix for each segment, which is used to place inline tags. It has a row for each target token and
+    /// a column for each source token.
     #[serde(borrow)]
     #[schema(value_type = Option<Vec<Vec<Vec<f32>>>>)]
     pub attention: Option<Items<'a>>,
-    /// In place of `attention`: for each segment, pairs of a source token and a target token.
+    /// For each segment, pairs of a source token's index and a target token's index, instead of `attention`.
     #[serde(borrow)]
     #[schema(value_type = Option<Vec<Vec<Vec<u32>>>>)]
     pub alignment: Option<Items<'a>>,
-    /// There may be fewer lists than segments, and the last may be unfinished. `text` is then what will not change.
+    /// Whether the translation is still being generated. There may then be fewer lists than segments, and the last may
+    /// be unfinished. The response has only the text that can no longer change.
     #[schema(default = false)]
     pub partial: Option<bool>,
-    /// Each layout, with what the model made of its segments.
+    /// The documents to rebuild, each as its layout and the translations of its segments.
     #[serde(borrow)]
     #[schema(value_type = Option<Vec<TranslationItem>>)]
     pub documents: Option<Items<'a>>,
-    /// Drop special tokens, but never the unknown one.
+    /// Whether to leave special tokens out of the text. This never removes the unknown token.
     #[schema(default = true)]
     pub skip_special_tokens: Option<bool>,
-    /// Take out the spaces before punctuation and English contractions, as Transformers does.
+    /// Whether to remove the spaces before punctuation and English contractions, as Transformers does.
     #[schema(default = false)]
     pub clean_up_tokenization_spaces: Option<bool>,
-    /// Ids to pass over, such as the -100 of training labels.
+    /// Ids to skip, such as the -100 in training labels.
     #[schema(value_type = Option<Vec<i64>>)]
     pub ignore_ids: Option<Vec<Integer<i64>>>,
-    /// The number of tokens already shown. `text` is then what the others add, less what may still change.
+    /// For streaming, the number of tokens that were already decoded. The response then has only the text that the
+    /// later tokens add, without any part that may still change.
     #[schema(value_type = Option<u64>)]
     pub stream_from: Option<Integer<usize>>,
-    /// With `stream_from`: no more tokens will come, so nothing is held back.
+    /// With `stream_from`, whether these are the last tokens, so that no text is held back.
     #[schema(default = false)]
     pub last: Option<bool>,
-    /// `["offsets"]` adds each token's span in the text.
+    /// Additional fields to return. `["offsets"]` adds each token's span in the text.
     #[schema(value_type = Option<Vec<schemas::DecodeField>>)]
     pub fields: Option<Vec<DecodeField>>,
-    /// What offsets and spans count; `char` by default.
+    /// The unit of offsets and spans. The default is `char`.
     #[schema(value_type = Option<schemas::OffsetUnit>)]
     pub offset_unit: Option<OffsetUnit>,
-    /// Of a translation model; `target` by default.
+    /// For a translation model, whether the text is the source or the target. The default is `target`.
     #[schema(value_type = Option<schemas::Side>)]
     pub side: Option<Side>,
-    /// The text's language, in place of the config's. A kind without rules for languages ignores it.
+    /// The language of the text, which overrides the model's config. A model without language-specific rules ignores
+    /// it.
     #[serde(borrow)]
     #[schema(value_type = Option<String>)]
     pub lang: Option<Text<'a>>,
@@ -81,7 +85,7 @@ pub struct DecodeRequest<'a, L> {
     #[serde(borrow)]
     #[schema(value_type = Option<String>)]
     pub target_lang: Option<Text<'a>>,
-    /// Answer 409 unless the model has this fingerprint.
+    /// The fingerprint that the model must have. If it has another, the request fails with status 409.
     #[serde(borrow)]
     #[schema(value_type = Option<String>)]
     pub fingerprint: Option<Text<'a>>,

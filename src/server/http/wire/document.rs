@@ -12,22 +12,23 @@ use crate::server::http::error::ApiError;
 use crate::server::http::schemas::{self, Layout, Span};
 
 key_group! {
-    /// A document, and what goes with it.
+    /// One document to encode.
     #[derive(Deserialize)]
     #[serde(deny_unknown_fields)]
     pub struct DocumentItem<'a> needing [] {
-        /// What to encode, of up to `max_text_bytes`.
+        /// The document. It may have up to `max_text_bytes` bytes.
         #[serde(borrow)]
         #[schema(value_type = Option<String>)]
         pub text: Option<Text<'a>>,
-        /// In place of `text`: plain text that is split already.
+        /// Plain text that is already split into sentences, instead of `text`.
         #[serde(borrow)]
         #[schema(value_type = Option<Vec<String>>)]
         pub sentences: Option<Items<'a>>,
-        /// That of `text`. The model sees only its prose. The default is the batch's, or else `text`.
+        /// The format of `text`. The model sees only the translatable text, without the markup. The default is the
+        /// batch's `format`, or else `text`.
         #[schema(value_type = Option<schemas::Format>)]
         pub format: Option<Format>,
-        /// More places in `text` that must not be translated.
+        /// Additional spans of `text` that must not be translated.
         #[serde(borrow)]
         #[schema(value_type = Option<Vec<Span>>)]
         pub spans: Option<Items<'a>>,
@@ -36,10 +37,11 @@ key_group! {
 
 key_group! {
     pub struct DocumentBatch<'a> needing ["documents"] {
-        /// Each is a string, or an object with `text` or `sentences`, and what goes with it.
+        /// The documents to encode. Each is a string, or an object with `text` or `sentences` and optionally `format`
+        /// and `spans`.
         #[schema(value_type = Vec<TextOrDocument>)]
         pub documents: Items<'a>,
-        /// That of each document that names none; `text` by default.
+        /// The format of each document that does not set its own. The default is `text`.
         #[schema(value_type = Option<schemas::Format>)]
         pub format: Option<Format>,
     }
@@ -47,33 +49,34 @@ key_group! {
 
 key_group! {
     pub struct DocumentOptions<'a> needing [] {
-        /// How inline tags cross the model; as `stand_ins` by default.
+        /// How inline tags are carried into the translation. The default is `stand_ins`.
         #[schema(value_type = Option<schemas::Markup>)]
         pub markup: Option<Markup>,
-        /// Elements that are not translated.
+        /// The names of elements whose content is not translated.
         #[schema(value_type = Option<Vec<String>>)]
         pub ignore_tags: Option<Items<'a>>,
-        /// Elements that end a sentence.
+        /// The names of elements that end a sentence.
         #[schema(value_type = Option<Vec<String>>)]
         pub splitting_tags: Option<Items<'a>>,
-        /// Elements that end no sentence.
+        /// The names of elements that do not end a sentence.
         #[schema(value_type = Option<Vec<String>>)]
         pub non_splitting_tags: Option<Items<'a>>,
-        /// For plain text: whether a single line break in a paragraph is a space. Unset, it is where the text is hard-wrapped.
+        /// For plain text, whether a single line break inside a paragraph is treated as a space. By default it is, but
+        /// only where the text is hard-wrapped.
         pub join_lines: Option<bool>,
-        /// Classes of spans that must not be translated. All of them by default; `[]` is none.
+        /// The classes of spans that must not be translated. The default is all classes, and `[]` protects none.
         #[schema(value_type = Option<Vec<schemas::SpanClass>>)]
         pub protect: Option<Vec<Class>>,
         /// Strings that must not be translated.
         #[schema(value_type = Option<Vec<String>>)]
         pub terms: Option<Items<'a>>,
-        /// Words that come back as their `target`.
+        /// Fixed translations: each `source` in the document becomes its `target` in the translation.
         #[schema(value_type = Option<Vec<schemas::GlossaryEntry>>)]
         pub glossary: Option<Items<'a>>,
-        /// Goes before each segment, as T5's task must.
+        /// Text to put in front of each segment, such as T5's task prefix.
         #[schema(value_type = Option<String>)]
         pub prefix: Option<Text<'a>>,
-        /// Adds `texts`: each segment as the model reads it, for a translator that has its own tokenizer.
+        /// Whether to also return each segment as text, in `texts`, for a translator that has its own tokenizer.
         #[schema(default = false)]
         pub with_texts: Option<bool>,
     }
@@ -88,35 +91,35 @@ enum TextOrDocument<'a> {
     Item(DocumentItem<'a>),
 }
 
-/// A layout, and what the model made of its segments.
+/// One document to rebuild: its layout, and the translations of its segments.
 #[derive(Deserialize, ToSchema)]
 #[serde(deny_unknown_fields)]
 pub struct TranslationItem<'a> {
-    /// As encoding gave it.
+    /// The layout that encoding returned, unchanged.
     #[serde(borrow)]
     #[schema(value_type = Layout)]
     pub layout: &'a RawValue,
-    /// A list for each segment.
+    /// The translation of each segment as a list of token ids.
     #[serde(borrow)]
     #[schema(value_type = Option<Vec<Vec<u32>>>)]
     pub ids: Option<Items<'a>>,
-    /// In place of `ids`.
+    /// The translation of each segment as a list of tokens, instead of `ids`.
     #[serde(borrow)]
     #[schema(value_type = Option<Vec<Vec<String>>>)]
     pub tokens: Option<Items<'a>>,
-    /// In place of `ids`: the translation of each segment as text.
+    /// The translation of each segment as text, instead of `ids` or `tokens`.
     #[serde(borrow)]
     #[schema(value_type = Option<Vec<String>>)]
     pub texts: Option<Items<'a>>,
-    /// For each segment a matrix: a row for each target token, and a column for each source token.
+    /// An attention matrix for each segment, with a row for each target token and a column for each source token.
     #[serde(borrow)]
     #[schema(value_type = Option<Vec<Vec<Vec<f32>>>>)]
     pub attention: Option<Items<'a>>,
-    /// In place of `attention`: for each segment, pairs of a source token and a target token.
+    /// For each segment, pairs of a source token's index and a target token's index, instead of `attention`.
     #[serde(borrow)]
     #[schema(value_type = Option<Vec<Vec<Vec<u32>>>>)]
     pub alignment: Option<Items<'a>>,
-    /// There may be fewer lists than segments, and the last may be unfinished.
+    /// Whether there may be fewer lists than segments, and the last may be unfinished.
     #[schema(default = false)]
     pub partial: Option<bool>,
 }

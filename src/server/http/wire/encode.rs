@@ -26,107 +26,111 @@ pub struct EncodeRequest<'a, I> {
 
 key_group! {
     pub struct Options<'a> needing [] {
-        /// A name that `/v1/models` lists. Without it, `lang` and `target_lang` choose the model.
+        /// The name of a model that `/v1/models` lists. If it is left out, `lang` and `target_lang` choose the model.
         #[schema(value_type = Option<String>)]
         pub model: Option<Text<'a>>,
-        /// The columns of the answer: by default `tokens`, and `ids` if the model has them. `[]` just counts.
+        /// The fields to return. The default is `tokens`, and `ids` if the model has them. `[]` returns only `count`.
         #[schema(value_type = Option<Vec<schemas::Field>>)]
         pub fields: Option<Vec<Field>>,
-        /// The text's language, in place of the config's. A kind without rules for languages ignores it.
+        /// The language of the text, which overrides the model's config. A model without language-specific rules
+        /// ignores it.
         #[schema(value_type = Option<String>)]
         pub lang: Option<Text<'a>>,
         /// The language that the text is translated into.
         #[schema(value_type = Option<String>)]
         pub target_lang: Option<Text<'a>>,
-        /// Of a translation model; `source` by default.
+        /// For a translation model, whether the text is the source or the target. The default is `source`.
         #[schema(value_type = Option<schemas::Side>)]
         pub side: Option<Side>,
-        /// What offsets and spans count; `char` by default.
+        /// The unit of offsets and spans. The default is `char`.
         #[schema(value_type = Option<schemas::OffsetUnit>)]
         pub offset_unit: Option<OffsetUnit>,
-        /// Add the special tokens that the model needs, such as `[CLS] … [SEP]`.
+        /// Whether to add the special tokens that the model needs, such as `[CLS] … [SEP]`.
         #[schema(default = true)]
         pub add_special_tokens: Option<bool>,
-        /// Read `</s>` or `[SEP]` in the text as that token.
+        /// Whether a special token that appears in the text, such as `</s>` or `[SEP]`, is encoded as that token.
         #[schema(default = false)]
         pub parse_special_tokens: Option<bool>,
-        /// The most tokens of an encoding, special ones included.
+        /// The maximum number of tokens, including special tokens. A longer text is truncated, but a longer sentence of
+        /// a document is split into several segments.
         #[schema(value_type = Option<u64>)]
         pub max_length: Option<Integer<usize>>,
-        /// Which of a text and its pair `max_length` cuts; `longest_first` by default.
+        /// Which text of a pair is truncated to fit `max_length`. The default is `longest_first`.
         #[schema(value_type = Option<schemas::Truncation>)]
         pub truncation: Option<Strategy>,
-        /// The end that is cut off. The default is the model's, which for most is `right`.
+        /// The end at which tokens are removed. The default is the model's own, which is usually `right`.
         #[schema(value_type = Option<schemas::Direction>)]
         pub truncation_side: Option<Direction>,
-        /// With `max_length`: what is cut off comes as `overflowing`, in encodings that overlap by this many tokens.
+        /// Returns the tokens that do not fit `max_length` in `overflowing`, as windows that overlap by this many
+        /// tokens.
         #[schema(value_type = Option<u64>)]
         pub stride: Option<Integer<usize>>,
-        /// The end that is padded. The default is the model's, which for most is `right`.
+        /// The end at which padding is added. The default is the model's own, which is usually `right`.
         #[schema(value_type = Option<schemas::Direction>)]
         pub padding_side: Option<Direction>,
-        /// Pad to the batch's `longest` or to `max_length`, which must then be given.
+        /// Pads to the `longest` encoding of the batch, or to `max_length`, which must then be set.
         #[schema(value_type = Option<schemas::Padding>)]
         pub padding: Option<Padding>,
-        /// Draw the cut at random, for training data.
+        /// Samples a random segmentation instead of the best one, to vary training data.
         #[schema(value_type = Option<schemas::Sample>)]
         pub sample: Option<SampleOptions>,
-        /// With `messages`: end with the start of the assistant's turn.
+        /// With `messages`, whether to append the tokens that start the assistant's turn.
         #[schema(default = false)]
         pub add_generation_prompt: Option<bool>,
-        /// With `messages`: the JSON Schema of each tool that the model may call.
+        /// With `messages`, the JSON Schema of each tool that the model may call.
         #[schema(value_type = Option<Vec<Object>>)]
         pub tools: Option<&'a RawValue>,
-        /// With `messages`: the name of one of the model's templates, if it has several.
+        /// With `messages`, the name of the chat template to use, if the model has several.
         #[schema(value_type = Option<String>)]
         pub chat_template: Option<Text<'a>>,
-        /// With `messages`: further variables for the template, such as `enable_thinking`.
+        /// With `messages`, additional variables for the chat template, such as `enable_thinking`.
         #[schema(value_type = Option<Object>)]
         pub chat_template_kwargs: Option<&'a RawValue>,
-        /// Answer 409 unless the model has this fingerprint.
+        /// The fingerprint that the model must have. If it has another, the request fails with status 409.
         #[schema(value_type = Option<String>)]
         pub fingerprint: Option<Text<'a>>,
     }
 }
 
 key_group! {
-    /// A text, and what goes with it.
+    /// One input to encode, with an optional second text and entities.
     #[derive(Deserialize)]
     #[serde(deny_unknown_fields)]
     pub struct Item<'a> needing [] {
-        /// What to encode, of up to `max_text_bytes`.
+        /// The text to encode. It may have up to `max_text_bytes` bytes.
         #[serde(borrow)]
         #[schema(value_type = Option<String>)]
         pub text: Option<Text<'a>>,
-        /// In place of `text`: words that are split already. `word_ids` number them, and offsets point into each.
+        /// Text that is already split into words, instead of `text`. `word_ids` are indexes into this list, and each
+        /// offset is relative to its word.
         #[serde(borrow)]
         #[schema(value_type = Option<Vec<String>>)]
         pub words: Option<&'a RawValue>,
-        /// In place of `text`: a conversation, for the model's chat template.
+        /// A conversation to render with the model's chat template, instead of `text`.
         #[serde(borrow)]
         #[schema(value_type = Option<Vec<Object>>)]
         pub messages: Option<&'a RawValue>,
-        /// A second text, encoded after the first.
+        /// A second text, which is encoded after the first.
         #[serde(borrow)]
         #[schema(value_type = Option<String>)]
         pub pair: Option<Text<'a>>,
-        /// In place of `pair`: its words.
+        /// A second text that is already split into words, instead of `pair`.
         #[serde(borrow)]
         #[schema(value_type = Option<Vec<String>>)]
         pub words_pair: Option<&'a RawValue>,
-        /// For a LUKE model: the places in `text` that mention an entity.
+        /// For a LUKE model, the spans of `text` that mention an entity.
         #[serde(borrow)]
         #[schema(value_type = Option<Vec<Span>>)]
         pub entity_spans: Option<&'a RawValue>,
-        /// The entity of each span. Without it, each is `[MASK]`.
+        /// The name of the entity for each of `entity_spans`. If it is left out, each entity is `[MASK]`.
         #[serde(borrow)]
         #[schema(value_type = Option<Vec<String>>)]
         pub entities: Option<&'a RawValue>,
-        /// As `entity_spans`, for `pair`.
+        /// For a LUKE model, the spans of `pair` that mention an entity.
         #[serde(borrow)]
         #[schema(value_type = Option<Vec<Span>>)]
         pub entity_spans_pair: Option<&'a RawValue>,
-        /// As `entities`, for `pair`.
+        /// The name of the entity for each of `entity_spans_pair`.
         #[serde(borrow)]
         #[schema(value_type = Option<Vec<String>>)]
         pub entities_pair: Option<&'a RawValue>,
@@ -144,7 +148,8 @@ enum TextOrItem<'a> {
 
 key_group! {
     pub struct BatchInput<'a> needing ["texts"] {
-        /// Each is a string, or an object with `text`, `words` or `messages`, and what goes with it.
+        /// The inputs to encode. Each is a string, or an object with `text`, `words` or `messages` and optionally a
+        /// second text and entities.
         #[schema(value_type = Vec<TextOrItem>)]
         pub texts: Items<'a>,
     }
