@@ -41,7 +41,9 @@ def serve(binary: str, config: Path, **variables: str) -> Iterator[str]:
 @pytest.fixture(scope="session")
 def url(pytestconfig: pytest.Config) -> Iterator[str]:
     """Has every model of the tests, and needs no API key."""
-    with serve(pytestconfig.getoption("bin"), DATA, TOKEND_ADMIN_KEY=ADMIN_KEY, TOKEND_DEFAULT_MODEL="bert-uncased") as url:
+    with serve(
+        pytestconfig.getoption("bin"), DATA, TOKEND_ADMIN_KEY=ADMIN_KEY, TOKEND_DEFAULT_MODEL="bert-uncased"
+    ) as url:
         yield url
 
 

@@ -46,14 +46,14 @@ async fn serve(settings: &Settings, service: Arc<Service>, hub: HubClient, watch
     let is_open = !address.ip().to_canonical().is_loopback() && !service.api_keys.are_set();
     if is_open && !settings.no_auth() {
         return Err(Errors::of([format!(
-            "anyone who can reach {} could use this server; set TOKEND_API_KEYS or `api_keys_file`, or pass \
-             --no-auth (TOKEND_NO_AUTH=true) if that is meant",
+            "anyone who can reach {} could use this server, because no API key is set; set TOKEND_API_KEYS or \
+             `api_keys_file`, or pass --no-auth (TOKEND_NO_AUTH=true) if you intend that",
             settings.listen()
         )]));
     }
     tracing::info!(%address, threads = settings.threads(), "listening");
     if is_open {
-        tracing::warn!("anyone who can reach this address can use it, since no key is set");
+        tracing::warn!("anyone who can reach this address can use the server, because no API key is set");
     }
     let (stop, stopped) = oneshot::channel::<()>();
     let router = http::router(service.clone());

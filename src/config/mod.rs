@@ -88,9 +88,10 @@ impl Config {
                 .iter()
                 .find_map(|old| Some((old, old.names().find(|&it| new.names().any(|name| name == it))?)));
             match taken {
-                Some((old, name)) => {
-                    Err(error(format!("{} is also a model called `{name}`; rename one", old.path().display())))
-                }
+                Some((old, name)) => Err(error(format!(
+                    "{} also defines a model called `{name}`; rename one of them",
+                    old.path().display()
+                ))),
                 None => Ok(new),
             }
         });

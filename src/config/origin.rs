@@ -31,7 +31,7 @@ impl FromStr for Origin {
         if is_valid || origin.is_any() {
             Ok(origin)
         } else {
-            Err(format!("`{text}` is no origin; give a scheme and a host, as in `https://app.example`, or `*`"))
+            Err(format!("`{text}` is not a web origin; use a scheme and a host, as in `https://app.example`, or `*`"))
         }
     }
 }

@@ -69,7 +69,10 @@ impl Source {
             (None, None) => {
                 let names: Vec<_> = definitions.iter().map(|definition| definition.name.as_str()).collect();
                 let hint = nearest::hint(&model.to_string_lossy(), names.iter().copied());
-                Err(LoadError::new(model.display(), format!("no such file or model{hint}; the models are {names:?}")))
+                Err(LoadError::new(
+                    model.display(),
+                    format!("there is no such file or configured model{hint}; the configured models are {names:?}"),
+                ))
             }
         }
     }

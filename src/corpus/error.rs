@@ -23,15 +23,17 @@ pub enum Error {
     /// The reader has left early, as `head` does.
     #[error("standard output was closed")]
     StdoutClosed,
-    #[error("{0} changed while it was being read; pass --restart once nothing writes to it")]
+    #[error(
+        "{0} changed while it was being read; wait until nothing writes to it, and run the job again with --restart"
+    )]
     InputChanged(String),
     #[error("cannot start threads: {0}")]
     Threads(io::Error),
     #[error("{0}; {remedy}", remedy = .0.cause.remedy())]
     Line(BadLine),
-    #[error("{0}; fix the line, or take it out")]
+    #[error("{0}; fix the line, or remove it")]
     Uncounted(BadLine),
-    #[error("{0}; gave up after {ATTEMPTS} attempts; run the job again once the tokenizer works again")]
+    #[error("{0}; gave up after {ATTEMPTS} attempts; run the job again once the tokenizer works")]
     Tokenizer(BadLine),
     #[error(transparent)]
     Tokenize(#[from] TokenizeError),
@@ -39,9 +41,9 @@ pub enum Error {
     Document(#[from] document::Error),
     #[error("{0}")]
     Flags(&'static str),
-    #[error("the model's [defaults]: {0}")]
+    #[error("the model's [defaults] table is invalid: {0}")]
     Defaults(String),
-    #[error("{first} has {wanted} {unit}, but {other} has {lines} lines; they must match one for one")]
+    #[error("{first} has {wanted} {unit}, but {other} has {lines} lines; the two numbers must be equal")]
     UnequalLengths { first: String, wanted: u64, unit: &'static str, other: String, lines: u64 },
     #[error("{0}; {remedy}", remedy = .0.cause.remedy_for_layouts())]
     Layouts(BadLine),
@@ -57,9 +59,9 @@ pub enum Error {
     LayoutsOfOtherModel { written: String, given: String },
     #[error("{name}: {cause}")]
     FileType { name: String, cause: WrongFileType },
-    #[error("--shard reads its input twice, and so needs a file and not a pipe")]
+    #[error("--shard reads the input twice, so it needs a file and not a pipe; pass the file as --input")]
     ShardOfPipe,
-    #[error("--resume needs --output to name a file")]
+    #[error("--resume needs --output to name a file, because output to a pipe cannot be resumed")]
     ResumeOfPipe,
     #[error("writing {0} would replace a file of the model; choose another --output")]
     ModelFile(String),
@@ -83,18 +85,23 @@ pub enum Error {
 /// What a file is, and what to do about it.
 #[derive(Debug, thiserror::Error)]
 pub enum WrongFileType {
-    #[error("only gzip, zstd, xz and bzip2 are built in; use one of those, or a pipe")]
+    #[error(
+        "tokend supports only gzip, zstd, xz and bzip2 compression; use one of those, or pipe the data through \
+         another program"
+    )]
     Compression,
     #[error(
         "it has a NUL byte near its start, so it is not UTF-8 text; if it is compressed, give it that \
          extension or unpack it; if it is an archive, extract the text; if it is UTF-16, convert it with iconv"
     )]
     Binary,
-    #[error("its lines end in CR alone and would become one line; convert them with `tr '\\r' '\\n'`")]
+    #[error(
+        "its lines end in a carriage return alone and would be read as one line; convert them with `tr '\\r' '\\n'`"
+    )]
     CarriageReturns,
     #[error(
-        "it has tab-separated columns, which would be merged into one text; name the texts with --columns, or pass \
-         --whole-lines if each line is one text"
+        "it has tab-separated columns, which would be merged into one text; choose the columns with --columns, or \
+         pass --whole-lines if each line is one text"
     )]
     Columns,
     #[error(
@@ -104,16 +111,16 @@ pub enum WrongFileType {
     Commas,
     #[error("its first lines have no tab, so it has no columns; convert it to TSV, or leave out --columns")]
     WithoutColumns,
-    #[error("all its cells are in quotes, which would be tokenized with their texts; export it without quoting")]
+    #[error("all its cells are in quotes, which would be tokenized as part of the text; export it without quoting")]
     Quoted,
     #[error(
-        "it is JSON Lines, which would be tokenized braces and all; name the text with --field, or pass \
+        "it is JSON Lines, so the JSON syntax would be tokenized too; choose the field with --field, or pass \
          --whole-lines if each line is one text"
     )]
     JsonToEncode,
-    #[error("it is JSON Lines; pass `--format jsonl` or --field, or --whole-lines if its lines are tokens")]
+    #[error("it is JSON Lines; pass `--format jsonl` or --field, or pass --whole-lines if its lines are tokens")]
     JsonToDecode,
-    #[error("its lines hold only numbers; pass `--format ids`, or `--format tokens` if they are tokens")]
+    #[error("its lines contain only numbers; pass `--format ids`, or `--format tokens` if the numbers are tokens")]
     Ids,
     #[error(
         "it looks like plain text, but the documents were encoded as tokens; for a translator that reads and writes \
@@ -126,26 +133,29 @@ pub enum WrongFileType {
     )]
     TokensForText,
     #[error(
-        "this name stands for a binary format, and the output is lines of text; choose another --output, or \
-         `--format npy`"
+        "this file extension is that of a binary format, but the output is lines of text; choose another --output, or \
+         pass `--format npy`"
     )]
     BinaryOutput,
-    #[error("this name stands for JSON Lines; pass `--format jsonl`, or choose another --output")]
+    #[error(
+        "this file extension means JSON Lines, but the output is not JSON; pass `--format jsonl`, or choose another \
+         --output"
+    )]
     JsonOutput,
-    #[error("`--format npy` writes a file that can be mapped; give an --output that ends in .npy")]
+    #[error("`--format npy` writes an uncompressed NumPy file; pass an --output that ends in .npy")]
     ArrayOutput,
 }
 
 /// Why a job cannot go on from a checkpoint.
 #[derive(Debug, thiserror::Error)]
 pub enum ResumeError {
-    #[error("the input has changed")]
+    #[error("the input has changed since the job stopped")]
     Input,
     #[error("the model has changed, from fingerprint {was} to {is}")]
     Model { was: String, is: String },
-    #[error("the first run had another `{0}`")]
+    #[error("the unfinished job was started with a different `{0}`")]
     Setting(String),
-    #[error("the checkpoint has version {0}, which this release does not read")]
+    #[error("the checkpoint has version {0}, which this release of tokend cannot read")]
     Version(u32),
     #[error("{} is damaged", .0.display())]
     Damaged(PathBuf),
@@ -168,31 +178,31 @@ pub struct BadLine {
 /// What is wrong with one line.
 #[derive(Clone, Debug, thiserror::Error)]
 pub enum LineError {
-    #[error("byte {} is not UTF-8", .0 + 1)]
+    #[error("byte {} is not valid UTF-8", .0 + 1)]
     NotUtf8(usize),
     #[error("it is longer than --max-line-bytes, which is {0}")]
     TooLong(usize),
-    #[error("item {} is not an id, which is a whole number from 0", .0 + 1)]
+    #[error("item {} is not a token id, which must be a non-negative integer", .0 + 1)]
     NotAnId(usize),
     #[error("it is not a JSON object with a list of `tokens` or `ids`")]
     NotAnEncoding,
-    #[error("a token holds a space, which `--format tokens` would lose")]
+    #[error("a token contains a space, which `--format tokens` cannot represent")]
     SpaceInToken,
-    #[error("its result holds a tab, which would make another column")]
+    #[error("its result contains a tab, which would add a column")]
     TabInColumn,
     #[error("it has no column {0}")]
     NoColumn(usize),
-    #[error("it has more columns than the usual {0}, so one of its texts may hold a tab")]
+    #[error("it has more columns than the usual {0}, so one of its texts may contain a tab")]
     TooManyColumns(usize),
     #[error("it is not a JSON object")]
     NotAnObject,
     #[error("it has no field `{0}`")]
     NoField(String),
-    #[error("it is not a string of valid Unicode")]
+    #[error("the value is not a string of valid Unicode")]
     NotAString,
-    #[error("item {} is not a link such as `0-1` between two of its tokens", .0 + 1)]
+    #[error("item {} is not a link between a source token and a target token of this line, such as `0-1`", .0 + 1)]
     NotALink(usize),
-    #[error("its tokens are not those of its text")]
+    #[error("its tokens do not match the text that they should come from")]
     OtherTokens,
     #[error("it is not a row of layouts as `tokend documents encode` writes them")]
     NotALayout,
@@ -215,8 +225,11 @@ impl LineError {
     fn remedy(&self) -> &'static str {
         match self {
             Self::SpaceInToken => "use `--format jsonl` or `--format ids`",
-            Self::TabInColumn => "give each column an --output of its own",
-            Self::OtherTokens => "give the --tokenizer or --model and the languages that made them",
+            Self::TabInColumn => "pass a separate --output for each column",
+            Self::OtherTokens => {
+                "check that the files belong together, and pass the --tokenizer or --model and the languages that \
+                 produced the tokens"
+            }
             Self::TooLargeForServer { .. } => {
                 "split the document, or raise --max-line-bytes above 8 MiB and decode without --server or on a server \
                  with higher limits"

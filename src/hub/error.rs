@@ -6,29 +6,32 @@ use std::time::Duration;
 
 #[derive(Clone, Debug, thiserror::Error)]
 pub enum HubError {
-    #[error("no home folder to download into; set --download-dir or HF_HOME")]
+    #[error("there is no home folder to download into; set --download-dir or HF_HOME")]
     NoFolder,
-    #[error("not downloaded yet, and HF_HUB_OFFLINE is set; run `tokend pull` without it")]
+    #[error("this file is not downloaded yet, and HF_HUB_OFFLINE is set; run `tokend pull` without that variable")]
     Offline,
-    #[error("the hub answered 404; check the repository, the revision and the file name")]
+    #[error("the hub returned 404; check the repository, the revision and the file name")]
     NoFile,
-    #[error("the repository has no revision `{0}`; name one of its branches, tags or commits")]
+    #[error("the repository has no revision `{0}`; use one of its branches, tags or commits")]
     NoRevision(String),
-    #[error("the hub answered {status}; check the repository's name, and if it is private, {}", advice(*.sent_token))]
+    #[error("the hub returned {status}; check the repository's name, and if it is private, {}", advice(*.sent_token))]
     Denied { status: u16, sent_token: bool },
     #[error("this model is gated; ask for access at {page}, and {}", advice(*.sent_token))]
     Gated { page: String, sent_token: bool },
-    #[error("the hub answered {status}; try again {}", when(*.retry_after))]
+    #[error("the hub returned {status}; try again {}", when(*.retry_after))]
     Busy { status: u16, retry_after: Option<Duration> },
-    #[error("the hub, or a proxy before it, answered {0}")]
+    #[error("the hub, or a proxy in front of it, returned {0}; check HF_ENDPOINT and the proxy settings")]
     Status(ureq::http::StatusCode),
-    #[error("{0} sent a web page in place of the file; log in to the network or the proxy, or check HF_ENDPOINT")]
+    #[error("{0} sent a web page instead of the file; log in to the network or the proxy, or check HF_ENDPOINT")]
     WebPage(String),
-    #[error("cannot reach {endpoint}: {cause}")]
+    #[error("cannot reach {endpoint}: {cause}; check the network, the proxy settings and HF_ENDPOINT")]
     Unreachable { endpoint: String, cause: String, was_connected: bool },
-    #[error("the download from {endpoint} failed: {cause}")]
+    #[error("the download from {endpoint} failed: {cause}; try again")]
     CutShort { endpoint: String, cause: String },
-    #[error("cannot write to {}: {cause}; make room, or choose another folder with --download-dir", folder.display())]
+    #[error(
+        "cannot write to {}: {cause}; free some disk space, or choose another folder with --download-dir",
+        folder.display()
+    )]
     Write { folder: PathBuf, cause: String },
     #[error("cannot write to {}: {cause}; choose another folder with --download-dir", folder.display())]
     ReadOnly { folder: PathBuf, cause: String },
@@ -75,7 +78,7 @@ impl HubError {
 
 fn advice(sent_token: bool) -> &'static str {
     if sent_token {
-        "check that the token from HF_TOKEN or `hf auth login` is valid and may read it"
+        "check that the token from HF_TOKEN or `hf auth login` is valid and has access to it"
     } else {
         "run `hf auth login` or set HF_TOKEN"
     }

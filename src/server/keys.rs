@@ -23,7 +23,11 @@ impl BearerKeys {
         const CLIENTS: &str = "TOKEND_API_KEY";
         let keys = Self::new("TOKEND_API_KEYS", settings.api_keys_file.clone())?;
         if !keys.are_set() && env::var_os(CLIENTS).is_some() {
-            return Err(LoadError::new(CLIENTS, "this is a client's key; a server takes TOKEND_API_KEYS, or neither"));
+            return Err(LoadError::new(
+                CLIENTS,
+                "this variable is for clients, and the server does not read it; set TOKEND_API_KEYS to require a key, \
+                 or unset this one",
+            ));
         }
         Ok(keys)
     }
@@ -66,10 +70,13 @@ impl BearerKeys {
 fn hash_all<'a>(keys: impl Iterator<Item = &'a str>, source: impl ToString) -> Result<Vec<[u8; 32]>, LoadError> {
     let keys: Vec<_> = keys.map(str::trim).filter(|key| !key.is_empty()).collect();
     if keys.is_empty() {
-        return Err(LoadError::new(source, "this holds no key; add one, or leave the setting out"));
+        return Err(LoadError::new(source, "no API key was found here; add one, or remove the setting"));
     }
     if !keys.iter().all(|key| key.bytes().all(|byte| byte.is_ascii_graphic())) {
-        return Err(LoadError::new(source, "a key must be ASCII without spaces, as it is sent in a header"));
+        return Err(LoadError::new(
+            source,
+            "an API key must be ASCII without spaces, because it is sent in an HTTP header",
+        ));
     }
     Ok(keys.into_iter().map(|key| Sha256::digest(key).into()).collect())
 }

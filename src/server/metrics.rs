@@ -132,8 +132,10 @@ impl Metrics {
         let counter =
             |name: &str, help: &str, labels: &[&str]| add(&registry, IntCounterVec::new(Opts::new(name, help), labels));
         let by_model = |name, help| counter(name, help, &["model"]);
-        let durations =
-            HistogramOpts::new("tokend_request_duration_seconds", "Time from a request's head to its answer.");
+        let durations = HistogramOpts::new(
+            "tokend_request_duration_seconds",
+            "Time from receiving a request's headers to its response.",
+        );
         let gauge = |name: &str, help: &str, label| add(&registry, IntGaugeVec::new(Opts::new(name, help), &[label]));
         let reloads = counter("tokend_reloads_total", "Reloads of the config.", &["outcome"]);
         RELOAD_OUTCOMES.iter().for_each(|outcome| reloads.with_label_values(&[outcome]).reset());
@@ -144,21 +146,21 @@ impl Metrics {
             durations: add(&registry, HistogramVec::new(durations.buckets(SECONDS.into()), &["route", "model"])),
             tokens: counter(
                 "tokend_tokens_total",
-                "Tokens encoded or decoded, padding aside.",
+                "Tokens encoded or decoded, not counting padding.",
                 &["model", "operation"],
             ),
             input_bytes: by_model("tokend_input_bytes_total", "Bytes of text encoded."),
-            unknown_tokens: by_model("tokend_unknown_tokens_total", "Unknown tokens met in encoding."),
-            failed_items: by_model("tokend_failed_items_total", "Items of batches that got an error."),
+            unknown_tokens: by_model("tokend_unknown_tokens_total", "Unknown tokens produced by encoding."),
+            failed_items: by_model("tokend_failed_items_total", "Batch items that failed."),
             cache_hits: by_model("tokend_cache_hits_total", "Requests answered from the cache."),
-            cache_misses: by_model("tokend_cache_misses_total", "Requests looked for in the cache in vain."),
+            cache_misses: by_model("tokend_cache_misses_total", "Requests that were not found in the cache."),
             cache_bytes: add(&registry, IntGauge::new("tokend_cache_bytes", "The size of the cache.")),
             held_bytes: gauge("tokend_in_flight_bytes", "Bytes that large requests hold.", "part"),
             ready: gauge("tokend_model_ready", "1 if the model serves, or is lazy and has not failed.", "model"),
             loaded: gauge("tokend_model_loaded", "1 if the model is in memory.", "model"),
             memory: add(
                 &registry,
-                IntGauge::new("tokend_request_memory_bytes", "The memory that requests are charged."),
+                IntGauge::new("tokend_request_memory_bytes", "The memory that is reserved for open requests."),
             ),
             stale: gauge("tokend_model_stale", "1 if a reload failed, and the old version serves.", "model"),
             rendering: Mutex::new(()),

@@ -51,7 +51,7 @@ fn the_admin_route_is_off_without_a_key_of_its_own() {
 fn a_reload_takes_up_new_keys_and_a_bad_file_changes_none() {
     let folder = Folder::with(&["bert-cased"]);
     folder.write("tokend.toml", "api_keys_file = 'keys'").write("keys", "\n");
-    assert!(folder.fault("serve").contains("keys: this holds no key"));
+    assert!(folder.fault("serve").contains("keys: no API key was found here"));
 
     let mut server = folder.write("keys", "old").serve();
     for contents in [Some(&b"new"[..]), Some(b""), Some(b"old\nnot one key"), Some(b"old\n\xFF"), None] {
@@ -69,7 +69,7 @@ fn a_reload_takes_up_new_keys_and_a_bad_file_changes_none() {
 fn no_slip_in_the_settings_leaves_the_server_open() {
     let folder = Folder::new();
     let mistaken = folder.command("check").env("TOKEND_API_KEY", "secret").output().unwrap();
-    assert!(String::from_utf8(mistaken.stderr).unwrap().contains("a server takes TOKEND_API_KEYS"));
+    assert!(String::from_utf8(mistaken.stderr).unwrap().contains("set TOKEND_API_KEYS to require a key"));
 
     std::os::unix::fs::symlink("unmounted.toml", folder.path().join("tokend.toml")).unwrap();
     assert!(folder.fault("serve").contains("tokend.toml"));
@@ -93,7 +93,7 @@ fn only_listed_origins_may_read_an_answer() {
         assert!(allowed(&server, method, "https://app.example") && !allowed(&server, method, "https://other.example"));
     }
     folder.write("tokend.toml", "\ncors_origins = ['app.example']");
-    assert!(folder.fault("serve").contains("tokend.toml:2: `app.example` is no origin"));
+    assert!(folder.fault("serve").contains("tokend.toml:2: `app.example` is not a web origin"));
 }
 
 #[test]

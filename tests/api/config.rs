@@ -56,7 +56,7 @@ fn a_fault_stops_the_start_with_its_file_line_and_cause() {
         (format!("{spm}'vocab.txt'"), "vocab.txt: this is not a SentencePiece model"),
         (format!("{spm}'../files/spm-bpe.model'\nadd_bos = true"), "spm-bpe.model: `add_bos` is set, but"),
         (format!("{spm}'a.model'\nties = '0.1'"), "m.toml:3: unknown variant `0.1`, expected `0.2.3` or `0.2.1`"),
-        (format!("{BERT}[[examples]]\ntext = 'a'"), "m.toml:3: an example needs `tokens` or `ids`"),
+        (format!("{BERT}[[examples]]\ntext = 'a'"), "m.toml:3: an example must have the expected `tokens` or `ids`"),
         (
             format!("{BERT}[[examples]]\ntext = 'b'\nids = [1, 5, 2]\n[[examples]]\ntext = 'b'\ntokens = ['b']"),
             r#"m.toml:6: this example expects the tokens ["b"], but the model gives ["[CLS]", "b", "[SEP]"]"#,
@@ -116,8 +116,8 @@ fn a_dropped_model_file_is_served_and_what_belongs_to_something_else_is_not() {
     folder.write("models/b.toml", "kind = 'sentencepiece'\nmodel = './parts/inner.model'");
     assert_eq!(names(&folder.serve()), ["a", "b", "de.en", "upper"]);
 
-    assert!(folder.write("models/a.spm", spm_file()).fault("check").contains("also a model called `a`"));
-    assert!(folder.write("models/stray/x", "").fault("check").contains("stray: this is no model"));
+    assert!(folder.write("models/a.spm", spm_file()).fault("check").contains("also defines a model called `a`"));
+    assert!(folder.write("models/stray/x", "").fault("check").contains("stray: tokend does not recognize this"));
 }
 
 #[test]

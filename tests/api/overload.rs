@@ -151,7 +151,7 @@ fn a_body_that_would_multiply_is_refused_in_little_memory() {
     send(format!(r#""texts": [], "fields": {}"#, "[".repeat(8 * MB))).fails(400, "invalid_json", "fields");
     send(format!(r#""texts": [{}0]"#, "0,".repeat(8 * MB))).fails(413, "batch_too_large", "8000001");
     let padding = r#""texts": ["a"], "padding": "max_length", "max_length": 4000000000"#;
-    send(padding.into()).fails(413, "answer_too_large", "padded");
+    send(padding.into()).fails(413, "answer_too_large", "padding is limited");
     assert!(server.megabytes("VmHWM") < 200.0, "{}", server.megabytes("VmHWM"));
 }
 

@@ -159,7 +159,7 @@ fn an_archive_is_read_only_as_far_as_needed_and_within_a_bound() {
     );
 
     folder.write("models/a.argosmodel", zipped(&[metadata, ("a/sentencepiece.model", &huge)]));
-    assert_fault(&folder, "a.argosmodel/a/sentencepiece.model: this unpacks to more than 64 MiB");
+    assert_fault(&folder, "a.argosmodel/a/sentencepiece.model: this file unpacks to more than 64 MiB");
     assert_fault(
         folder.write("models/a.argosmodel", &zipped(&members[..2])[..100]),
         "a.argosmodel: invalid Zip archive",
@@ -211,15 +211,18 @@ fn a_config_may_have_the_numbers_that_only_python_writes() {
 fn a_fault_says_what_is_missing_or_on_which_line() {
     assert_fault(
         &copied("t5", &["tokenizer_config.json"], ""),
-        "copy: this is no model that tokend knows. It looked for",
+        "copy: tokend does not recognize this as a model. It looked for",
     );
-    assert_fault(&config("path = 'm.toml'"), "m.toml: this is no model that tokend knows. It looked for a zip");
+    assert_fault(
+        &config("path = 'm.toml'"),
+        "m.toml: tokend does not recognize this file as a model. It looked for a zip",
+    );
     assert_fault(&config("path = 'gone'"), "gone: No such file");
     assert_fault(&config("\npath = 'hf://org'"), "m.toml:2: `hf://org` is not of the form");
     assert_fault(&copied("marian", &["source.spm", "target.spm"], ""), "m.toml: this model's ids are in a vocab.json");
     assert_fault(&package("bert", "\nadd_eos = true"), "m.toml:3: unknown key `add_eos`, expected one of `vocab`");
     assert_fault(&package("t5", "add_eos = 'no'"), "m.toml:2: invalid type");
-    assert_fault(&package("t5", "eos_token = '<end>'"), "spiece.model: no token is `<end>`; set `eos_token`");
+    assert_fault(&package("t5", "eos_token = '<end>'"), "spiece.model: the vocabulary has no token `<end>`; set `eos_token`");
     let broken = copied("t5", &["spiece.model"], "");
     assert_fault(broken.write("models/copy/tokenizer_config.json", "{\n,"), "tokenizer_config.json:2: key must be");
     let json = config("kind = 'huggingface'\nfile = 't.json'");
@@ -268,7 +271,7 @@ fn a_dictionary_is_found_by_its_name_or_in_the_models_own_keys() {
         folder
     };
     let by_name = japanese("");
-    assert_fault(&by_name, "give its path as `ipadic = \"…\"` under `[dictionaries]` in tokend.toml");
+    assert_fault(&by_name, "set its path as `ipadic = \"…\"` under `[dictionaries]` in tokend.toml");
     by_name.write("tokend.toml", "[dictionaries]\nipadic = 'files/japanese/mecab'");
     for server in [by_name.serve(), japanese("[mecab]\ndictionary = '../files/japanese/mecab'").serve()] {
         for row in rows("japanese-mecab").iter().filter(|row| row.request.contains_key("text")) {
@@ -310,7 +313,7 @@ fn a_repository_in_which_nothing_was_found_is_searched_again() {
     let folder = config("path = 'hf://org/repo'");
     let empty = MockHub::start(|_| response("404 Not Found", ""));
     let message = String::from_utf8(empty.command(&folder, "pull").output().unwrap().stderr).unwrap();
-    assert!(message.contains("model `m`: hf://org/repo: this is no model that tokend knows"), "{message}");
+    assert!(message.contains("model `m`: hf://org/repo: tokend does not recognize this as a model"), "{message}");
     let filled = MockHub::start(|path| match path.ends_with("/vocab.txt") {
         true => response("200 OK", VOCAB),
         false => response("404 Not Found", ""),

@@ -108,7 +108,11 @@ fn languages_choose_the_model_and_a_missing_pair_names_its_pivot() {
     assert_eq!((routed.status, routed.header("x-model")), (200, "de-en"));
     let decoded = server.post("/v1/decode", &json!({"lang": "en", "target_lang": "zh-TW", "ids": [5]}));
     assert_eq!(decoded.header("x-model"), "en-zt");
-    encode(&server, json!({"lang": "de", "target_lang": "fr"})).fails(404, "unknown_model", "by way of \"en\"");
+    encode(&server, json!({"lang": "de", "target_lang": "fr"})).fails(
+        404,
+        "unknown_model",
+        "the pivot language \"en\"",
+    );
     encode(&server, json!({"lang": "en", "target_lang": "zh-CN"})).fails(404, "unknown_model", "/v1/languages");
     encode(&server, json!({"lang": "de"})).fails(400, "invalid_request", "`model`");
     let wanted = json!([
@@ -212,7 +216,7 @@ fn what_would_not_fit_the_memory_is_refused_before_it_is_spent() {
     }
     for max_length in [134_217_000, 1 << 33, u64::MAX] {
         let padded = json!({"model": "bert-cased", "padding": "max_length", "max_length": max_length, "fields": []});
-        encode(&server, padded).fails(413, "answer_too_large", "at most 1048576 tokens");
+        encode(&server, padded).fails(413, "answer_too_large", "limited to 1048576 tokens");
     }
     server.wait_for_metric("tokend_request_memory_bytes", 0.0);
 }

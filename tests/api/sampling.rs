@@ -76,11 +76,11 @@ fn a_sampled_cut_spells_its_text_and_leaves_later_ones_alone() {
 fn keys_that_do_not_suit_the_model_are_refused() {
     let server = Server::with(&["spm-unigram", "spm-bpe", "bert-cased"]);
     for (model, sample, words) in [
-        ("bert-cased", json!({}), "only one way"),
-        ("spm-unigram", json!({"dropout": 0.1}), "give `alpha`"),
+        ("bert-cased", json!({}), "only one segmentation"),
+        ("spm-unigram", json!({"dropout": 0.1}), "set `alpha`"),
         ("spm-unigram", json!({"nbest_size": 513}), "at most 512"),
-        ("spm-bpe", json!({"alpha": 0.1}), "give `dropout`"),
-        ("spm-bpe", json!({"dropout": 1.5}), "from 0 to 1"),
+        ("spm-bpe", json!({"alpha": 0.1}), "set `dropout`"),
+        ("spm-bpe", json!({"dropout": 1.5}), "between 0 and 1"),
     ] {
         server.post("/v1/encode", &json!({"model": model, "text": "a", "sample": sample})).fails(
             422,

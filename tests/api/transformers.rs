@@ -130,7 +130,7 @@ fn use_fast_chooses_between_the_two_tokenizers() {
     );
     assert_fault(
         &folder("use_fast = false", json!({"tokenizer.json": bytes_json(), "config.json": {"model_type": "gpt2"}})),
-        "leave the key out",
+        "remove `use_fast`",
     );
 }
 

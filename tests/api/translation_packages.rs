@@ -126,7 +126,7 @@ fn a_model_from_before_ctranslate2_3_says_in_its_weights_whether_it_adds_the_end
     for (adds, expected) in [(true, json!([2, 3, 4, 5, 6])), (false, json!([2, 3, 4, 5, 6, 0]))] {
         assert_eq!(ids(&add(&folder, "model.bin", old_weights(adds)).serve(), "the state"), expected);
     }
-    assert_fault(add(&folder, "model.bin", &old_weights(true)[..50]), "model.bin: cannot read which tokens");
+    assert_fault(add(&folder, "model.bin", &old_weights(true)[..50]), "model.bin: cannot read which special tokens");
 }
 
 #[test]
@@ -171,7 +171,7 @@ fn a_bergamot_folder_ends_each_text_gzipped_or_not() {
 #[test]
 fn a_bergamot_folder_may_have_a_vocabulary_for_each_side() {
     let folder = folder_of(&[], "");
-    assert_fault(add(&folder, "srcvocab.enja.spm.gz", gzip(&file(SOURCE_SPM))), "lacks its trgvocab.*.spm");
+    assert_fault(add(&folder, "srcvocab.enja.spm.gz", gzip(&file(SOURCE_SPM))), "has no trgvocab.*.spm");
     let server = add(&folder, "trgvocab.enja.spm", file(TARGET_SPM)).serve();
     assert_eq!(ids(&server, "the river"), json!([4, 3, 11, 44, 112, 11, 2]));
     assert_eq!(
@@ -222,7 +222,7 @@ fn a_later_opus_mt_release_has_the_substitutions_of_its_script() {
 #[test]
 fn a_command_that_tokend_cannot_reproduce_is_refused_with_its_line() {
     let script = format!("{MOSES_FILTERS}$TOOLS/lowercase.perl |\nspm_encode --model $2");
-    assert_fault(&sentencepiece_release(&script, ""), "preprocess.sh:4: this runs `$TOOLS/lowercase.perl`");
+    assert_fault(&sentencepiece_release(&script, ""), "preprocess.sh:4: this script runs `$TOOLS/lowercase.perl`");
     let server = sentencepiece_release(&script, "normalize_punctuation = false").serve();
     assert_eq!(preprocessed(&server, json!({"text": "“the”"})), "“the”");
 }
@@ -266,7 +266,7 @@ fn a_fairseq_dictionary_counts_from_its_four_special_tokens() {
 #[test]
 fn a_token_is_in_a_fairseq_dictionary_twice_only_if_it_overwrites() {
     let folder = config(&format!("kind = 'sentencepiece'\nmodel = '../files/{SOURCE_SPM}'\nvocab = 'dict.en.txt'"));
-    assert_fault(folder.write("models/dict.en.txt", "▁the 9\n▁the 8\n"), "dict.en.txt:2: `▁the` has an id already");
+    assert_fault(folder.write("models/dict.en.txt", "▁the 9\n▁the 8\n"), "dict.en.txt:2: `▁the` is listed twice");
     let server = folder.write("models/dict.en.txt", "▁the 9\n▁the 8 #fairseq:overwrite\n").serve();
     assert_eq!(ids(&server, "the"), json!([5]));
 }

@@ -52,8 +52,8 @@ fn its_special_tokens_frame_pad_and_are_skipped() {
 #[test]
 fn a_key_that_cannot_be_met_stops_the_start() {
     for (keys, expected) in [
-        ("vocab = '../codes'", "codes: no token is `<unk>`; set `unk_token`"),
-        ("vocab = '../v.yml'\npad_token = '<pad>'", "v.yml: no token is `<pad>`"),
+        ("vocab = '../codes'", "codes: the vocabulary has no token `<unk>`; set `unk_token`"),
+        ("vocab = '../v.yml'\npad_token = '<pad>'", "v.yml: the vocabulary has no token `<pad>`"),
         ("vocab = '../v.yml'\nadd_eos = 1", "m.toml:4: invalid type"),
         ("add_eos = true", "m.toml: missing key `vocab`"),
     ] {

@@ -6,32 +6,39 @@ use crate::model::TokenizeError;
 pub enum Error {
     #[error(transparent)]
     Tokenize(#[from] TokenizeError),
-    #[error("the document has more than {limit} segments; split it")]
+    #[error("the document has more than {limit} segments; split it into smaller documents")]
     TooManySegments { limit: usize },
-    #[error("{what} may have at most {limit} bytes")]
+    #[error("{what} must not be longer than {limit} bytes")]
     TooLong { what: &'static str, limit: usize },
     #[error(
-        "this model cannot encode a stand-in such as XYZ101 and give it back; leave out `protect`, and spans are put back by their position"
+        "this model cannot encode and decode a placeholder such as XYZ101, which protected spans are replaced with; \
+         leave out `protect`, and tokend restores the spans by their position instead"
     )]
     NoStandIn,
     #[error(
-        "`max_length` is {max_length}, but the special tokens, the prefix and one character or stand-in \
-         take {needed}; raise it"
+        "`max_length` is {max_length}, but the special tokens, the prefix and a single character or placeholder \
+         already take {needed} tokens; raise `max_length`"
     )]
     DoesNotFit { max_length: usize, needed: usize },
-    #[error("the text is not {format}: {cause}, in line {line}")]
+    #[error("the text is not {format}: in line {line}, {cause}")]
     Malformed { format: &'static str, cause: String, line: usize },
-    #[error("the document has more than {limit} {what}")]
+    #[error("the document has more than {limit} {what}; simplify its markup")]
     TooComplex { what: &'static str, limit: usize },
-    #[error("`spans` has [{0}, {1}], which is no span of the text; check `offset_unit`")]
+    #[error(
+        "`spans` has [{0}, {1}], which is not a range of whole characters in the text; check the numbers and \
+         `offset_unit`"
+    )]
     InvalidSpan(usize, usize),
     #[error("segment {segment}: {cause}")]
     InvalidAlignment { segment: usize, cause: String },
-    #[error("the layout is damaged: {0}; send it back as /v1/documents/encode gave it")]
+    #[error("the layout is damaged: {0}; send it back exactly as /v1/documents/encode returned it")]
     DamagedLayout(String),
-    #[error("the layout has version {0}, which this server cannot read; upgrade the server")]
+    #[error("the layout has version {0}, which this release of tokend cannot read; upgrade tokend")]
     UnknownVersion(u64),
-    #[error("the layout has {segments} segments, but {hypotheses} hypotheses came; give one for each, in order")]
+    #[error(
+        "the layout has {segments} segments, but the request has {hypotheses} translations; send one translation for \
+         each segment, in order"
+    )]
     WrongCount { segments: usize, hypotheses: usize },
 }
 

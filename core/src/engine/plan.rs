@@ -125,7 +125,8 @@ impl EncodePlan {
         let moves_tokens =
             self.stride.is_some() || [self.truncation_side, self.padding_side].contains(&Direction::Left);
         if moves_tokens && pipeline.entities.is_some() {
-            return Err(TokenizeError::Entities("a model with entities takes no `stride`, and no side `left`".into()));
+            let cause = "a model with entities does not support `stride`, or truncation or padding on the left";
+            return Err(TokenizeError::Entities(format!("{cause}; leave out those options")));
         }
         if self.padding.is_some() && pipeline.special_tokens.id(Role::Pad).is_none() {
             return Err(TokenizeError::NoPadToken);

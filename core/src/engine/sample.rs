@@ -52,21 +52,28 @@ impl SampleOptions {
     fn method(self, sampling: Option<Sampling>) -> Result<SamplingMethod, &'static str> {
         let alpha = self.alpha.unwrap_or(DEFAULT_ALPHA);
         match (sampling, self.dropout) {
-            (None, _) => Err("this model has only one way to cut a text; sampling needs a unigram or a BPE model"),
-            (Some(Sampling::Unigram), Some(_)) => Err("this is a unigram model; give `alpha` in place of `dropout`"),
+            (None, _) => {
+                Err("this model has only one segmentation for each text, so it cannot sample; use a unigram or a BPE \
+                     model, or leave out sampling")
+            }
+            (Some(Sampling::Unigram), Some(_)) => {
+                Err("this is a unigram model, which has no BPE dropout; set `alpha` instead of `dropout`")
+            }
             (Some(Sampling::Unigram), None) if !(0.0..=1000.0).contains(&alpha) => {
-                Err("`alpha` must be from 0 to 1000")
+                Err("`alpha` must be between 0 and 1000")
             }
             (Some(Sampling::Unigram), None) => match self.nbest_size.unwrap_or(-1) {
                 ..0 => Ok(SamplingMethod::Unigram { alpha, best: None }),
                 best @ 0..=MAX_NBEST_SIZE => Ok(SamplingMethod::Unigram { alpha, best: Some(best.max(1) as usize) }),
-                _ => Err("`nbest_size` must be at most 512, or -1 for all cuts"),
+                _ => Err("`nbest_size` must be at most 512, or -1 to sample from all segmentations"),
             },
             (Some(Sampling::Dropout), Some(chance)) if self.alpha.is_none() && self.nbest_size.is_none() => (0.0..=1.0)
                 .contains(&chance)
                 .then_some(SamplingMethod::Dropout(chance))
-                .ok_or("`dropout` must be from 0 to 1"),
-            (Some(Sampling::Dropout), _) => Err("this is a BPE model; give `dropout`, and no `alpha` or `nbest_size`"),
+                .ok_or("`dropout` must be between 0 and 1"),
+            (Some(Sampling::Dropout), _) => Err(
+                "this is a BPE model, which samples by dropout; set `dropout`, and leave out `alpha` and `nbest_size`",
+            ),
         }
     }
 }

@@ -62,7 +62,10 @@ fn archive_of(path: &Path) -> Option<&Path> {
 fn unpack(packed: impl Read) -> io::Result<Vec<u8>> {
     let mut contents = Vec::new();
     if packed.take(MAX_UNPACKED_BYTES + 1).read_to_end(&mut contents)? as u64 > MAX_UNPACKED_BYTES {
-        return Err(io::Error::other(format!("this unpacks to more than {} MiB", MAX_UNPACKED_BYTES >> 20)));
+        return Err(io::Error::other(format!(
+            "this file unpacks to more than {} MiB; extract the archive, and use its folder instead",
+            MAX_UNPACKED_BYTES >> 20
+        )));
     }
     Ok(contents)
 }

@@ -21,7 +21,7 @@ pub struct NoHub;
 
 impl Hub for NoHub {
     fn fetch(&self, _: &HubFile) -> Result<PathBuf, String> {
-        Err("there is no hub to download from".into())
+        Err("this file is on the Hugging Face Hub, but downloads are not available here; use a local path".into())
     }
 
     fn has(&self, _: &HubFile) -> Result<bool, String> {

@@ -78,7 +78,9 @@ fn parse(text: &str, ending: &str, on_hub: impl Fn(&str) -> Option<HubFile>) -> 
         _ if HubFile::is_address(text) => on_hub(&text[HubFile::SCHEME.len()..])
             .map(Location::Hub)
             .ok_or_else(|| format!("`{text}` is not of the form hf://owner/repo[@revision]{ending}")),
-        _ if text.contains("://") => Err(format!("`{text}` is a URL; give a path, or hf://owner/repo{ending}")),
+        _ if text.contains("://") => Err(format!(
+            "`{text}` is a URL, which tokend does not download; use a local path, or hf://owner/repo{ending}"
+        )),
         "" => Err("the path is empty".into()),
         _ => Ok(Location::Path(text.into())),
     }

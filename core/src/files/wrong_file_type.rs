@@ -5,9 +5,9 @@ pub fn check(contents: &[u8]) -> Result<(), &'static str> {
     if starts_with(contents, "version https://git-lfs") {
         Err("this is a Git LFS pointer, not the file itself; run `git lfs pull`")
     } else if is_web_page(contents) {
-        Err("this is a web page, not a model's file; download the raw file")
+        Err("this is a web page, not a model file; download the raw file")
     } else if contents.trim_ascii_start().is_empty() {
-        Err("this file is empty")
+        Err("this file is empty; download or copy it again")
     } else {
         Ok(())
     }

@@ -249,8 +249,9 @@ impl Definition {
 
 fn find_kind(name: Option<Spanned<String>>, toml: &TomlFile) -> Result<&'static Kind, LoadError> {
     let kinds = KINDS.iter().map(|kind| format!("`{}`", kind.name)).collect::<Vec<_>>().join(", ");
-    let name =
-        name.ok_or_else(|| toml.error(None, format!("missing key `kind`, which is one of {kinds}, or else `path`")))?;
+    let name = name.ok_or_else(|| {
+        toml.error(None, format!("missing key `kind`; set it to one of {kinds}, or set `path` instead"))
+    })?;
     let known = KINDS.iter().find(|kind| kind.name.eq_ignore_ascii_case(name.get_ref()));
     known.ok_or_else(|| toml.error(Some(name.span()), format!("unknown kind `{name}`, expected one of {kinds}")))
 }
@@ -258,5 +259,6 @@ fn find_kind(name: Option<Spanned<String>>, toml: &TomlFile) -> Result<&'static 
 /// A folder has no extension, whatever dots its name has.
 fn model_name(path: &Path) -> Result<String, LoadError> {
     let name = if path.is_dir() { path.file_name() } else { path.file_stem() }.and_then(|name| name.to_str());
-    name.map(str::to_owned).ok_or_else(|| LoadError::new(path.display(), "a model's name must be UTF-8"))
+    name.map(str::to_owned)
+        .ok_or_else(|| LoadError::new(path.display(), "a model's name must be valid UTF-8; rename the file"))
 }

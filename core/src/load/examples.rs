@@ -19,7 +19,11 @@ pub struct Example {
 
 impl Example {
     pub fn check_keys(&self) -> Result<(), &'static str> {
-        if self.tokens.is_none() && self.ids.is_none() { Err("an example needs `tokens` or `ids`") } else { Ok(()) }
+        if self.tokens.is_none() && self.ids.is_none() {
+            Err("an example must have the expected `tokens` or `ids`")
+        } else {
+            Ok(())
+        }
     }
 
     /// An example's tokens come from the model's own library, so it may do without a normalizer that
@@ -51,7 +55,10 @@ impl Example {
 
 fn compare<E: PartialEq<F> + Debug, F: Debug>(key: &str, expected: Option<&[E]>, found: &[F]) -> Result<(), String> {
     match expected.filter(|&expected| expected != found) {
-        Some(expected) => Err(format!("this example expects the {key} {expected:?}, but the model gives {found:?}")),
+        Some(expected) => Err(format!(
+            "this example expects the {key} {expected:?}, but the model gives {found:?}; check the model's files and \
+             options, or correct the example"
+        )),
         None => Ok(()),
     }
 }

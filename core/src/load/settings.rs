@@ -63,7 +63,10 @@ impl Sides {
         ] {
             *side = loader.option(key, given.or(Some(*side)), Direction::Right);
             if *side == Direction::Left && pipeline.entities.is_some() {
-                return Err(LoadError::new(loader.folder.display(), format!("with entities, `{key}` must be `right`")));
+                return Err(LoadError::new(
+                    loader.folder.display(),
+                    format!("`{key}` must be `right` for a model with entities"),
+                ));
             }
         }
         Ok(())

@@ -29,7 +29,11 @@ impl VocabSettings {
     }
 
     pub fn check(&self) -> Result<(), String> {
-        if self.vocab.is_none() && *self != Self::default() { Err("missing key `vocab`".into()) } else { Ok(()) }
+        if self.vocab.is_none() && *self != Self::default() {
+            Err("missing key `vocab`, which the options for special tokens need; set it to a vocabulary file".into())
+        } else {
+            Ok(())
+        }
     }
 
     /// Gives `pipeline` the file's ids, if there is one. A special token may be missing from it only
@@ -52,8 +56,11 @@ impl VocabSettings {
                 Some(id) => roles.push((role, id)),
                 None if named.is_none() && !needed => {}
                 None => {
-                    let formats = "one token a line, `.json` or `.yml`";
-                    return Err(error(format!("no token is `{token}`; set `{key}`, or give a file of {formats}")));
+                    let formats = "a text file with one token on each line, a `.json` or a `.yml`";
+                    return Err(error(format!(
+                        "the vocabulary has no token `{token}`; set `{key}` to a token that it has, or check that the \
+                         file is {formats}"
+                    )));
                 }
             }
         }

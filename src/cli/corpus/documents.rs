@@ -47,7 +47,7 @@ pub struct Command<Options: Args> {
     #[arg(long, ignore_case = true)]
     format: Option<Format>,
 
-    #[command(flatten, next_help_heading = "Options of the API")]
+    #[command(flatten, next_help_heading = "Tokenizer options")]
     options: Options,
 
     #[command(flatten)]

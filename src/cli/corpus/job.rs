@@ -18,7 +18,7 @@ use crate::corpus::{Backend, Error, Job, OnError, Reading, Shard, Start, Target,
 const MIN_CONNECTIONS: usize = 8;
 
 #[derive(Args)]
-#[command(next_help_heading = "The job")]
+#[command(next_help_heading = "Job options")]
 pub struct JobFlags {
     /// What to do with a bad line, such as one that is not UTF-8, is too long or cannot be decoded
     #[arg(long, default_value = "stop", value_name = "ACTION", ignore_case = true)]
@@ -62,7 +62,7 @@ pub struct ChunkFlags {
 }
 
 #[derive(Args)]
-#[command(next_help_heading = "Where the model is")]
+#[command(next_help_heading = "Model location")]
 pub struct ModelSource {
     /// Send the work to this tokend server, by default on at least 8 threads; set TOKEND_API_KEY if it needs an API key
     #[arg(long, value_name = "URL")]
@@ -94,7 +94,11 @@ impl JobFlags {
     pub fn run(&self, run: Run, reading: Reading, outputs: Vec<Target>, work: impl Work + 'static) -> Outcome {
         let (Run { verb, threads, mut progress }, fingerprint) = (run, work.fingerprint());
         if let Some(pinned) = self.fingerprint.as_ref().filter(|pinned| !pinned.eq_ignore_ascii_case(&fingerprint)) {
-            return Err(format!("the model's fingerprint is {fingerprint}, and not {pinned}").into());
+            return Err(format!(
+                "the model's fingerprint is {fingerprint}, but --fingerprint is {pinned}; use the model that you \
+                 pinned, or update --fingerprint"
+            )
+            .into());
         }
         let job = Job { reading, outputs, start: self.start(), on_error: self.on_error, threads };
         match job.run(work, |event| progress.show(event)) {

@@ -42,14 +42,14 @@ pub struct Stats {
     #[command(flatten)]
     source: Source,
 
-    #[command(flatten, next_help_heading = "Options of the API")]
+    #[command(flatten, next_help_heading = "Tokenizer options")]
     options: EncodeFlags,
 }
 
 impl Stats {
     pub fn run(self) -> Outcome {
         if self.rows.count() > 1 {
-            return Err("stats reads one column or field; run it for each".into());
+            return Err("`tokend stats` reads only one column or field; run it once for each".into());
         }
         let (mut run, source) = (self.chunks.begin("counted", false), self.source.settled());
         let models = self.model.iter().map(|model| source.load(model.as_ref())).collect::<Result<_, _>>()?;

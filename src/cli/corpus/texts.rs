@@ -15,7 +15,7 @@ pub struct Encode {
     #[command(flatten)]
     files: Files,
 
-    #[command(flatten, next_help_heading = "Options of the API")]
+    #[command(flatten, next_help_heading = "Tokenizer options")]
     options: EncodeFlags,
 
     #[command(flatten, next_help_heading = "Filters")]
@@ -37,7 +37,7 @@ pub struct Decode {
     #[command(flatten)]
     files: Files,
 
-    #[command(flatten, next_help_heading = "Options of the API")]
+    #[command(flatten, next_help_heading = "Tokenizer options")]
     options: DecodeFlags,
 
     #[command(flatten)]
@@ -96,10 +96,12 @@ pub struct RowFlags {
 impl Encode {
     pub fn run(mut self) -> Outcome {
         if self.options.fields.is_some() && self.files.format != Some(Format::Jsonl) {
-            return Err("--fields needs `--format jsonl`".into());
+            return Err("--fields works only with `--format jsonl`; add that, or leave out --fields".into());
         }
         if self.rejects.is_some() && !self.filter.is_on() {
-            return Err("--rejects needs a filter, such as --max-tokens".into());
+            return Err(
+                "--rejects lists the rows that a filter drops, so it needs a filter such as --max-tokens".into()
+            );
         }
         let mut drawn_seed = None;
         if let Some(seed @ None) = self.options.sample.as_mut().map(|sample| &mut sample.seed) {

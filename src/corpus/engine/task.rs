@@ -153,7 +153,9 @@ impl Task {
             *source_side = Some(Side::Source);
             let (side, lang, target_lang) = target.languages();
             if lang.take().is_some() && target_lang.is_none() {
-                return Err(Error::Flags("--lang is the language of the source; give --target-lang for the target"));
+                return Err(Error::Flags(
+                    "--lang sets only the language of the source text; pass --target-lang for the target text as well",
+                ));
             }
             *side = Some(Side::Target);
         }

@@ -57,7 +57,7 @@ impl Input {
     /// Refuses inputs whose names or first lines are not what is `expected`.
     pub fn open(reading: &Reading, expected: &Expected) -> Result<Self, Error> {
         if reading.paths.iter().filter(|path| path.is_none()).count() > 1 {
-            return Err(Error::Flags("only one input can be standard input"));
+            return Err(Error::Flags("only one input can be standard input; pass the others as files"));
         }
         let paths = reading.paths.iter().zip(&expected.holds);
         paths

@@ -26,7 +26,7 @@ impl FromStr for Shard {
         let parse =
             |(index, count): (&str, &str)| Some(Self { index: index.parse().ok()?, count: count.parse().ok()? });
         let shard = text.split_once('/').and_then(parse).filter(|shard| shard.index < shard.count);
-        shard.ok_or("give I/N, where I counts from 0: the parts of four are 0/4 to 3/4")
+        shard.ok_or("the value must be I/N, where I counts from 0; four shards are 0/4 to 3/4")
     }
 }
 

@@ -48,9 +48,15 @@ impl Filter {
 }
 
 fn ratio(text: &str) -> Result<f64, &'static str> {
-    text.parse().ok().filter(|ratio| (1.0..f64::INFINITY).contains(ratio)).ok_or("give a number from 1, such as 2.5")
+    text.parse()
+        .ok()
+        .filter(|ratio| (1.0..f64::INFINITY).contains(ratio))
+        .ok_or("the ratio must be a number of at least 1, such as 2.5")
 }
 
 fn share(text: &str) -> Result<f64, &'static str> {
-    text.parse().ok().filter(|share| (0.0..=1.0).contains(share)).ok_or("give a number from 0 to 1, such as 0.05")
+    text.parse()
+        .ok()
+        .filter(|share| (0.0..=1.0).contains(share))
+        .ok_or("the fraction must be a number between 0 and 1, such as 0.05")
 }

@@ -24,14 +24,22 @@ impl Rows {
     pub(super) fn check(&self, inputs: usize) -> Result<(), Error> {
         let is_repeated = match self {
             Self::Lines if inputs > 2 => {
-                return Err(Error::Flags("give at most two --input, the source and the target"));
+                return Err(Error::Flags(
+                    "there are too many inputs; pass --input at most twice, for the source and the target",
+                ));
             }
             Self::Lines => false,
-            _ if inputs > 1 => return Err(Error::Flags("--columns and --field take one --input")),
+            _ if inputs > 1 => {
+                return Err(Error::Flags("--columns and --field read a single file; pass --input only once"));
+            }
             Self::Columns(columns) => (1..columns.len()).any(|at| columns[..at].contains(&columns[at])),
             Self::Fields(names) => (1..names.len()).any(|at| names[..at].iter().any(|it| overlap(it, &names[at]))),
         };
-        if is_repeated { Err(Error::Flags("name each column or field once")) } else { Ok(()) }
+        if is_repeated {
+            Err(Error::Flags("a column or field is repeated, or one field contains another; name each only once"))
+        } else {
+            Ok(())
+        }
     }
 
     /// What a message calls each text, with these `inputs`: nothing where a line is all there is.

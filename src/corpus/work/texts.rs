@@ -56,13 +56,20 @@ impl Texts {
         let (is_array, is_decoding) = (self.task.format == Format::Npy, self.is_decoding());
         let is_in_place = !matches!(self.rows, Rows::Lines) && self.outputs.len() == 1 && !is_array;
         if is_decoding && matches!(self.task.format, Format::Npy | Format::Count) {
-            return Err(Error::Flags("decoding reads `--format tokens`, `ids` or `jsonl`"));
+            return Err(Error::Flags(
+                "this format cannot be decoded; pass `--format tokens`, `--format ids` or `--format jsonl`",
+            ));
         }
         if !is_in_place && self.outputs.len() != places.len() {
-            return Err(Error::Flags("give one --output for each --input, column or field"));
+            return Err(Error::Flags(
+                "the number of outputs does not match the number of texts; pass one --output for each --input, column \
+                 or field",
+            ));
         }
         if self.filter.max_ratio.is_some() && places.len() < 2 {
-            return Err(Error::Flags("--max-ratio needs a pair: two --input, columns or fields"));
+            return Err(Error::Flags(
+                "--max-ratio needs a pair of texts to compare; pass two --input files, two columns or two fields",
+            ));
         }
         let mut task = self.task.clone();
         let is_json = matches!(self.rows, Rows::Fields(_));
@@ -79,7 +86,9 @@ impl Texts {
             task.format = Format::Jsonl;
         }
         if is_json && is_decoding && !is_in_place {
-            return Err(Error::Flags("decoding writes --field back into its row; give one --output"));
+            return Err(Error::Flags(
+                "decoding writes each --field back into its row, so there is only one output; pass --output once",
+            ));
         }
         let engines =
             task.for_texts(places.len())?.iter().map(|task| backend.engine(task)).collect::<Result<_, _>>()?;

@@ -75,7 +75,12 @@ impl Coding {
 
     /// Stops as soon as `plain` is past a limit, however far the body would expand.
     pub fn decompress(self, body: &[u8], mut plain: BodyBuffer) -> Result<Bytes, ApiError> {
-        let broken = |error: io::Error| ApiError::invalid_request(format!("the body is not {}: {error}", self.name()));
+        let broken = |error: io::Error| {
+            ApiError::invalid_request(format!(
+                "the request body is not valid {}: {error}; check `Content-Encoding`",
+                self.name()
+            ))
+        };
         let mut decoder = BufReader::with_capacity(64 << 10, self.decoder(body).map_err(broken)?);
         while let more @ [_, ..] = decoder.fill_buf().map_err(broken)? {
             let len = more.len();

@@ -65,7 +65,9 @@ pub fn loaded<'s, L>(call: &Call<'s>, request: &DecodeRequest<L>) -> Result<&'s 
 pub fn plan<L>(model: &Model, request: &DecodeRequest<L>) -> Result<DecodePlan, ApiError> {
     let has_offsets = request.fields.as_ref().is_some_and(|fields| fields.contains(&DecodeField::Offsets));
     if has_offsets && request.stream_from.is_some() {
-        return Err(ApiError::invalid_request("offsets are those of a whole text; leave out `stream_from`"));
+        return Err(ApiError::invalid_request(
+            "offsets are available only when a whole text is decoded; leave out `stream_from` or the field `offsets`",
+        ));
     }
     let options = DecodeOptions {
         side: request.side,
@@ -95,7 +97,8 @@ pub struct ListReader {
 impl ListReader {
     fn new<L>(call: &Call, mut request: DecodeRequest<L>) -> Result<(Self, L), ApiError> {
         if request.has_document_keys() {
-            let message = "`layout`, `texts`, `attention`, `alignment` and `partial` go to /v1/documents/decode, and `documents` to /v1/batch/documents/decode";
+            let message = "this route does not decode documents; send `layout`, `texts`, `attention`, `alignment` and \
+                           `partial` to /v1/documents/decode, and `documents` to /v1/batch/documents/decode";
             return Err(ApiError::invalid_request(message));
         }
         let model = &loaded(call, &request)?.model;
@@ -104,7 +107,9 @@ impl ListReader {
         reader.ignored.sort_unstable();
         reader.plan.has_ignored_ids = !reader.ignored.is_empty();
         if reader.key == TOKENS && reader.plan.has_ignored_ids {
-            return Err(ApiError::invalid_request("`ignore_ids` needs `ids`"));
+            return Err(ApiError::invalid_request(
+                "`ignore_ids` works only with `ids`; leave it out when you send `tokens`",
+            ));
         }
         Ok((reader, lists))
     }
@@ -115,7 +120,7 @@ impl ListReader {
             (Some(_), None) if model.source.vocabulary().is_none() => return Err(TokenizeError::NoVocabulary.into()),
             (Some(ids), None) => (IDS, ids),
             (None, Some(tokens)) => (TOKENS, tokens),
-            _ => return Err(ApiError::invalid_request("give exactly one of `ids` and `tokens`")),
+            _ => return Err(ApiError::invalid_request("the request must have exactly one of `ids` and `tokens`")),
         };
         Ok((Self { plan, key, ignored: Vec::new() }, lists))
     }

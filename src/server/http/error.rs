@@ -59,28 +59,32 @@ impl ApiError {
     }
 
     pub fn unauthorized() -> Self {
-        let message = "this route needs a valid key; send it as `Authorization: Bearer KEY`";
+        let message = "this route needs a valid API key; send it as `Authorization: Bearer KEY`";
         Self::new(StatusCode::UNAUTHORIZED, "unauthorized", message)
     }
 
     pub fn forbidden_origin() -> Self {
-        let message = "pages of this origin may not call this server; add it to the server's `cors_origins`";
+        let message =
+            "web pages from this origin may not call this server; add the origin to the server's `cors_origins`";
         Self::new(StatusCode::FORBIDDEN, "forbidden_origin", message)
     }
 
     pub fn admin_is_off() -> Self {
-        let message = "the admin route is off; give the server TOKEND_ADMIN_KEY or `admin_key_file`";
+        let message =
+            "the admin route is disabled; start the server with TOKEND_ADMIN_KEY or `admin_key_file` to enable it";
         Self::new(StatusCode::NOT_FOUND, "admin_off", message)
     }
 
     pub fn unknown_route() -> Self {
-        let message = "no such route; the API is POST /v1/encode, /v1/decode, /v1/batch/encode, /v1/batch/decode, \
-                       /v1/documents/encode and /v1/documents/decode, and GET /v1/models";
+        let message = "there is no such route; the main routes are POST /v1/encode, /v1/decode, /v1/batch/encode, \
+                       /v1/batch/decode, /v1/documents/encode and /v1/documents/decode, and GET /v1/models; /docs \
+                       lists them all";
         Self::new(StatusCode::NOT_FOUND, "unknown_route", message)
     }
 
     pub fn wrong_method() -> Self {
-        Self::new(StatusCode::METHOD_NOT_ALLOWED, "wrong_method", "use a method that the Allow header lists")
+        let message = "this route does not accept this HTTP method; use one that the Allow header lists";
+        Self::new(StatusCode::METHOD_NOT_ALLOWED, "wrong_method", message)
     }
 
     pub fn unknown_model<'a>(name: &str, known: impl Iterator<Item = &'a str>) -> Self {
@@ -89,12 +93,14 @@ impl ApiError {
         Self::new(
             StatusCode::NOT_FOUND,
             "unknown_model",
-            format!("no model is called {name:?}{hint}; the models are {known:?}"),
+            format!("there is no model called {name:?}{hint}; the models are {known:?}"),
         )
     }
 
     pub fn unknown_pair(source: &str, target: &str, pivot: Option<String>) -> Self {
-        let advice = pivot.map_or("/v1/languages lists the pairs".into(), |via| format!("translate by way of {via:?}"));
+        let advice = pivot.map_or("GET /v1/languages lists the supported pairs".into(), |via| {
+            format!("translate through the pivot language {via:?}")
+        });
         Self::new(
             StatusCode::NOT_FOUND,
             "unknown_model",
@@ -108,17 +114,19 @@ impl ApiError {
     }
 
     pub fn padding_too_long(limit: usize) -> Self {
-        let message = format!("an encoding is padded to at most {limit} tokens; give a smaller `max_length`");
+        let message = format!("padding is limited to {limit} tokens; use a smaller `max_length`");
         Self::new(StatusCode::PAYLOAD_TOO_LARGE, "answer_too_large", message)
     }
 
     pub fn too_slow() -> Self {
-        let message = "the body came too slowly; send it without pauses, or raise the server's `stall_seconds`";
+        let message =
+            "the request body arrived too slowly; send it without pauses, or raise the server's `stall_seconds`";
         Self::new(StatusCode::REQUEST_TIMEOUT, "too_slow", message)
     }
 
     pub fn unknown_coding() -> Self {
-        let message = "`Content-Encoding` must be `gzip` or `zstd`, or be left out";
+        let message =
+            "the server does not support this `Content-Encoding`; use `gzip` or `zstd`, or send the body uncompressed";
         Self::new(StatusCode::UNSUPPORTED_MEDIA_TYPE, "unknown_encoding", message)
     }
 
@@ -129,37 +137,42 @@ impl ApiError {
     }
 
     pub fn wrong_fingerprint(actual: impl std::fmt::Display) -> Self {
-        let message =
-            format!("this model's fingerprint is {actual}; its files or options differ from those you pinned");
+        let message = format!(
+            "this model's fingerprint is {actual}, so its files or options differ from those you pinned; serve the \
+             pinned model, or update `fingerprint`"
+        );
         Self::new(StatusCode::CONFLICT, "fingerprint_mismatch", message)
     }
 
     pub fn body_too_large(limit: usize) -> Self {
-        Self::too_large("body_too_large", format!("the body is over {limit} bytes; send less"), "max_body_bytes")
+        let cause = format!("the request body is larger than {limit} bytes; send less in each request");
+        Self::too_large("body_too_large", cause, "max_body_bytes")
     }
 
     pub fn text_too_large(bytes: usize, limit: usize) -> Self {
-        let cause = format!("a text has {bytes} bytes, and the limit is {limit}; split it");
+        let cause = format!("a text has {bytes} bytes, but the limit is {limit}; split the text");
         Self::too_large("text_too_large", cause, "max_text_bytes")
     }
 
     pub fn entities_too_large(bytes: usize, limit: usize) -> Self {
-        let cause = format!("a list of entities or spans has {bytes} bytes, and the limit is {limit}; send fewer");
+        let cause =
+            format!("a list of entities or spans has {bytes} bytes, but the limit is {limit}; send fewer entities");
         Self::too_large("entities_too_large", cause, "max_text_bytes")
     }
 
     pub fn batch_too_large(items: usize, limit: usize) -> Self {
-        let cause = format!("the batch has {items} items, and the limit is {limit}; split it");
+        let cause = format!("the batch has {items} items, but the limit is {limit}; split the batch");
         Self::too_large("batch_too_large", cause, "max_batch_items")
     }
 
     pub fn list_too_long(key: &str, items: usize, limit: usize) -> Self {
-        let cause = format!("`{key}` has {items} items, and the limit is {limit}; send those that the text needs");
+        let cause = format!("`{key}` has {items} items, but the limit is {limit}; send only those that the text needs");
         Self::too_large("batch_too_large", cause, "max_batch_items")
     }
 
     pub fn not_finite() -> Self {
-        Self::new(StatusCode::UNPROCESSABLE_ENTITY, "invalid_alignment", "`attention` has a number that is not finite")
+        let message = "`attention` has a number that is not finite; replace NaN and Infinity with finite weights";
+        Self::new(StatusCode::UNPROCESSABLE_ENTITY, "invalid_alignment", message)
     }
 
     pub fn document_too_large(limit: usize) -> Self {
@@ -175,7 +188,9 @@ impl ApiError {
     }
 
     pub fn answer_too_large(limit: usize) -> Self {
-        let cause = format!("the answer would be over {limit} bytes; ask for fewer items, fields or padding");
+        let cause = format!(
+            "the response would be larger than {limit} bytes; ask for fewer items or fields, or for less padding"
+        );
         Self::too_large("answer_too_large", cause, "max_answer_bytes")
     }
 
@@ -188,7 +203,8 @@ impl ApiError {
     }
 
     pub fn stopping() -> Self {
-        Self::new(StatusCode::SERVICE_UNAVAILABLE, "stopping", "this server is stopping; use another")
+        let message = "this server is shutting down; send the request to another replica";
+        Self::new(StatusCode::SERVICE_UNAVAILABLE, "stopping", message)
     }
 
     pub fn model_failed(error: &LoadError) -> Self {
@@ -196,7 +212,8 @@ impl ApiError {
     }
 
     pub fn bug() -> Self {
-        Self::new(StatusCode::INTERNAL_SERVER_ERROR, "internal", "this request met a bug in tokend; please report it")
+        let message = "this request triggered a bug in tokend; please report it";
+        Self::new(StatusCode::INTERNAL_SERVER_ERROR, "internal", message)
     }
 
     pub fn in_dialect(self, dialect: Dialect) -> Self {
@@ -236,14 +253,14 @@ impl From<document::Error> for ApiError {
 impl From<Refusal> for ApiError {
     fn from(refusal: Refusal) -> Self {
         match refusal {
-            Refusal::Busy => Self::new(
-                StatusCode::SERVICE_UNAVAILABLE,
-                "busy",
-                "the server has all the work it can hold; try again shortly",
-            ),
+            Refusal::Busy => {
+                Self::new(StatusCode::SERVICE_UNAVAILABLE, "busy", "the server is overloaded; try again shortly")
+            }
             Refusal::TooLarge { needed, limit } => {
-                let cause =
-                    format!("this would take {needed} bytes of memory, and all requests have {limit}; split it");
+                let cause = format!(
+                    "this request would need {needed} bytes of memory, but only {limit} are available to all requests \
+                     together; split the request"
+                );
                 Self::too_large("answer_too_large", cause, "max_memory_bytes")
             }
         }

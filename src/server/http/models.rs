@@ -141,7 +141,9 @@ pub fn find(service: &Service, wanted: Wanted) -> Result<Arc<Entry>, ApiError> {
                 true => ApiError::unknown_pair(source, target, models.pivot(source, target)),
             })
         }
-        _ => Err(ApiError::invalid_request("missing field `model`; give it, or else both `lang` and `target_lang`")),
+        _ => Err(ApiError::invalid_request(
+            "missing field `model`; send it, or send both `lang` and `target_lang` to have a model chosen",
+        )),
     }
 }
 

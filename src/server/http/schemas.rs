@@ -32,13 +32,27 @@ one_of!(Padding: model::Padding::ALL, "The length that encodings are padded to."
 one_of!(Truncation: model::Strategy::ALL, "Which text of a pair is truncated.");
 one_of!(Direction: model::Direction::ALL, "One of the two ends of a list of tokens.");
 one_of!(DecodeField: engine::DecodeField::ALL, "An additional field that decoding can return.");
-one_of!(OffsetUnit: text::OffsetUnit::ALL, "`char` counts code points, as Python does. `byte` counts UTF-8 bytes. `utf16` counts UTF-16 code units, as JavaScript and Java do.");
+one_of!(
+    OffsetUnit: text::OffsetUnit::ALL,
+    "`char` counts code points, as Python does. `byte` counts UTF-8 bytes. `utf16` counts UTF-16 code units, as \
+     JavaScript and Java do."
+);
 one_of!(SpanClass: document::Class::ALL, "A class of spans that can be protected from translation.");
-one_of!(Writing: document::Spacing::ALL, "Where a language puts spaces: between words, only between phrases, or nowhere.");
+one_of!(
+    Writing: document::Spacing::ALL,
+    "Where a language puts spaces: between words, only between phrases, or nowhere."
+);
 one_of!(Joins: ["previous", "next", "both"], "The neighbouring words that a span or tag touches without a space.");
 one_of!(Format: document::Format::ALL, "The format of a document. `icu` is ICU's MessageFormat.");
-one_of!(Markup: document::Markup::ALL, "With `stand_ins`, the model sees a placeholder for each inline tag. With `alignment`, it sees no tags, and decoding places them by the model's attention or word alignment.");
-one_of!(Escape: document::Escape::ALL, "The context of a segment in its document, which decides how its translation is escaped.");
+one_of!(
+    Markup: document::Markup::ALL,
+    "With `stand_ins`, the model sees a placeholder for each inline tag. With `alignment`, it sees no tags, and \
+     decoding places them by the model's attention or word alignment."
+);
+one_of!(
+    Escape: document::Escape::ALL,
+    "The context of a segment in its document, which decides how its translation is escaped."
+);
 one_of!(TagRole: ["open", "close", "empty"], "Whether a tag is a start tag, an end tag or an empty element.");
 
 pub struct Span;

@@ -195,7 +195,12 @@ impl Entry {
     }
 
     fn guarded<T>(&self, work: impl FnOnce() -> Result<T, LoadError>) -> Result<T, LoadError> {
-        let bug = |_| Err(LoadError::new(self.definition.path().display(), "loading this model met a bug in tokend"));
+        let bug = |_| {
+            Err(LoadError::new(
+                self.definition.path().display(),
+                "loading this model triggered a bug in tokend; please report it",
+            ))
+        };
         panic::catch_unwind(AssertUnwindSafe(work)).unwrap_or_else(bug)
     }
 }

@@ -150,7 +150,7 @@ fn translated_texts_take_nothing_that_is_about_tokens() {
         server.post("/v1/documents/decode", &body)
     };
     for (key, value) in [("ids", json!([[5]])), ("alignment", json!([[]])), ("partial", json!(true))] {
-        decode(key, value).fails(400, "invalid_request", "`texts` takes no");
+        decode(key, value).fails(400, "invalid_request", "`texts` cannot be combined with");
     }
-    decode("texts", json!(["a", "b"])).fails(422, "wrong_segment_count", "2 hypotheses");
+    decode("texts", json!(["a", "b"])).fails(422, "wrong_segment_count", "2 translations");
 }

@@ -37,7 +37,9 @@ fn binary_input_is_refused_and_not_advised_to_be_blanked() {
 fn lines_that_end_in_carriage_returns_are_refused() {
     let folder = folder_with(&[]);
     for text in ["hello\rworld", "hello\rworld\r", "hello\rworld\rhello\r\n", &"hello\r".repeat(1000)] {
-        folder.run(&format!("{ENCODE} --max-line-bytes 100 --on-error blank"), text).fails("end in CR alone");
+        folder
+            .run(&format!("{ENCODE} --max-line-bytes 100 --on-error blank"), text)
+            .fails("end in a carriage return alone");
     }
     assert_eq!(folder.run(ENCODE, "hello\r").ok(), "hello\n");
     assert_eq!(folder.run(ENCODE, "hello\rworld\rhello\nworld\n").ok(), "hello world hello\nworld\n");
@@ -86,7 +88,7 @@ fn a_name_for_records_is_refused_in_any_case_and_compression() {
 #[test]
 fn json_lines_are_read_only_by_decoding_them_as_such() {
     let (folder, object) = (folder_with(&[]), "{\"ids\":\t[3]}\n");
-    folder.run(&format!("{ENCODE} --format jsonl"), object.repeat(2)).fails("braces and all");
+    folder.run(&format!("{ENCODE} --format jsonl"), object.repeat(2)).fails("JSON syntax would be tokenized");
     folder.run("decode --model tiny", object).fails("pass `--format jsonl`");
     folder.write("in.jsonl", object.repeat(2));
     folder.run("decode --model tiny --input in.jsonl --format ids", "").fails("pass `--format jsonl`");
@@ -125,7 +127,7 @@ fn a_token_that_holds_a_space_is_never_written_between_spaces() {
     let server = folder.serve();
     for place in [String::new(), format!("--server {}", server.address)] {
         let encode = |flags| folder.run(&format!("encode --model onmt-separators {flags} {place}"), "a\nb c\n");
-        encode("").says("--format jsonl").fails("line 2: a token holds a space");
+        encode("").says("--format jsonl").fails("line 2: a token contains a space");
         assert!(encode("--format jsonl").ok().contains(r#"["b"," ","c"]"#));
     }
 }

@@ -57,8 +57,10 @@ fn padded_gzip_long_zstd_xz_and_bzip2_are_read() {
 fn another_compression_is_not_taken_for_plain_text() {
     let folder = folder_with(&[]);
     folder.write("in.lz4", "hello").write("in.xz", b"\xFD7zXZ\0").write("in.bz2", "hello");
-    folder.run("encode --model tiny --input in.lz4 --on-error blank", "").fails("in.lz4: only gzip, zstd");
-    folder.run("encode --model tiny --output out.ZIP", "hello").fails("out.ZIP: only gzip, zstd");
+    folder
+        .run("encode --model tiny --input in.lz4 --on-error blank", "")
+        .fails("in.lz4: tokend supports only gzip, zstd");
+    folder.run("encode --model tiny --output out.ZIP", "hello").fails("out.ZIP: tokend supports only gzip, zstd");
     for damaged in ["in.xz", "in.bz2"] {
         folder.run(&format!("encode --model tiny --input {damaged} --output out"), "").fails("cannot read");
     }

@@ -88,7 +88,7 @@ fn how_a_model_was_saved_changes_nothing() {
 fn a_bad_line_stops_the_job_with_its_number_or_is_left_empty() {
     let (folder, limit) = (folder_with(&[]), format!("{TINY} --max-line-bytes 6 --chunk-bytes 9"));
     let text = [b"hello\nworlds\r\nw\xE9rld\nworldss\n", "x".repeat(200_000).as_bytes(), b"\nhello"].concat();
-    folder.run(&limit, &text).fails("line 3: byte 2 is not UTF-8");
+    folder.run(&limit, &text).fails("line 3: byte 2 is not valid UTF-8");
     folder.run(&limit, "hello\nworldss").fails("line 2: it is longer than --max-line-bytes, which is 6");
 
     let ran = folder.run(&format!("{limit} --on-error blank"), &text);
@@ -116,7 +116,7 @@ fn each_format_is_decoded() {
     let objects = "{\"ids\":[3],\"count\":1}\n\n{\"tokens\":[\"new\"],\"ids\":[0]}\n";
     assert_eq!(decode("--format jsonl", objects).ok(), "{\"text\":\"hello\"}\n{\"text\":\"\"}\n{\"text\":\"new\"}\n");
 
-    decode("--format ids", "3\n3 -100\n").fails("line 2: item 2 is not an id");
+    decode("--format ids", "3\n3 -100\n").fails("line 2: item 2 is not a token id");
     decode("--format ids", "3\n6\n").fails("line 2: id 6 is not in this model's vocabulary");
     decode("--format jsonl", "{\"text\":\"a\"}").fails("line 1: it is not a JSON object with a list");
     assert_eq!(decode("--format ids --on-error blank", "3 6\nx\n4\n").ok(), "\n\nworld\n");
@@ -143,9 +143,11 @@ fn a_model_is_a_name_a_toml_or_a_file() {
             named.ok()
         );
     }
-    run("absent").fails(r#"absent: no such file or model; the models are ["spm-unigram", "tiny"]"#);
-    folder.write("notes.txt", "no model");
-    run("notes.txt").fails("describe it with `kind`");
+    run("absent").fails(
+        r#"absent: there is no such file or configured model; the configured models are ["spm-unigram", "tiny"]"#,
+    );
+    folder.write("notes.txt", "does not recognize this");
+    run("notes.txt").fails("describe the model in a TOML file with `kind`");
 
     // A broken config stands in the way of its names, and of nothing else.
     folder.write("models/broken.toml", format!("{BERT}\nlower = true"));
@@ -159,8 +161,8 @@ fn what_cannot_work_is_refused_before_any_line() {
     folder.run("encode --model bpe-v02 --format ids", "").fails("no vocabulary");
     folder.run("decode --model bpe-v02 --format ids", "").fails("no vocabulary");
     folder.run("encode --model tiny --max-length 1", "").fails("special tokens alone take 2");
-    folder.run("encode --model tiny --fields ids", "").fails("--fields needs `--format jsonl`");
-    folder.run("encode --model tiny --fingerprint 00", "").fails("and not 00");
+    folder.run("encode --model tiny --fields ids", "").fails("--fields works only with `--format jsonl`");
+    folder.run("encode --model tiny --fingerprint 00", "").fails("but --fingerprint is 00");
 
     let summary = folder.run(TINY, "").log;
     let fingerprint = summary.trim_end().rsplit(' ').next().unwrap();

@@ -15,7 +15,7 @@ fn each_side_has_its_own_language() {
     let job = PAIR.replace("tiny", "moses");
     folder.run(&format!("{job} --lang en --target-lang fr"), "").ok();
     assert_eq!([folder.read("out.a"), folder.read("out.b")], [b"it &apos;s\n\n".to_vec(), b"l&apos; eau\nx\n".into()]);
-    folder.run(&format!("{job} --lang en"), "").fails("give --target-lang");
+    folder.run(&format!("{job} --lang en"), "").fails("pass --target-lang");
 }
 
 #[test]
@@ -88,8 +88,8 @@ fn all_outputs_resume_together_and_even_between_their_renames() {
         folder.run(&format!("{job} {outputs} {flags}"), "")
     };
     run("whole", "--on-error blank").ok();
-    run("out", "").fails("line 300 of b: byte 1 is not UTF-8");
-    run("out", "--min-tokens 3").fails("another `min_tokens`");
+    run("out", "").fails("line 300 of b: byte 1 is not valid UTF-8");
+    run("out", "--min-tokens 3").fails("a different `min_tokens`");
     run("out", "--on-error blank").says("done before resuming").ok();
     let contents = |prefix| Vec::from_iter(folder.list(prefix).iter().map(|name| folder.read(name)));
     assert!(contents("out").len() == 5 && contents("out") == contents("whole"));

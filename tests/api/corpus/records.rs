@@ -48,7 +48,7 @@ fn a_row_without_its_text_is_a_bad_line() {
         ("--columns 1", "a,b\nc,d\n", "no tab"),
         ("--columns 1", "{\"a\":\t1}\n", "--field"),
         ("--field text", "{\"Text\": \"a\"}", "line 1: it has no field `text`"),
-        ("--field text", "{\"text\": null}", "line 1, field `text`: it is not a string"),
+        ("--field text", "{\"text\": null}", "line 1, field `text`: the value is not a string"),
         ("--field text", "[\n{\"text\": \"a\"}\n]", "line 1: it is not a JSON object"),
         ("", "a\tb\nc\td\n", "--columns"),
     ] {

@@ -30,7 +30,7 @@ fn a_space_has_no_word_and_a_token_with_a_no_break_space_has_two() {
 fn tokens_that_do_not_spell_their_text_need_their_tokenizer() {
     let folder = folder_with(&[]);
     folder.write("src", "a & b").write("trg", "a").write("src.tok", "a &amp; b").write("trg.tok", "a");
-    folder.run(&format!("{REMAP} {TOKENS}"), "2-0").fails("line 1 of src.tok: its tokens are not those of its text");
+    folder.run(&format!("{REMAP} {TOKENS}"), "2-0").fails("line 1 of src.tok: its tokens do not match the text");
     assert_eq!(folder.run(&format!("{REMAP} {TOKENS} --tokenizer sacre_moses"), "2-0").ok(), "2-0\n");
 }
 

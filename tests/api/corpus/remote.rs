@@ -100,7 +100,7 @@ fn batches_shrink_to_the_limits_of_the_server() {
     let run =
         |len| folder.run(&format!("{ENCODE} --server {}", server.address), format!("a\n{}\na\n", "a".repeat(len)));
     run(500).fails("line 2: a text has 500 bytes");
-    run(1000).fails("line 2: 413 Payload Too Large: the body is over 900 bytes");
+    run(1000).fails("line 2: 413 Payload Too Large: the request body is larger than 900 bytes");
 }
 
 #[test]
@@ -183,7 +183,7 @@ fn a_key_is_sent_and_a_refusal_is_explained() {
         Ran::feeding(job.envs(key.iter().copied()).spawn().unwrap(), b"hello")
     };
     run("tiny", &[]).fails("set TOKEND_API_KEY");
-    run("absent", &[("TOKEND_API_KEY", "open-sesame")]).fails("no model is called \"absent\"");
+    run("absent", &[("TOKEND_API_KEY", "open-sesame")]).fails("there is no model called \"absent\"");
     assert_eq!(run("tiny", &[("TOKEND_API_KEY", "open-sesame\n")]).ok(), "[CLS] hello [SEP]\n");
 }
 

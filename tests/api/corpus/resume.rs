@@ -98,9 +98,9 @@ fn a_changed_file_is_refused() {
 #[test]
 fn another_model_or_setting_is_refused() {
     let folder = stopped();
-    resume(&folder, "--format ids").fails("the first run had another `format`");
-    resume(&folder, "--shard 0/2").fails("the first run had another `shard`");
-    resume(&folder, "--max-length 9").fails("the first run had another `max_length`");
+    resume(&folder, "--format ids").fails("started with a different `format`");
+    resume(&folder, "--shard 0/2").fails("started with a different `shard`");
+    resume(&folder, "--max-length 9").fails("started with a different `max_length`");
     resume(folder.write("models/tiny.toml", format!("{BERT}\ndo_lower_case = false")), "")
         .fails("the model has changed");
     resume(folder.write("models/tiny.toml", BERT), "").says("done before resuming").ok();
@@ -145,7 +145,7 @@ fn a_seed_is_drawn_printed_and_kept_for_resuming() {
     assert!(run("--on-error blank").ok() != run("--on-error blank").ok());
 
     let drawn = seed(run("--output out").says("line 201"));
-    run("--output out --seed 4294967296").fails("another `sample`");
+    run("--output out --seed 4294967296").fails("a different `sample`");
     assert_eq!(seed(run("--output out --on-error blank").says("done before resuming")), drawn);
     assert!(folder.read("out") == run(&format!("--on-error blank --seed {drawn}")).output);
 

@@ -240,8 +240,8 @@ fn a_document_that_breaks_its_format_or_a_limit_is_refused() {
         ("xml", "<a b=c/>", "XML"),
         ("xml", "<a b='c&d'/>", "bare"),
         ("icu", "{n, plural, one {a}}", "`other`"),
-        ("icu", "{{name}}", "starts no argument"),
-        ("srt", "Hello", "no cue"),
+        ("icu", "{{name}}", "does not start an argument"),
+        ("srt", "Hello", "no subtitle cue"),
         ("vtt", "Hello", "WEBVTT"),
     ] {
         ask(&server, "encode", of(format, text)).fails(422, "invalid_document", words);

@@ -228,8 +228,12 @@ fn a_damaged_layout_is_refused() {
     for (from, to, words) in [
         (r#""version": 1"#, r#""version": 3, "new": 0"#, "version 3"),
         (r#""version": 1"#, r#""version": 2, "stem": """#, "`stem` is not"),
-        (r#""XYZ3","#, r#""XYZ3", "at": 101,"#, "over 100"),
-        (r#""before": "  ""#, r#""before": "", "respelled": [{"seen": "a", "text": "aaaaa"}]"#, "no spelling"),
+        (r#""XYZ3","#, r#""XYZ3", "at": 101,"#, "greater than 100"),
+        (
+            r#""before": "  ""#,
+            r#""before": "", "respelled": [{"seen": "a", "text": "aaaaa"}]"#,
+            "far longer than its `seen`",
+        ),
         (r#""version": 1,"#, "", "missing field `version`"),
         (r#""after": "\n""#, r#""after": "a""#, "`after` is not white space"),
         (r#""after""#, r#""later""#, "unknown field `later`"),
@@ -240,11 +244,11 @@ fn a_damaged_layout_is_refused() {
         ("XYZ3", "XYZ2", "listed twice"),
         ("XYZ3", "XYZ30", "differ"),
         ("XYZ3", "Y3", "differ"),
-        ("XYZ3", "é3", "not letters and a number"),
-        ("XYZ3", "X+3", "not letters and a number"),
-        ("XYZ3", "3", "not letters and a number"),
-        ("XYZ3", "X", "not letters and a number"),
-        ("XYZ3", "XYZ30000000000", "not letters and a number"),
+        ("XYZ3", "é3", "letters followed by a number"),
+        ("XYZ3", "X+3", "letters followed by a number"),
+        ("XYZ3", "3", "letters followed by a number"),
+        ("XYZ3", "X", "letters followed by a number"),
+        ("XYZ3", "XYZ30000000000", "letters followed by a number"),
     ] {
         decode(serde_json::from_str(&LAYOUT_V1.replace(from, to)).unwrap()).fails(422, "invalid_layout", words);
     }
@@ -256,8 +260,8 @@ fn hypotheses_must_be_one_for_each_segment_and_good() {
     let server = Server::with(&[MODEL]);
     let layout = layout(&server, json!({"text": "One. Two."}));
     let decode = |ids: Value| ask(&server, "decode", json!({"layout": layout, "ids": ids}));
-    decode(json!([[5]])).fails(422, "wrong_segment_count", "2 segments, but 1");
-    decode(json!([[5], [5], [5]])).fails(422, "wrong_segment_count", "2 segments, but 3");
+    decode(json!([[5]])).fails(422, "wrong_segment_count", "2 segments, but the request has 1");
+    decode(json!([[5], [5], [5]])).fails(422, "wrong_segment_count", "2 segments, but the request has 3");
     decode(json!([[5], [-100]])).fails(422, "id_out_of_range", "segment 1: id -100");
 }
 
@@ -265,12 +269,12 @@ fn hypotheses_must_be_one_for_each_segment_and_good() {
 fn keys_must_suit_their_route() {
     let server = Server::with(&[MODEL]);
     for (route, mut body, words) in [
-        ("documents/encode", json!({}), "either `text`"),
-        ("documents/encode", json!({"text": "a", "sentences": []}), "either `text`"),
-        ("documents/encode", json!({"text": "a", "pair": "b"}), "`pair` goes to"),
+        ("documents/encode", json!({}), "exactly one of `text`"),
+        ("documents/encode", json!({"text": "a", "sentences": []}), "exactly one of `text`"),
+        ("documents/encode", json!({"text": "a", "pair": "b"}), "`pair` is not accepted here; send it to /v1/encode"),
         ("documents/encode", json!({"sentences": ["a", 1]}), "sentences[1]: "),
         ("documents/encode", json!({"text": "a", "protect": ["a+"]}), "expected one of `url`"),
-        ("documents/decode", json!({"ids": []}), "give the `layout`"),
+        ("documents/decode", json!({"ids": []}), "send the `layout`"),
         ("encode", json!({"text": "a", "protect": []}), "/v1/documents/encode"),
         ("batch/encode", json!({"texts": [], "prefix": ""}), "/v1/documents/encode"),
         ("batch/decode", json!({"ids": [], "layout": {}}), "/v1/documents/decode"),
@@ -293,7 +297,7 @@ fn whatever_multiplies_work_has_a_limit() {
         (json!({"text": "a".repeat(21)}), "text_too_large", "`max_text_bytes`"),
         (json!({"sentences": ["a".repeat(20), "a"]}), "text_too_large", "`max_text_bytes`"),
         (json!({"text": "a", "terms": ["a", "b", "c"]}), "batch_too_large", "`terms` has 3"),
-        (json!({"text": "a", "terms": ["a".repeat(129)]}), "text_too_large", "a term"),
+        (json!({"text": "a", "terms": ["a".repeat(129)]}), "text_too_large", "each term"),
         (json!({"text": "a", "prefix": "a".repeat(257)}), "text_too_large", "`prefix`"),
     ] {
         ask(&server, "encode", body).fails(413, code, words);

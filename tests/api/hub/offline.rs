@@ -81,7 +81,7 @@ fn a_cached_link_without_its_blob_is_not_taken_for_an_absent_file() {
     let folder = cached();
     fs::remove_file(folder.path().join(CACHED).join("blobs/0")).unwrap();
     let mut command = encode(&MockHub::start(bert), &folder, REPO);
-    fails(command.env("HF_HUB_OFFLINE", "1"), "tokenizer_config.json: not downloaded yet");
+    fails(command.env("HF_HUB_OFFLINE", "1"), "tokenizer_config.json: this file is not downloaded yet");
 }
 
 #[test]
@@ -150,7 +150,7 @@ fn half_a_package_is_not_taken_for_the_whole() {
         true => response("503 Away\r\nretry-after: 3600", ""),
         false => bert(path),
     });
-    fails(&mut encode(&failing, &folder, REPO), "answered 503");
+    fails(&mut encode(&failing, &folder, REPO), "returned 503");
     fails(encode(&hub, &folder, REPO).env("HF_HUB_OFFLINE", "1"), "not downloaded yet");
 
     output(&mut encode(&hub, &folder, REPO));

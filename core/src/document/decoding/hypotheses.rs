@@ -164,7 +164,10 @@ impl Layout<'_> {
         }
         match links.filter(|&links| links != hypotheses) {
             Some(links) => {
-                let cause = format!("there are {hypotheses} hypotheses, but attention or alignment for {links}");
+                let cause = format!(
+                    "there are {hypotheses} translations, but `attention` or `alignment` has {links} items; send one \
+                     item for each"
+                );
                 Err(Error::InvalidAlignment { segment: links.min(hypotheses), cause })
             }
             None => Ok(()),

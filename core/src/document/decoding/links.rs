@@ -33,7 +33,9 @@ impl Links<'_> {
 
 fn parse<T: DeserializeOwned>(key: &str, json: &str) -> Result<T, String> {
     if memchr::memchr_iter(b',', json.as_bytes()).count() >= MAX_NUMBERS {
-        return Err(format!("`{key}` has more than {MAX_NUMBERS} numbers; give a smaller `max_length`"));
+        return Err(format!(
+            "`{key}` has more than {MAX_NUMBERS} numbers; encode the document with a smaller `max_length`"
+        ));
     }
     serde_json::from_str(json).map_err(|error| format!("`{key}`: {error}"))
 }
@@ -53,7 +55,7 @@ fn attention(rows: Vec<Vec<f32>>, sources: Option<usize>, targets: usize) -> Res
         ));
     }
     if !rows.iter().flatten().all(|weight| weight.is_finite() && *weight >= 0.0) {
-        return Err("`attention` has a number that is negative or not finite".into());
+        return Err("`attention` has a number that is negative or not finite; send finite weights of 0 or more".into());
     }
     Ok(Weights::Attention(rows))
 }
@@ -63,7 +65,10 @@ fn pairs(pairs: Vec<[Integer<usize>; 2]>, sources: usize, targets: usize) -> Res
     let pairs = pairs.into_iter().map(|pair| pair.map(|Integer(index)| index));
     let pairs: Vec<_> = pairs.filter(|&pair| pair != [sources.wrapping_sub(1), targets]).collect();
     match pairs.iter().find(|&&[source, target]| source >= sources || target >= targets) {
-        Some(pair) => Err(format!("`alignment` has {pair:?}, which is no pair of a source token and a target token")),
+        Some(pair) => Err(format!(
+            "`alignment` has {pair:?}, but each item must be the index of a source token and the index of a target \
+             token"
+        )),
         None => Ok(Weights::Pairs(pairs)),
     }
 }

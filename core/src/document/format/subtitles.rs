@@ -30,7 +30,7 @@ pub fn read_srt(source: &str) -> Result<Prose<'_>, Error> {
             "SubRip",
             source,
             0,
-            "it has no cue, whose timing is like `00:00:01,000 --> 00:00:02,000`",
+            "no subtitle cue was found; a cue needs a timing line such as `00:00:01,000 --> 00:00:02,000`",
         ));
     }
     Ok(prose)
@@ -39,7 +39,12 @@ pub fn read_srt(source: &str) -> Result<Prose<'_>, Error> {
 pub fn read_vtt(source: &str) -> Result<Prose<'_>, Error> {
     let ((prose, has_cue), text) = (read(source, Escape::Vtt), source.trim_matches(is_space));
     if !has_cue && !text.is_empty() && !text.starts_with("WEBVTT") {
-        return Err(Error::malformed("WebVTT", source, 0, "it has neither `WEBVTT` nor a cue"));
+        return Err(Error::malformed(
+            "WebVTT",
+            source,
+            0,
+            "neither the `WEBVTT` header nor a subtitle cue was found; check `format`",
+        ));
     }
     Ok(prose)
 }

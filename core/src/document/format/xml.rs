@@ -109,7 +109,7 @@ fn parse(source: &str, lists: &TagLists) -> Result<Parsed, Error> {
     let malformed =
         |at: usize, cause: &dyn ToString| Error::malformed("well-formed XML", source, at, cause.to_string());
     if let Some(at) = source.find(|c| !is_xml_char(c)) {
-        return Err(malformed(at, &"it has a control character"));
+        return Err(malformed(at, &"there is a control character, which XML does not allow; remove it"));
     }
     let (mut nodes, mut elements) = (Vec::new(), vec![Element::default()]);
     // Each open element, with its start and those of its children that wait for their `Code::End`.
@@ -145,14 +145,14 @@ fn parse(source: &str, lists: &TagLists) -> Result<Parsed, Error> {
                 let number = reference.resolve_char_ref().map_err(|error| malformed(start, &error))?;
                 let c = number.or_else(|| resolve_xml_entity(&reference)?.chars().next());
                 if !c.map_or_else(|| is_name(&reference), is_xml_char) {
-                    return Err(malformed(start, &"`&` starts no entity; write it as `&amp;`"));
+                    return Err(malformed(start, &"an `&` does not start an entity; write it as `&amp;`"));
                 }
                 elements[*parent].has_text |= !c.is_some_and(is_space);
                 Node::Reference(c)
             }
             Event::CData(_) => Node::Cdata,
             Event::Eof if depth == 0 => return Ok(Parsed { nodes, elements }),
-            Event::Eof => return Err(malformed(*parent_start, &"an element is never closed")),
+            Event::Eof => return Err(malformed(*parent_start, &"an element is never closed; add its end tag")),
             _ => Node::Other,
         };
         nodes.push((range, node));
@@ -163,7 +163,7 @@ impl Element {
     fn new(tag: &BytesStart, lists: &TagLists) -> Result<Self, String> {
         let (name, mut has_id) = (tag.name(), false);
         if !is_name(name.0) {
-            return Err("`<` starts no tag; write it as `&lt;`".into());
+            return Err("a `<` does not start a tag; write it as `&lt;`".into());
         }
         let mut element = Self::default();
         for attribute in tag.attributes() {

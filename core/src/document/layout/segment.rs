@@ -152,12 +152,13 @@ impl SegmentLayout<'_> {
         let mut all = StandInIndex::default();
         for (index, span) in self.protected.iter().enumerate() {
             let parsed = stand_ins::parse(&span.stand_in);
-            let (stem, digits, number) = parsed.ok_or("a stand-in is not letters and a number")?;
+            let (stem, digits, number) =
+                parsed.ok_or("a `stand_in` does not consist of letters followed by a number")?;
             if *all.shape.get_or_insert((stem, digits)) != (stem, digits) {
-                return Err("the stand-ins differ in their letters or their length");
+                return Err("the `stand_in` values differ in their letters or their length");
             }
             if all.indexes.insert(number, index).is_some() {
-                return Err("a stand-in is listed twice");
+                return Err("a `stand_in` is listed twice");
             }
         }
         Ok(all)

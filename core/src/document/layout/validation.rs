@@ -20,7 +20,7 @@ pub fn check(
     let mut spans = segments.iter().flat_map(spans).chain(after.bytes());
     let len = spans.try_fold(0, |len, span| Some(len + source.get(span.range())?.len()));
     if len.is_none_or(|len| len > MAX_MENTIONS * source.len()) {
-        return Err("its spans do not fit its `source`".into());
+        return Err("its byte ranges do not fit its `source`".into());
     }
     let is_gap = |part: &Part| version > 1 || part.text(source).chars().all(is_space);
     for (index, segment) in segments.iter().enumerate() {
@@ -48,11 +48,14 @@ fn check_segment(segment: &SegmentLayout, source: &str) -> Result<(), &'static s
     let with_stand_ins: usize = protected.iter().map(|span| usize::from(span.tags)).sum();
     let faults = [
         (protected.iter().any(|span| span.text.text(source).is_empty()), "a protected `text` is empty"),
-        (percentages.any(|at| at > VERY_END), "an `at` is over 100"),
-        (!respelled.iter().all(RespelledWord::is_plausible), "a respelled `text` is no spelling of its `seen`"),
+        (percentages.any(|at| at > VERY_END), "an `at` value is greater than 100"),
+        (
+            !respelled.iter().all(RespelledWord::is_plausible),
+            "a `respelled` item has a `text` that is empty or far longer than its `seen`",
+        ),
         (
             space_at.is_some_and(|at| !before.text(source).is_char_boundary(at as usize)),
-            "`space_at` is not in `before`",
+            "`space_at` is not a position in `before`",
         ),
         (
             segment.is_attribute && segment.source.as_ref().and_then(Part::bytes).is_none(),
@@ -61,9 +64,12 @@ fn check_segment(segment: &SegmentLayout, source: &str) -> Result<(), &'static s
         (tags.len() > MAX_TAGS, "there are too many `tags`"),
         (
             with_stand_ins != if segment.count.is_some() { 0 } else { tags.len() },
-            "the stand-ins do not match the `tags`",
+            "the `protected` items do not match the `tags`",
         ),
-        (!offsets.is_empty() && segment.count != Some(offsets.len() as u32), "`count` is not that of the `offsets`"),
+        (
+            !offsets.is_empty() && segment.count != Some(offsets.len() as u32),
+            "`count` differs from the number of `offsets`",
+        ),
     ];
     faults
         .into_iter()

@@ -18,7 +18,7 @@ const MAX_TOTAL_BYTES: usize = 1 << 20;
 const ROOT: u32 = 0;
 
 pub fn check_len(term: &str) -> Result<(), Error> {
-    if term.len() > MAX_TERM_BYTES { Err(Error::TooLong { what: "a term", limit: MAX_TERM_BYTES }) } else { Ok(()) }
+    if term.len() > MAX_TERM_BYTES { Err(Error::TooLong { what: "each term", limit: MAX_TERM_BYTES }) } else { Ok(()) }
 }
 
 pub struct Terms {
@@ -34,7 +34,7 @@ impl Terms {
     /// The white space around a term is no part of it. `None` if that leaves no term.
     pub fn new(terms: &Strings) -> Result<Option<Self>, Error> {
         if terms.joined().len() > MAX_TOTAL_BYTES {
-            return Err(Error::TooLong { what: "the terms together", limit: MAX_TOTAL_BYTES });
+            return Err(Error::TooLong { what: "all terms together", limit: MAX_TOTAL_BYTES });
         }
         let mut trie = Self { edges: HashMap::default(), ends: vec![false], starts: [false; 256] };
         for term in terms.iter().map(|term| term.trim_matches(is_space)).filter(|term| !term.is_empty()) {

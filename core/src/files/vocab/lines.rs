@@ -45,12 +45,12 @@ pub fn fairseq(file: &File<String>) -> Result<Vec<&str>, LoadError> {
     let mut ids: HashMap<_, _> = FAIRSEQ_SPECIALS.into_iter().zip(0..).collect();
     for (line, number) in file.contents.lines().zip(1..).filter(|(line, _)| !line.trim().is_empty()) {
         let invalid = |cause: String| file.error(cause).at_line(number);
-        let malformed = || invalid("expected a line of the form `token count`".into());
+        let malformed = || invalid("this line must be of the form `token count`".into());
         let (token, overwrites) = fairseq_entry(line).ok_or_else(malformed)?;
         match ids.insert(token, tokens.len()) {
             Some(_) if !overwrites => {
                 return Err(invalid(format!(
-                    "`{token}` has an id already; remove this line, or end it in `{OVERWRITE}`"
+                    "`{token}` is listed twice; remove this line, or end it with `{OVERWRITE}`"
                 )));
             }
             // The later line counts, but the model's own special tokens keep their ids.

@@ -129,7 +129,8 @@ impl<'a> Contents<'a> {
                 let mut found = names.iter().filter(|name| is_match(pattern, name));
                 match (found.next(), found.next()) {
                     (Some(one), Some(other)) => Err(self.error(format!(
-                        "both `{one}` and `{other}` could be meant; name one in the model's TOML, or remove the other"
+                        "tokend cannot tell whether to use `{one}` or `{other}`; name one in the model's TOML file, \
+                         or remove the other"
                     ))),
                     (one, _) => Ok(one.map(|name| address(name))),
                 }

@@ -17,10 +17,14 @@ use crate::server::registry::LoadedModel;
 pub fn one<'a>(call: &Call, body: &'a [u8]) -> Result<Task<'a>, ApiError> {
     let mut request = parse(body)?;
     if request.documents.is_some() {
-        return Err(ApiError::invalid_request("`documents` goes to /v1/batch/documents/decode"));
+        return Err(ApiError::invalid_request(
+            "this route decodes one document; send `documents` to /v1/batch/documents/decode",
+        ));
     }
     let item = request.take_translation().ok_or_else(|| {
-        ApiError::invalid_request("give the `layout` that /v1/documents/encode returned with the segments")
+        ApiError::invalid_request(
+            "missing field `layout`; send the `layout` that /v1/documents/encode returned with the segments",
+        )
     })?;
     let options = options(call, &request)?;
     Ok(Task::new(body.len() * DOCUMENT_EFFORT, move |call, loaded| {
@@ -34,7 +38,10 @@ pub fn many<'a>(call: &Call, body: &'a [u8]) -> Result<Task<'a>, ApiError> {
     let documents =
         documents.filter(|_| !request.has_document_keys() && request.ids.is_none() && request.tokens.is_none());
     let documents = documents.ok_or_else(|| {
-        ApiError::invalid_request("give `documents`, and in each of them its `layout` with its `ids` or `tokens`")
+        ApiError::invalid_request(
+            "this route needs `documents`; put each document's `layout` and its `ids`, `tokens` or `texts` into an \
+             item of that list",
+        )
     })?;
     let (options, documents) = (options(call, &request)?, documents.within(call.limits().batch_items)?);
     Ok(Task::new(body.len() * DOCUMENT_EFFORT, move |call, loaded| {
@@ -57,7 +64,8 @@ fn parse(body: &[u8]) -> Result<DecodeRequest<'_, Items<'_>>, ApiError> {
 
 fn options(call: &Call, request: &DecodeRequest<Items>) -> Result<DecodeOptions, ApiError> {
     if request.has_list_options() {
-        let message = "a document is decoded whole; leave out `fields`, `stream_from`, `last`, `ignore_ids` and `clean_up_tokenization_spaces`";
+        let message = "a document is always decoded as a whole; leave out `fields`, `stream_from`, `last`, \
+                       `ignore_ids` and `clean_up_tokenization_spaces`";
         return Err(ApiError::invalid_request(message));
     }
     let plan = decode::plan(&decode::loaded(call, request)?.model, request)?;
@@ -79,7 +87,11 @@ fn write(
         return Err(ApiError::document_too_large(call.limits().segments));
     }
     let links: Option<Vec<_>> = match (&item.attention, &item.alignment) {
-        (Some(_), Some(_)) => return Err(ApiError::invalid_request("give only one of `attention` and `alignment`")),
+        (Some(_), Some(_)) => {
+            return Err(ApiError::invalid_request(
+                "`attention` and `alignment` cannot be combined; send only one of them",
+            ));
+        }
         (Some(matrices), None) => Some(matrices.kept.iter().map(|raw| Links::Attention(raw.get())).collect()),
         (None, pairs) => pairs.as_ref().map(|lists| lists.kept.iter().map(|raw| Links::Pairs(raw.get())).collect()),
     };
@@ -115,7 +127,7 @@ fn write_texts(
     let of_tokens = [&item.ids, &item.tokens, &item.attention, &item.alignment];
     if of_tokens.iter().any(|it| it.is_some()) || item.partial == Some(true) {
         return Err(ApiError::invalid_request(
-            "`texts` takes no `ids`, `tokens`, `attention`, `alignment` or `partial`",
+            "`texts` cannot be combined with `ids`, `tokens`, `attention`, `alignment` or `partial`; leave those out",
         ));
     }
     if item.texts.as_ref().is_some_and(|texts| texts.count > call.limits().segments) {

@@ -38,20 +38,28 @@ pub fn many<'a>(call: &Call, body: &'a [u8]) -> Result<Task<'a>, ApiError> {
 fn check(item: &DocumentItem) -> Result<(), ApiError> {
     match (&item.text, &item.sentences) {
         (None, Some(_)) if item.spans.is_some() || item.format.is_some_and(|format| format != Format::Text) => {
-            Err(ApiError::invalid_request("`format` and `spans` need `text`, not `sentences`"))
+            Err(ApiError::invalid_request(
+                "`format` and `spans` work only with `text`; leave them out when you send `sentences`",
+            ))
         }
         (Some(_), None) | (None, Some(_)) => Ok(()),
-        _ => Err(ApiError::invalid_request("give either `text` or `sentences`")),
+        _ => Err(ApiError::invalid_request("a document must have exactly one of `text` and `sentences`")),
     }
 }
 
 /// With the effort for each byte.
 fn plan(call: &Call, options: &Options, own: &DocumentOptions) -> Result<(EncodePlan, usize), ApiError> {
     if options.truncation.is_some() || options.truncation_side.is_some() || options.stride.is_some() {
-        return Err(ApiError::invalid_request("a document is wrapped and never truncated; give only `max_length`"));
+        return Err(ApiError::invalid_request(
+            "a document is never truncated, because sentences longer than `max_length` are split; leave out \
+             `truncation`, `truncation_side` and `stride`",
+        ));
     }
     if options.has_chat_options() {
-        return Err(ApiError::invalid_request("a document has no `messages`; leave out their options"));
+        return Err(ApiError::invalid_request(
+            "chat options do not apply to a document; leave out `add_generation_prompt`, `tools`, `chat_template` and \
+             `chat_template_kwargs`",
+        ));
     }
     let (loaded, plan) = encode::plan(call, options)?;
     // Every few bytes can be a segment, with the prefix and the padding.

@@ -47,7 +47,9 @@ fn name(service: &Service, named: Option<&str>) -> Result<String, ApiError> {
     match (named.or(service.default_model.as_deref()), all.next(), all.next()) {
         (Some(name), ..) => Ok(name.into()),
         (_, Some(only), None) => Ok(only.definition.name.clone()),
-        _ => Err(ApiError::invalid_request("this server has several models; send `model`, or give it `default_model`")),
+        _ => Err(ApiError::invalid_request(
+            "this server has several models; send `model` in the request, or set the server's `default_model`",
+        )),
     }
 }
 

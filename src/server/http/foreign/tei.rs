@@ -69,7 +69,9 @@ pub struct Token {
 pub(super) fn tokenize<'a>(call: &Call, body: &'a [u8]) -> Result<Task<'a>, ApiError> {
     let TokenizeRequest { model, inputs, add_special_tokens, prompt_name } = wire::parse_body(body)?;
     if prompt_name.is_some() {
-        return Err(ApiError::invalid_request("this server has no prompts; put the prompt before the text"));
+        return Err(ApiError::invalid_request(
+            "tokend does not support `prompt_name`; put the prompt in front of the text instead",
+        ));
     }
     let inputs = batch(call, inputs, inputs.get().starts_with('['))?;
     let texts: Vec<Text> = inputs.iter().map(|raw| wire::parse(raw.get())).collect::<Result<_, _>>()?;

@@ -70,10 +70,12 @@ impl TokenizeRequest<'_> {
     fn content(&self) -> Result<Content<'_>, ApiError> {
         match (&self.prompt, self.messages) {
             (Some(prompt), _) => Ok(Content::Text((**prompt).into())),
-            (None, None) => Err(ApiError::invalid_request("give `prompt`, `messages`, `inputs` or `content`")),
-            _ if self.continue_final_message == Some(true) => {
-                Err(ApiError::invalid_request("this server has no `continue_final_message`; send the text as `prompt`"))
-            }
+            (None, None) => Err(ApiError::invalid_request(
+                "the request has no text; send `prompt` or `messages` (vLLM), `inputs` (TEI) or `content` (llama.cpp)",
+            )),
+            _ if self.continue_final_message == Some(true) => Err(ApiError::invalid_request(
+                "tokend does not support `continue_final_message`; send the rendered text as `prompt` instead",
+            )),
             (None, Some(messages)) => Ok(Content::Messages(Box::new(Chat {
                 messages: wire::objects("messages", messages)?,
                 tools: self.tools.map(|tools| wire::objects("tools", tools)).transpose()?,

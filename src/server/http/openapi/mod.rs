@@ -26,7 +26,8 @@ const INTRODUCTION: &str = "\
 tokend turns text into the same tokens as the library that a model was trained with, and tokens back into text.
 
 Every request body is parsed as JSON, whatever its `Content-Type` says, and may be compressed with `Content-Encoding: \
-gzip` or `zstd`. On the routes under `/v1/`, an unknown key is an error. An option that is `null` takes its default value.
+gzip` or `zstd`. On the routes under `/v1/`, an unknown key is an error. An option that is `null` takes its \
+default value.
 
 If the server has API keys, send one as `Authorization: Bearer KEY`. Every response has an `x-request-id` header, with \
 the id that the request sent in that header, or else with a new one.";

@@ -73,7 +73,7 @@ function operation({ path, method, operationId, summary, description, parameters
     [heading("Response"), shape(resolve(answer.schema))],
     folded("Headers of the response", headers.map(([name, header]) => row(code(name), prose(header.description)))),
     folded("Errors of the request", errors.map(([status, error]) => row(code(status), prose(error.description)))),
-    folded("Errors of an item, which do not fail the batch", itemErrors.map(([name, cause]) => row(code(name), prose(cause)))),
+    folded("Errors of an item in the batch", itemErrors.map(([name, cause]) => row(code(name), prose(cause)))),
   );
 }
 

@@ -130,7 +130,9 @@ impl<'a> DocumentItem<'a> {
         match raw.get().as_bytes().first() {
             Some(b'"') => Ok(Self { text: Some(parse(raw.get())?), ..Self::default() }),
             Some(b'{') => parse(raw.get()),
-            _ => Err(ApiError::invalid_request("an item of `documents` is a string, or an object with `text`")),
+            _ => Err(ApiError::invalid_request(
+                "each item of `documents` must be a string, or an object with `text` or `sentences`",
+            )),
         }
     }
 }

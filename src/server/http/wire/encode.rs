@@ -163,7 +163,11 @@ impl<'a> Item<'a> {
             Some(b'"') if memchr::memchr(b'\\', json.as_bytes()).is_none() => Text(json[1..json.len() - 1].into()),
             Some(b'"') => parse(json)?,
             Some(b'{') => return parse(json),
-            _ => return Err(ApiError::invalid_request("an item of `texts` is a string, or an object with `text`")),
+            _ => {
+                return Err(ApiError::invalid_request(
+                    "each item of `texts` must be a string, or an object with `text`, `words` or `messages`",
+                ));
+            }
         };
         Ok(Self { text: Some(text), ..Self::default() })
     }
@@ -212,15 +216,15 @@ fn reject_key<'a, M: MapAccess<'a>>(
     map: &mut M,
 ) -> Result<(), M::Error> {
     let routes = [
-        (Item::has(key), "/v1/encode, or into an item of `texts`"),
+        (Item::has(key), "/v1/encode, or put it in an item of `texts`"),
         (BatchInput::has(key), "/v1/batch/encode"),
-        (DocumentItem::has(key), "/v1/documents/encode, or into an item of `documents`"),
+        (DocumentItem::has(key), "/v1/documents/encode, or put it in an item of `documents`"),
         (DocumentOptions::has(key), "/v1/documents/encode"),
         (DocumentBatch::has(key), "/v1/batch/documents/encode"),
     ];
     let message = match routes.into_iter().find(|(has_key, _)| *has_key) {
         Some(_) if map.next_value::<Option<IgnoredAny>>()?.is_none() => return Ok(()),
-        Some((_, route)) => format!("`{key}` goes to {route}"),
+        Some((_, route)) => format!("`{key}` is not accepted here; send it to {route}"),
         None => format!("unknown field `{key}`, expected one of `{}`", known.collect::<Vec<_>>().join("`, `")),
     };
     Err(Error::custom(message))

@@ -75,7 +75,7 @@ impl<'s> Parser<'s> {
     fn argument(&mut self, start: usize, depth: usize) -> Result<Node, Error> {
         let name = self.word();
         if name.is_empty() {
-            return Err(self.error("`{` starts no argument; write it as `'{'`"));
+            return Err(self.error("a `{` does not start an argument; write a literal brace as `'{'`"));
         }
         let kind = if self.eat(',') { self.word() } else { self.at..self.at };
         match self.source[kind].to_ascii_lowercase().as_str() {
@@ -122,7 +122,7 @@ impl<'s> Parser<'s> {
         }
         self.expect('}')?;
         if !has_other {
-            return Err(self.error("an argument has no branch `other`"));
+            return Err(self.error("a `plural` or `select` argument has no `other` branch; add one"));
         }
         Ok(Node::Choice(Choice { name, is_plural, has_offset, branches, tail: done..self.at }))
     }
@@ -150,7 +150,7 @@ impl<'s> Parser<'s> {
     }
 
     fn expect(&mut self, c: char) -> Result<(), Error> {
-        if self.eat(c) { Ok(()) } else { Err(self.error(&format!("an argument lacks a `{c}`"))) }
+        if self.eat(c) { Ok(()) } else { Err(self.error(&format!("an argument is missing a `{c}`"))) }
     }
 
     fn rest(&self) -> &'s str {

@@ -25,7 +25,7 @@ pub fn find(contents: &Contents) -> Result<Option<ModelSettings>, LoadError> {
     let (model, target_model) = if has("srcvocab") || has("trgvocab") {
         let side = |key, name| {
             let missing =
-                || contents.error(format!("this model's folder lacks its {name}.*.spm; add it, or give `{key}`"));
+                || contents.error(format!("this model's folder has no {name}.*.spm; add that file, or set `{key}`"));
             find(key, name)?.ok_or_else(missing).map(Some)
         };
         (side("model", "srcvocab")?, side("target_model", "trgvocab")?)

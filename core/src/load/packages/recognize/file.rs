@@ -10,9 +10,9 @@ use crate::load::packages::contents::{Contents, PackageEnv, location};
 use crate::load::settings::ModelSettings;
 use crate::load::vocab_file::VocabSettings;
 
-const UNRECOGNIZED: &str = "this is no model that tokend knows. It looked for a zip archive, a SentencePiece model, a \
-    tokenizer.json, BPE codes that start with `#version`, and a vocabulary with the line `[UNK]`. Give the model's \
-    folder, or describe it with `kind`";
+const UNRECOGNIZED: &str = "tokend does not recognize this file as a model. It looked for a zip archive, a \
+     SentencePiece model, a tokenizer.json, BPE codes that start with `#version`, and a vocabulary with the line \
+     `[UNK]`. Use the model's folder instead, or describe the model in a TOML file with `kind`";
 const SNIFFED_BYTES: u64 = 1 << 20;
 
 /// `None` for a zip archive, which is to be read as a folder.

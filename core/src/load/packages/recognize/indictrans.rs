@@ -5,8 +5,8 @@ use crate::files::LoadError;
 use crate::load::packages::contents::Contents;
 
 const REFUSAL: &str = "this is IndicTrans2, which tokend does not support: its text must be normalized, \
-    transliterated and given two language tags, as IndicTransToolkit does. For text that has been through that, \
-    describe the SentencePiece file with `kind`";
+                       transliterated and given two language tags, as IndicTransToolkit does. For text that is \
+                       already prepared in that way, describe the SentencePiece file in a TOML file with `kind`";
 
 /// A `convention` says that the user knows what the model is.
 pub fn refuse(contents: &Contents, converted: Option<&Ctranslate2>) -> Result<(), LoadError> {

@@ -16,14 +16,14 @@ use crate::load::settings::{ModelSettings, Sides};
 use ctranslate2::Ctranslate2;
 use transformers::{Class, Folder, Python, SENTENCEPIECE_FILES, TransformersConfig};
 
-const UNRECOGNIZED: &str = "this is no model that tokend knows. It looked for:
+const UNRECOGNIZED: &str = "tokend does not recognize this as a model. It looked for:
   - Argos: metadata.json, with sentencepiece.model or bpe.model
   - Marian: source.spm and target.spm, or source.bpe, with vocab.json or vocab.yml
   - Bergamot: vocab.*.spm, or srcvocab.*.spm and trgvocab.*.spm
   - Transformers: tokenizer_config.json or config.json, with a SentencePiece file or vocab.txt
   - CTranslate2: shared_vocabulary.json, with the SentencePiece file that its converter leaves out
   - tokenizer.json, or vocab.json with merges.txt
-Add what is missing, or describe the model with `kind`";
+Add what is missing, or describe the model in a TOML file with `kind`";
 
 /// On the hub, a path with any other ending is a folder.
 const FILE_ENDINGS: [&str; 8] = [".argosmodel", ".zip", ".model", ".spm", ".json", ".txt", ".codes", ".gz"];

@@ -29,7 +29,8 @@ pub fn find_bpe(contents: &Contents, converted: Option<&Ctranslate2>) -> Result<
         filters: if settings.normalize_punctuation.is_some() { Vec::new() } else { released_filters() },
         tokenizer: Some(Tokenizer { aggressive_dash_splits: true, escape: true }),
     });
-    let untokenized = "its preprocess.sh runs no tokenizer.perl; describe the model with `kind = \"bpe\"`";
+    let untokenized = "this model's preprocess.sh does not run tokenizer.perl; describe the model in a TOML file with \
+                       `kind = \"bpe\"`";
     let tokenizer = tokenizer.ok_or_else(|| contents.error(untokenized))?;
     settings.aggressive_dash_splits.get_or_insert(tokenizer.aggressive_dash_splits);
     settings.escape.get_or_insert(tokenizer.escape);
@@ -50,7 +51,10 @@ pub fn find_bpe(contents: &Contents, converted: Option<&Ctranslate2>) -> Result<
 pub fn filters(contents: &Contents) -> Result<Vec<Filter>, LoadError> {
     match script(contents)?.unwrap_or_default() {
         Script { filters, tokenizer: None } => Ok(filters),
-        _ => Err(contents.error(format!("its preprocess.sh runs tokenizer.perl before SentencePiece; {ADVICE}"))),
+        _ => Err(contents.error(format!(
+            "this model's preprocess.sh runs tokenizer.perl before SentencePiece, which tokend does not support; \
+             {ADVICE}"
+        ))),
     }
 }
 
@@ -85,7 +89,8 @@ fn find_vocab(contents: &Contents, converted: Option<&Ctranslate2>) -> Result<Lo
         Some(vocab) if !contents.env.overrides.has("vocab") => Some(vocab),
         _ => contents.find_for("vocab", &MARIAN_VOCABS)?,
     };
-    let missing = "this model's ids are in a vocab.yml, which its folder lacks; add it, or give `vocab`";
+    let missing =
+        "this model's ids are in a vocab.yml, which is missing from its folder; add that file, or set `vocab`";
     let vocab = vocab.ok_or_else(|| contents.error(missing))?;
     let has_target_vocab = converted.is_some_and(|converted| converted.target_vocab.is_some())
         || contents.find_listed(&["*trg.vocab.yml", "*trg.vocab"])?.is_some();
@@ -98,7 +103,7 @@ fn find_vocab(contents: &Contents, converted: Option<&Ctranslate2>) -> Result<Lo
         return Ok(vocab);
     };
     Err(contents.error(format!(
-        "this OPUS-MT release has BPE codes and {unsupported}, which tokend reads only with SentencePiece; \
-         describe the model with `kind = \"moses\"`"
+        "this OPUS-MT release has BPE codes and {unsupported}, which tokend supports only with SentencePiece; \
+         describe the model in a TOML file with `kind = \"moses\"`"
     )))
 }

@@ -47,20 +47,20 @@ impl Script {
             let words: Vec<_> = words.iter().map(String::as_str).collect();
             let refuse = |cause: &str| refuse(cause).at_byte(&file.contents, offset);
             if KEYWORDS.contains(&words[0]) && pending != Self::default() {
-                return Err(refuse("this chooses a filter by a condition"));
+                return Err(refuse("this script runs a filter only under a condition"));
             } else if is_subword_encoder(&words) {
                 // A multilingual model's script has its pipeline twice: with the tag, and without.
                 let pipeline = std::mem::take(&mut pending);
                 if *finished.get_or_insert_with(|| pipeline.clone()) != pipeline {
-                    return Err(refuse("this has pipelines that differ"));
+                    return Err(refuse("this script has several different pipelines"));
                 }
             } else if !is_setup(&words) && pending.push(&words).is_none() {
-                return Err(refuse(&format!("this runs `{}`", words.join(" "))));
+                return Err(refuse(&format!("this script runs `{}`", words.join(" "))));
             }
         }
         match pending == Self::default() {
             true => Ok(finished.unwrap_or_default()),
-            false => Err(refuse("this has filters that no spm_encode or apply_bpe.py follows")),
+            false => Err(refuse("this script has filters that are not followed by spm_encode or apply_bpe.py")),
         }
     }
 

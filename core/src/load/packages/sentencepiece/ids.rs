@@ -28,7 +28,11 @@ impl Settings {
         );
         loader.option("added_tokens", Some(&self.added_tokens), &BTreeMap::new());
         if self.fast.is_some() && convention.names_languages() && appended.iter().all(|token| own.id(token).is_none()) {
-            return Err("it has none of its class's languages, so Transformers would take each for unknown".into());
+            return Err(
+                "this vocabulary has none of the language codes of its tokenizer class, so Transformers would encode \
+                 each as the unknown token; check the tokenizer class"
+                    .into(),
+            );
         }
         let is_shifted = convention.is_shifted() && listed.is_none() && self.model.is_some();
         let mask = Vec::from_iter(is_shifted.then(|| MASK.to_owned()));

@@ -73,12 +73,13 @@ impl KindSettings for Settings {
         }
         if self.model.is_some() && convention.needs_vocab() && self.vocab.is_none() {
             return Err(
-                "this model's ids are in a vocab.json or vocab.yml, which its folder lacks; add it, or give `vocab`"
+                "this model's ids are in a vocab.json or vocab.yml, which is missing from its folder; add that \
+                        file, or set `vocab`"
                     .into(),
             );
         }
         if convention == Convention::Marian && self.target_model.is_none() {
-            return Err("this model's folder lacks its target.spm; add it, or give `target_model`".into());
+            return Err("this model's folder has no target.spm; add that file, or set `target_model`".into());
         }
         Ok(())
     }
@@ -223,7 +224,9 @@ impl Settings {
             let token = loader.option(key, named, default);
             match saved.id(token).or_else(|| vocabulary.find(token)) {
                 Some(id) => roles.push((role, id)),
-                None if needed => return Err(format!("no token is `{token}`; set `{key}`")),
+                None if needed => {
+                    return Err(format!("the vocabulary has no token `{token}`; set `{key}` to a token that it has"));
+                }
                 // A package may name a token that its converted model has no use for.
                 None => {}
             }

@@ -99,7 +99,7 @@ impl Ctranslate2 {
         let mut settings: Settings = contents.env.keys().finish()?;
         settings.convention = Some(convention);
         settings.model = side("model", "source.spm", &SOURCE_MODELS)?;
-        let missing = || contents.error("this model's folder lacks its target.spm; add it, or give `target_model`");
+        let missing = || contents.error("this model's folder has no target.spm; add that file, or set `target_model`");
         settings.target_model = Some(side("target_model", "target.spm", &TARGET_MODELS)?.ok_or_else(missing)?);
         self.fill(&mut settings);
         Ok(Some(ModelSettings::new(convention.name(), settings)))

@@ -26,7 +26,7 @@ pub fn config(path: &Path) -> Result<Option<Config>, LoadError> {
         Ok(version) if OLD_VERSIONS.contains(&version) => read_settings(file, version).map(Some),
         _ => Ok(None),
     });
-    let unreadable = |error| format!("cannot read which tokens this CTranslate2 model adds itself: {error}");
+    let unreadable = |error| format!("cannot read which special tokens this CTranslate2 model adds by itself: {error}");
     let Some(tensors) = tensors.map_err(|error| LoadError::new(path.display(), unreadable(error)))? else {
         return Ok(None);
     };

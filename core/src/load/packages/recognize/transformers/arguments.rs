@@ -24,7 +24,10 @@ impl Arguments<'_> {
 
     fn needed(&self, role: Role) -> Result<&str, LoadError> {
         self.token(role).ok_or_else(|| {
-            self.config.invalid(&role.key(), "this model puts it around each text, so it cannot be null")
+            self.config.invalid(
+                &role.key(),
+                "this model adds this token to every text, so it cannot be null; set it to a token",
+            )
         })
     }
 

@@ -24,7 +24,10 @@ pub fn lost_token<'t>(config: &TransformersConfig, saved: &'t [SavedToken]) -> R
 
 pub fn refuse_lost_token(config: &TransformersConfig, saved: &[SavedToken]) -> Result<(), LoadError> {
     lost_token(config, saved)?.map_or(Ok(()), |token| {
-        let cause = format!("it lowercases `{token}` away; list that under `additional_special_tokens`");
+        let cause = format!(
+            "lowercasing would keep the added token `{token}` from ever matching; list it under \
+             `additional_special_tokens`"
+        );
         Err(config.invalid("do_lower_case", cause))
     })
 }
@@ -66,8 +69,8 @@ fn never_split(
         Some(word) => Err(config.invalid(
             "never_split",
             format!(
-                "the vocabulary lacks `{word}`, so Transformers' two tokenizers disagree on it; set `use_fast = true`, \
-                or give `never_split` in the model's TOML"
+                "the vocabulary has no token `{word}`, so the slow and the fast tokenizer of Transformers disagree on \
+                 it; set `use_fast = true`, or set `never_split` in the model's TOML file"
             ),
         )),
     }

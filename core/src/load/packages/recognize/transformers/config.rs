@@ -65,8 +65,8 @@ impl TransformersConfig {
         };
         class.map(Some).ok_or_else(|| {
             self.error(format!(
-                "its config names `{name}`, whose tokenizer does more than its files say, so tokend cannot match it; \
-                describe the model with `kind`"
+                "this model's config names `{name}`, whose tokenizer has steps in Python code that tokend cannot \
+                 reproduce from the files; describe the model in a TOML file with `kind`"
             ))
         })
     }

@@ -66,7 +66,9 @@ fn byte_level_bpe(
         serde_json::from_str(&vocab.contents).map_err(|error| vocab.error(&error).at_line(error.line()))?;
     let is_byte_level = |token: &String| token.starts_with(byte_level::char_of(b' '));
     if !ids.keys().any(is_byte_level) || ids.keys().any(|token| token.ends_with("</w>")) {
-        return Err(vocab.error("this is no byte-level vocabulary, such as GPT-2's; give the model's tokenizer.json"));
+        return Err(
+            vocab.error("this is not a byte-level vocabulary such as GPT-2's; use the model's tokenizer.json instead")
+        );
     }
     let mut json = TokenizerJson::new(&json!({"type": "BPE", "vocab": ids, "merges": pairs(merges)?}), vocab.path);
     let adds_space = arguments.config.flag("add_prefix_space", false)?;
@@ -99,7 +101,9 @@ fn pairs(merges: &File<String>) -> Result<Vec<(&str, &str)>, LoadError> {
     let (mut pairs, mut seen) = (Vec::new(), HashSet::default());
     for (number, line) in lines {
         let pair = line.split_once(' ').filter(|(_, right)| !right.contains(' '));
-        let pair = pair.ok_or_else(|| merges.error("expected two tokens with a space between them").at_line(number))?;
+        let pair = pair.ok_or_else(|| {
+            merges.error("this line must be a BPE merge: two tokens with a space between them").at_line(number)
+        })?;
         pairs.extend(seen.insert(pair).then_some(pair));
     }
     Ok(pairs)

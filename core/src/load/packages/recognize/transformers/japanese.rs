@@ -58,7 +58,7 @@ pub fn settings(
             fill!(sudachi from analyzer: normalize_text, trim_whitespace, split_mode, projection);
             for key in ["sudachi_kwargs/sudachi_config_path", "sudachi_kwargs/sudachi_resource_dir"] {
                 if config.get::<String>(key)?.is_some() {
-                    return Err(config.invalid(key, "tokend runs Sudachi only with its default settings"));
+                    return Err(config.invalid(key, "tokend supports Sudachi only with its default settings"));
                 }
             }
             if sudachi.dictionary.is_none() {
@@ -92,12 +92,13 @@ impl Analyzer<'_> {
     }
 
     fn dictionary<T: TryFrom<String, Error = String>>(&self, name: Option<&str>) -> Result<T, LoadError> {
-        let own = format!("`dictionary` under `[{}]` in the model's TOML", self.name);
-        let name = name.ok_or_else(|| self.contents.error(format!("this model names no dictionary; give {own}")))?;
+        let own = format!("`dictionary` under `[{}]` in the model's TOML file", self.name);
+        let name = name
+            .ok_or_else(|| self.contents.error(format!("this model's config does not name a dictionary; set {own}")))?;
         let path = self.contents.env.dictionaries.get(name).ok_or_else(|| {
             let shared = format!("`{name} = \"…\"` under `[dictionaries]` in tokend.toml");
             self.contents
-                .error(format!("this model needs the dictionary `{name}`; give its path as {shared}, or as {own}"))
+                .error(format!("this model needs the dictionary `{name}`; set its path as {shared}, or as {own}"))
         })?;
         T::try_from(path.clone()).map_err(|cause| self.contents.error(cause))
     }

@@ -23,7 +23,8 @@ impl MecabOptions {
         wants_user_dictionaries: bool,
     ) -> Result<Self, LoadError> {
         let line: String = config.get(KEY)?.unwrap_or_default();
-        let mut words = shlex::split(&line).ok_or_else(|| config.invalid(KEY, "a quote is not closed"))?.into_iter();
+        let mut words =
+            shlex::split(&line).ok_or_else(|| config.invalid(KEY, "a quotation mark is never closed"))?.into_iter();
         let mut options = Self::default();
         while let Some(word) = words.next() {
             let (flag, attached) = match word.starts_with("--") {
@@ -39,13 +40,24 @@ impl MecabOptions {
                 "-d" | "--dicdir" if wants_dictionary => {
                     let folder =
                         Path::new(&value).is_absolute().then(|| Folder::try_from(value.clone()).ok()).flatten();
-                    let unknown = || config.invalid(KEY, format!("give `{value}` as `dictionary` under `[mecab]`"));
+                    let unknown = || {
+                        config.invalid(
+                            KEY,
+                            format!(
+                                "tokend does not take the dictionary from this option; set `{value}` as `dictionary` \
+                                 under `[mecab]` in the model's TOML file"
+                            ),
+                        )
+                    };
                     options.dictionary = Some(folder.ok_or_else(unknown)?);
                 }
                 // A format changes no word, and nor does an empty file of settings.
                 "-u" | "--userdic" | "-d" | "--dicdir" | "-O" | "--output-format-type" => {}
                 "-r" | "--rcfile" if value == "/dev/null" => {}
-                _ => return Err(config.invalid(KEY, format!("tokend runs MeCab with `-d` and `-u`, but not `{flag}`"))),
+                _ => {
+                    return Err(config
+                        .invalid(KEY, format!("tokend supports the MeCab options `-d` and `-u`, but not `{flag}`")));
+                }
             }
         }
         Ok(options)
@@ -57,7 +69,7 @@ fn user_dictionary(path: &str, config: &TransformersConfig, contents: &Contents)
     let in_package = contents.find(&[path.rsplit(['/', '\\']).next().unwrap_or(path)])?;
     let elsewhere = || Some(Path::new(path)).filter(|path| path.is_absolute() && path.is_file());
     in_package.or_else(|| elsewhere().map(|path| Location::Path(path.into()))).ok_or_else(|| {
-        let remedy = "put it in the model's folder, or give `user_dictionaries` under `[mecab]`";
+        let remedy = "put it in the model's folder, or set `user_dictionaries` under `[mecab]`";
         config.invalid(KEY, format!("the user dictionary `{path}` is missing; {remedy}"))
     })
 }

@@ -55,7 +55,8 @@ impl Folder<'_> {
                 Some(files) => Source::Converted(files),
                 None if self.contents.env.use_fast == Some(true) && class.fast.is_some() => {
                     return Err(self.contents.error(
-                        "`use_fast = true` needs a tokenizer.json; save the tokenizer with Transformers, or leave the key out",
+                        "`use_fast = true` needs a tokenizer.json; save the tokenizer with Transformers, or remove \
+                         `use_fast`",
                     ));
                 }
                 None => return Ok(None),
@@ -136,7 +137,8 @@ impl Folder<'_> {
     fn fast(&self, class: &Class, source: Source) -> Result<ModelSettings, LoadError> {
         if self.contents.env.use_fast == Some(false) {
             return Err(self.contents.error(
-                "`use_fast = false` needs the SentencePiece file or vocab.txt of a class that has one; leave the key out",
+                "`use_fast = false` needs a tokenizer class that has a slow version, and its SentencePiece file or \
+                 vocab.txt; remove `use_fast`",
             ));
         }
         let mut tokenizer = FastTokenizer { source, class: *class, config: self.config.clone(), pad_token: None };

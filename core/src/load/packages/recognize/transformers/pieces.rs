@@ -65,7 +65,10 @@ fn refuse_sp_model_flags(config: &TransformersConfig) -> Result<(), LoadError> {
     let options: Map<_, _> = config.get("sp_model_kwargs")?.unwrap_or_default();
     let is_on = |value: &Value| !(value.is_null() || *value == false || *value == 0);
     match SP_MODEL_FLAGS.into_iter().find(|&flag| options.get(flag).is_some_and(is_on)) {
-        Some(flag) => Err(config.invalid("sp_model_kwargs", format!("tokend runs SentencePiece without `{flag}`"))),
+        Some(flag) => Err(config.invalid(
+            "sp_model_kwargs",
+            format!("tokend does not support the SentencePiece option `{flag}` here; remove it"),
+        )),
         None => Ok(()),
     }
 }
@@ -82,7 +85,9 @@ fn find_other_files(settings: &mut Settings, convention: Convention, folder: &Fo
             settings.vocab = contents.find_for("vocab", &MARIAN_VOCABS)?;
             settings.target_vocab = contents.find_for("target_vocab", names)?;
             if is_separate && settings.target_vocab.is_none() {
-                return Err(config.invalid("separate_vocabs", "the folder lacks its target_vocab.json"));
+                return Err(
+                    config.invalid("separate_vocabs", "this model's folder has no target_vocab.json; add that file")
+                );
             }
         }
         (Convention::M2m100, None) => settings.vocab = contents.find_for("vocab", &["vocab.json"])?,
@@ -125,9 +130,10 @@ fn number_nllb_tokens(settings: &mut Settings, config: &TransformersConfig) -> R
     let additional = config.additional_tokens()?;
     let mut all = additional.iter().chain(config.listed.iter().map(|saved| &saved.token));
     if !additional.is_empty() && !all.any(|token| Convention::Nllb.language_of(&token.content).is_some()) {
-        return Err(
-            config.invalid("additional_special_tokens", "they take the place of NLLB's languages, but list none")
-        );
+        return Err(config.invalid(
+            "additional_special_tokens",
+            "this list replaces NLLB's language codes, but has none of them; add the codes, or remove the list",
+        ));
     }
     Ok(())
 }
