@@ -88,14 +88,15 @@ def test_the_answers_for_other_servers_have_the_declared_keys_and_no_others(url:
     client = Client(url, api)
     for path in ["/info", "/tokenizer_info", "/health"]:
         assert "error" not in client.call(path)
+    bodies: list[Json] = [
+        {"inputs": ["río 🙂", "a"]},
+        {"prompt": "río 🙂", "return_token_strs": True},
+        {"messages": [{"role": "user", "content": "Hi"}]},
+        {"content": "río 🙂"},
+        {"content": "río 🙂", "with_pieces": True},
+    ]
     for model in client.call("/v1/models")["models"]:
-        for body in [
-            {"inputs": ["río 🙂", "a"]},
-            {"prompt": "río 🙂", "return_token_strs": True},
-            {"messages": [{"role": "user", "content": "Hi"}]},
-            {"content": "río 🙂"},
-            {"content": "río 🙂", "with_pieces": True},
-        ]:
+        for body in bodies:
             client.call("/tokenize", body | {"model": model["name"]})
         for ids in [[5], [], [10**7]]:
             client.call("/decode", {"model": model["name"], "ids": ids})
