@@ -4,6 +4,8 @@
 #[path = "../tests/api/server.rs"]
 mod server;
 
+use std::io::{Read, Write};
+use std::net::TcpStream;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::sync::atomic::{AtomicBool, Ordering};
@@ -45,7 +47,7 @@ enum Measure {
     Load,
     /// Requests that are read and answered with no tokenizing
     Floor,
-    /// The text in batches, on one thread and on two
+    /// The text in large batches, on one thread and on two, while the client only waits
     Throughput,
     /// Batches with offsets, against those without
     Offsets,
@@ -107,19 +109,16 @@ impl Bench<'_> {
 
     fn throughput(&self) -> String {
         let bodies = self.batches(10 * BATCH, &[self.field]);
-        let [one, two] = medians(|| {
-            ["1", "2"].map(|threads| {
-                let (server, started) = (serve(self.config, &[["--threads", threads]]), Instant::now());
-                // With two clients, the server need not wait while one of them reads.
-                thread::scope(|scope| {
-                    for half in bodies.chunks(bodies.len().div_ceil(2)) {
-                        scope.spawn(|| cost(&server, "/v1/batch/encode", half, 200));
-                    }
-                });
-                self.megabytes() / started.elapsed().as_secs_f64()
-            })
+        let speed = |server: &Server| {
+            self.megabytes() / bodies.iter().map(|body| wait_for_answer(server, body)).sum::<Duration>().as_secs_f64()
+        };
+        let [new_one, new_two, known_one, known_two] = medians(|| {
+            let [one, two] = ["1", "2"].map(|threads| serve(self.config, &[["--threads", threads]]));
+            [&one, &two, &one, &two].map(speed)
         });
-        format!("{one:.0} MB/s on one thread, {two:.0} MB/s on two ({:.2} times)", two / one)
+        let compare =
+            |one: f64, two: f64| format!("{one:.0} MB/s on one thread, {two:.0} on two ({:.2} times)", two / one);
+        format!("{}; the same text again, {}", compare(new_one, new_two), compare(known_one, known_two))
     }
 
     fn offsets(&self) -> String {
@@ -203,6 +202,19 @@ fn time(server: &Server, path: &str, body: &str, status: u16) -> Duration {
     let reply = server.send(path, &[], body);
     assert_eq!(reply.status, status, "{}", reply.text);
     started.elapsed()
+}
+
+/// The time from the last byte of a batch to the first of its answer, during which the client needs no core.
+fn wait_for_answer(server: &Server, body: &str) -> Duration {
+    let (mut stream, mut answer) = (TcpStream::connect(&server.address).unwrap(), Vec::new());
+    let head = format!("POST /v1/batch/encode HTTP/1.0\r\ncontent-length: {}\r\n\r\n", body.len());
+    stream.write_all((head + body).as_bytes()).unwrap();
+    let sent = Instant::now();
+    stream.peek(&mut [0]).unwrap();
+    let waited = sent.elapsed();
+    stream.read_to_end(&mut answer).unwrap();
+    assert!(answer[b"HTTP/1.0 ".len()..].starts_with(b"200"));
+    waited
 }
 
 /// Of the threads that are alive. The first figure of each is its time on a core, in nanoseconds.

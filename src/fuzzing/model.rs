@@ -65,10 +65,9 @@ fn check_encoding<'m>(model: &'m Model, text: &str, plan: EncodePlan) -> Option<
 
 fn encode<'m>(model: &'m Model, text: &str, plan: &EncodePlan) -> Result<Batch<'m>, TokenizeError> {
     let mut batch = Batch::new(model, plan);
-    Scratch::with(|scratch| {
-        batch.prefetch([text].into_iter(), scratch);
-        batch.push(&text.into(), 0, scratch)
-    })?;
+    Scratch::with(
+        |scratch| if batch.push_all(&[text], scratch) { Ok(()) } else { batch.push(&text.into(), 0, scratch) },
+    )?;
     Ok(batch)
 }
 

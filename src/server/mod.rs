@@ -19,6 +19,7 @@ use std::time::Duration;
 
 use tokend_core::files::LoadError;
 use tokend_core::load::{Definition, Load};
+use tokend_core::model::Scratch;
 use tokio::sync::Semaphore;
 
 use crate::config::{Limits, Origin, Settings, Source};
@@ -81,10 +82,11 @@ impl Service {
     /// A service whose models, which were read from `source`, are all still to be loaded.
     pub fn new(settings: &Settings, source: Source, definitions: Vec<Definition>) -> Result<Self, StartError> {
         let (metrics, limits) = (Metrics::new(), settings.limits());
-        let memory = Memory::new(&limits, settings.threads());
+        let (memory, pool) = (Memory::new(&limits, settings.threads()), Pool::new(settings.threads())?);
+        pool.on_every_thread(|| Scratch::with(|scratch| scratch.context.cache.commit_memory()));
         Ok(Self {
             registry: Registry::new(Models::new(definitions, settings.load(), &metrics)),
-            pool: Pool::new(settings.threads())?,
+            pool,
             cache: Cache::new(limits.cache_bytes),
             bodies: Budget::new(limits.in_flight_bytes, SMALL_BODY_BYTES, &memory),
             answers: Budget::new(limits.unsent_bytes, SMALL_ANSWER_BYTES, &memory),

@@ -1,14 +1,17 @@
 //! SentencePiece's compiled normalization rules: a Darts-clone trie over bytes, whose values point at
 //! NUL-terminated replacements. Every read is checked, so a damaged map cannot panic.
 
+use std::ops::RangeInclusive;
+
 use foldhash::HashSet;
 
 use crate::text::CharMap;
+use crate::text::scan::{self, Shifter};
 
 /// The character is rewritten by itself.
-pub const TRIGGERS: u8 = 1;
+const TRIGGERS: u8 = 1;
 /// The character is the second of some rule.
-pub const FOLLOWS: u8 = 2;
+const FOLLOWS: u8 = 2;
 /// Real maps have under 100,000 beginnings of two characters; one with a cycle may have billions.
 const MAX_RULE_BEGINNINGS: usize = 2_000_000;
 const DAMAGED: &str = "the model's normalization map is damaged";
@@ -20,6 +23,54 @@ struct State(usize);
 pub struct CharsMap {
     units: Vec<u32>,
     replacements: String,
+}
+
+/// The characters at which a rule can first be seen to apply. Most texts have none.
+pub struct Triggers {
+    flags: CharMap<u8>,
+    /// First bytes that no flagged character has: those around ASCII's, Cyrillic's and Chinese's. Each may be empty.
+    inert_bytes: [RangeInclusive<u8>; 3],
+}
+
+impl Triggers {
+    fn new(flags: CharMap<u8>) -> Self {
+        // A byte that starts no character ends a range.
+        let mut is_inert: [bool; 256] = std::array::from_fn(|byte| matches!(byte, 0x20..0x7F | 0xC2..0xF0));
+        for c in ('\0'..='\u{FFFF}').filter(|&c| flags.get(c) != 0) {
+            is_inert[usize::from(c.encode_utf8(&mut [0; 3]).as_bytes()[0])] = false;
+        }
+        let around = |byte: u8| {
+            let is_inert = |byte: &u8| is_inert[usize::from(*byte)];
+            let (first, last) =
+                ((0..=byte).rev().take_while(is_inert).last(), (byte..=u8::MAX).take_while(is_inert).last());
+            first.unwrap_or(byte + 1)..=last.unwrap_or(byte)
+        };
+        Self { inert_bytes: [b'a', 0xD0, 0xE5].map(around), flags }
+    }
+
+    /// The length of a prefix of `text` that no rule changes, whatever follows, and that has no two spaces in a row.
+    #[inline]
+    pub fn inert_len(&self, text: &str) -> usize {
+        let bytes = text.as_bytes();
+        let clean = if self.inert_bytes[0] == (b' '..=b'~') { scan::clean_ascii_len(bytes) } else { 0 };
+        if clean == text.len() {
+            return clean;
+        }
+        let (start, mut spaces_before) = (clean.saturating_sub(1), Shifter::default());
+        let doubtful = scan::positions(&bytes[start..], |block| {
+            let spaces = block.within([b' '..=b' ']);
+            !(block.within(self.inert_bytes.clone()) | block.continuations()) | (spaces & spaces_before.shift(spaces))
+        });
+        for at in doubtful.map(|at| start + at) {
+            match text[at..].chars().next().map_or(0, |c| self.flags.get(c)) {
+                0 if bytes[at] != b' ' || !bytes[..at].ends_with(b" ") => {}
+                0 | TRIGGERS => return at,
+                // The last character passed may turn out to start a rule.
+                _ => return text.floor_char_boundary(at.saturating_sub(1)),
+            }
+        }
+        text.len()
+    }
 }
 
 impl CharsMap {
@@ -64,9 +115,10 @@ impl CharsMap {
         Some(&replacement[..replacement.bytes().position(|byte| byte == 0)?])
     }
 
-    /// Flags the characters at which a rule can first be seen to apply.
-    pub fn flag_chars(&self) -> Result<CharMap<u8>, &'static str> {
+    /// The triggers of these rules, and `others`.
+    pub fn triggers(&self, others: impl IntoIterator<Item = char>) -> Result<Triggers, &'static str> {
         let mut flags = CharMap::new(0);
+        others.into_iter().for_each(|c| *flags.get_mut(c) = TRIGGERS);
         let mut after_first = HashSet::default();
         self.for_each_char(self.root(), &mut |c, state, ends_rule| {
             *flags.get_mut(c) |= if ends_rule { TRIGGERS } else { 0 };
@@ -82,7 +134,7 @@ impl CharsMap {
                 return Err("the model's normalization map has too many rules");
             }
         }
-        Ok(flags)
+        Ok(Triggers::new(flags))
     }
 
     fn root(&self) -> State {

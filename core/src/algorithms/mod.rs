@@ -4,8 +4,6 @@ pub mod byte_level;
 pub mod charsmap;
 pub mod merges;
 mod neighbours;
-pub mod perfect_map;
-mod radix_heap;
 pub mod sampler;
 pub mod split;
 mod token_bytes;

@@ -9,6 +9,7 @@ use hashbrown::HashTable;
 use crate::text::Strings;
 
 /// A token's id is its index in the list. A token listed twice is found under its last id.
+#[derive(Clone)]
 pub struct Vocabulary {
     tokens: Strings,
     ids: HashTable<u32>,

@@ -74,17 +74,18 @@ impl WordPiece {
         }
     }
 
-    /// Cuts those `new_words` that `letter` takes every character of, spaces before them aside,
+    /// Cuts those `new_words` of `text` that `letter` takes every character of, spaces before them aside,
     /// and caches them with `payload`. Unknown words are left out.
     pub fn cache_words(
         &self,
-        mut new_words: NewWords,
+        text: &str,
+        new_words: &mut NewWords,
         letter: impl Fn(char) -> Option<char>,
         payload: u16,
         work: &mut Workspace,
     ) {
         let (Some(continuation), Workspace { greedy, indexes, ids }) = (self.continuation, work) else { return };
-        let letters = |index| new_words.word(index).trim_start_matches(' ').chars().map(&letter);
+        let letters = |index| text[new_words.range(index)].trim_start_matches(' ').chars().map(&letter);
         greedy.clear();
         indexes.clear();
         indexes.extend((0..new_words.len()).filter(|&index| greedy.add(&self.trie, letters(index))));

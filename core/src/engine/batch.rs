@@ -8,7 +8,10 @@ use super::input::{Content, Input};
 use super::plan::EncodePlan;
 use crate::model::chat::ChatTemplates;
 use crate::model::entities::{Edges, Entity, Mentions};
-use crate::model::{Field, Model, Positions, Result, Scratch, Side, Slot, Tagging, TokenizeError, Tokens};
+use crate::model::{
+    Field, Model, Pace, Pipeline, Positions, Result, SHRINK_ABOVE_BYTES, Scratch, Side, Slot, Tagging, TokenizeError,
+    Tokens,
+};
 use crate::text::{Span, Strings};
 
 pub struct Batch<'m> {
@@ -41,11 +44,38 @@ impl<'m> Batch<'m> {
         self.columns.tokens.reserve(bytes, self.columns.pipeline.vocabulary().is_none());
     }
 
-    /// Prepares for the texts that are about to be pushed, which makes that quicker.
-    pub fn prefetch<'t>(&self, mut texts: impl Iterator<Item = &'t str>, scratch: &mut Scratch) {
-        if self.plan().sample.is_none() {
-            self.columns.pipeline.segmenter.prefetch(&mut texts, scratch);
+    /// Encodes all of `texts` at once, which is much quicker than [pushing](Self::push) each. Returns
+    /// false, with the batch unchanged, if the plan or one of the texts needs more than the usual.
+    pub fn push_all(&mut self, texts: &[&str], scratch: &mut Scratch) -> bool {
+        let Columns { pipeline, plan, tokens, .. } = &mut self.columns;
+        let (first, items, bytes) =
+            (tokens.len(), self.items.len(), texts.iter().map(|text| text.len()).sum::<usize>());
+        let is_usual = plan.sample.is_none()
+            && !plan.fields.contains(Field::Entities)
+            && !tokens.positions.are_wanted()
+            && pipeline.segmenter.pace() == Pace::Quick
+            && bytes <= SHRINK_ABOVE_BYTES;
+        let has_tags =
+            pipeline.languages.tokens().is_some() && (plan.needs_tag || texts.iter().any(|it| it.starts_with(">>")));
+        if !is_usual || has_tags {
+            return false;
         }
+        let mut ends = Vec::with_capacity(texts.len());
+        let encoded = pipeline.encode_all(texts, plan.segment_options(), scratch, tokens, &mut ends);
+        let pushed = encoded.and_then(|()| {
+            ends.into_iter().try_fold(first, |start, end| {
+                let text = Some(start..end).filter(|rows| !self.ends_in_closing_token(rows.clone()))?;
+                self.items.push(self.columns.truncate(text, None, false).ok()?);
+                Some(end)
+            })
+        });
+        if pushed.is_some() {
+            self.input_bytes += bytes;
+        } else {
+            self.columns.tokens.truncate(first);
+            self.items.truncate(items);
+        }
+        pushed.is_some()
     }
 
     /// Encodes one more input, whose `index` seeds its sampling. An error leaves the batch unchanged.
@@ -160,10 +190,9 @@ impl<'m> Batch<'m> {
         let Columns { pipeline, plan, tokens, .. } = &mut self.columns;
         let after_tag = tokens.len();
         pipeline.encode(&text[tag_len..], plan.segment_options(), scratch, tokens)?;
-        if !pipeline.template.repeats_end
-            && let Some(&(closing, _)) = pipeline.template.single.last()
-            && plan.special_token(closing).is_some_and(|id| tokens.ids[after_tag..].last() == Some(&id))
-        {
+        let is_closed = self.ends_in_closing_token(after_tag..self.tokens().len());
+        let Columns { plan, tokens, .. } = &mut self.columns;
+        if is_closed {
             tokens.truncate(tokens.len() - 1);
         }
         if tag_len > 0 {
@@ -171,6 +200,14 @@ impl<'m> Batch<'m> {
         }
         tokens.positions.convert(first, text, plan.offset_unit);
         Ok(first..tokens.len())
+    }
+
+    /// Whether these `rows` end in a token that the template adds too, and does not repeat.
+    #[inline]
+    fn ends_in_closing_token(&self, rows: Range<usize>) -> bool {
+        let Columns { pipeline: Pipeline { template, .. }, plan, tokens, .. } = &self.columns;
+        let closing = || plan.special_token(template.single.last()?.0);
+        !template.repeats_end && closing().is_some_and(|id| tokens.ids[rows].last() == Some(&id))
     }
 
     /// Takes the `>>tag<<` that a text starts with, and returns its length. The model must see one

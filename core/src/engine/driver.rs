@@ -87,8 +87,10 @@ impl<'a> Driver<'a> {
             let lease = lease(sink, inputs.iter().flatten().map(|input| plan.memory_for(self.model, input)).sum())?;
             let mut batch = Batch::new(self.model, plan);
             batch.reserve(items.len(), items.iter().map(T::size).sum());
-            if inputs.len() > 1 {
-                batch.prefetch(inputs.iter().flatten().filter_map(|input| input.text.as_text()), scratch);
+            let mut texts = Vec::with_capacity(inputs.len());
+            texts.extend(inputs.iter().map_while(|input| input.as_ref().ok()?.as_text()));
+            if texts.len() == inputs.len() && texts.len() > 1 && batch.push_all(&texts, scratch) {
+                return Ok((Tokenized { batch, first, errors: Vec::new() }, lease));
             }
             let errors = (first..).zip(inputs).filter_map(|(index, input)| {
                 input.and_then(|input| Ok(batch.push(&input, index, scratch)?)).err().map(|error| (index, error))

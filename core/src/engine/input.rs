@@ -34,6 +34,12 @@ impl<'a> From<&'a str> for Input<'a> {
 }
 
 impl Input<'_> {
+    /// The text, if that is all there is.
+    #[inline]
+    pub fn as_text(&self) -> Option<&str> {
+        self.text.as_text().filter(|_| self.pair.is_none() && self.mentions.is_none())
+    }
+
     pub fn bytes(&self) -> usize {
         self.text.bytes() + self.pair.as_ref().map_or(0, Content::bytes)
     }

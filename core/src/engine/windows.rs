@@ -7,9 +7,13 @@ use crate::model::{Direction, Result, Slot, Strategy, Tagging, TokenizeError};
 
 impl Columns<'_> {
     /// Keeps as many of these rows as `max_length` has room for.
-    #[inline]
+    #[inline(always)]
     pub(super) fn truncate(&self, text: Range<usize>, pair: Option<Range<usize>>, is_bare: bool) -> Result<Rows> {
-        let mut rows = Rows { text, pair, is_bare, truncated: 0, whole: None, entities: None, place: None };
+        let rows = Rows { text, pair, is_bare, truncated: 0, whole: None, entities: None, place: None };
+        if self.plan.max_length.is_some() { self.apply_max_length(rows) } else { Ok(rows) }
+    }
+
+    fn apply_max_length(&self, mut rows: Rows) -> Result<Rows> {
         let (room, lens) = (self.plan.room(self.special_count(&rows))?, rows.lens());
         if lens[0] + lens[1] <= room {
             return Ok(rows);

@@ -4,7 +4,7 @@ use std::cell::RefCell;
 
 use proptest::prelude::*;
 
-use crate::engine::{Batch, DecodeOptions, EncodeOptions, PadTo};
+use crate::engine::{Batch, DecodeOptions, EncodeOptions, EncodePlan, Encoding, PadTo};
 use crate::model::{Field, Fields, Model, Scratch, Tokens};
 use crate::testing::{self, CORPUS, MODELS};
 use crate::text::Strings;
@@ -37,6 +37,27 @@ proptest! {
             prop_assert_eq!(listed(&all), listed(&usual), "{}", name);
             prop_assert_eq!(&columns(&all).ids, &columns(&none).ids, "{}", name);
         }
+    }
+
+    #[test]
+    fn texts_at_once_give_what_they_give_one_by_one(
+        texts in prop::collection::vec(prop_oneof![9 => testing::text(), 1 => "( |>>fra<< a|</s>|a</s>)?"], 1..5),
+        parse_special_tokens in prop::option::of(any::<bool>()),
+        max_length in prop::option::of(8..20usize),
+    ) {
+        let (texts, mut at_once) = (Vec::from_iter(texts.iter().map(String::as_str)), 0);
+        for (name, model) in MODELS.iter() {
+            let options = EncodeOptions { parse_special_tokens, max_length, ..Default::default() };
+            let Ok(plan) = EncodePlan::new(model, &options) else { continue };
+            let [mut fast, mut plain] = [(); 2].map(|()| Batch::new(model, &plan));
+            if Scratch::with(|scratch| fast.push_all(&texts, scratch)) {
+                at_once += 1;
+                Scratch::with(|scratch| texts.iter().try_for_each(|&text| plain.push(&text.into(), 0, scratch))).unwrap();
+            }
+            let [fast, plain] = [&fast, &plain].map(|batch| Vec::from_iter(batch.encodings(PadTo::NONE).map(Encoding::to_vec)));
+            prop_assert_eq!(fast, plain, "{}", name);
+        }
+        prop_assert!(at_once > 10);
     }
 
     #[test]

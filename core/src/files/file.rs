@@ -8,6 +8,7 @@ use encoding_rs_io::DecodeReaderBytesBuilder;
 use super::archive;
 use super::error::LoadError;
 
+#[derive(Clone)]
 pub struct File<T> {
     pub path: PathBuf,
     pub contents: T,

@@ -38,11 +38,13 @@ pub struct Loader<'a> {
     pub bytes_read: usize,
     hub: &'a dyn Hub,
     digests: Digests,
+    /// The last vocabulary read, with its key and its unknown token. Most translation models have one for both sides.
+    last_vocabulary: Option<((String, Option<String>), File<Vocabulary>)>,
 }
 
 impl<'a> Loader<'a> {
     pub fn new(folder: &'a Path, info: &'a ModelInfo, hub: &'a dyn Hub) -> Self {
-        Self { folder, info, paths: Vec::new(), bytes_read: 0, hub, digests: Digests::default() }
+        Self { folder, info, paths: Vec::new(), bytes_read: 0, hub, digests: Digests::default(), last_vocabulary: None }
     }
 
     /// Reads the binary file that the setting `key` names.
@@ -68,6 +70,18 @@ impl<'a> Loader<'a> {
 
     /// Reads the [vocabulary](File::vocabulary) that the setting `key` names.
     pub fn vocabulary(
+        &mut self,
+        key: &str,
+        file: &Location,
+        unk_token: Option<&str>,
+    ) -> Result<File<Vocabulary>, LoadError> {
+        let wanted = (key.to_owned(), unk_token.map(str::to_owned));
+        let last = self.last_vocabulary.take().filter(|(known, _)| *known == wanted);
+        let read = last.map_or_else(|| self.read_vocabulary(key, file, unk_token), |(_, read)| Ok(read))?;
+        Ok(self.last_vocabulary.insert((wanted, read)).1.clone())
+    }
+
+    fn read_vocabulary(
         &mut self,
         key: &str,
         file: &Location,

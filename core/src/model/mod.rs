@@ -38,7 +38,7 @@ pub use field::{Field, Fields};
 pub use languages::{LanguageToken, LanguageTokens, Languages, Tagging};
 pub use pipeline::{Normalize, Pipeline};
 pub use saved_tokens::{Numbered, SavedToken};
-pub use scratch::{Context, Scratch};
+pub use scratch::{Context, SHRINK_ABOVE_BYTES, Scratch};
 pub use segmenter::{Encoded, JoinOptions, Pace, Sampling, SegmentOptions, Segmenter, byte_of, marked_piece};
 pub use special_tokens::{Role, SpecialTokens};
 pub use template::{Slot, Template};

@@ -134,6 +134,48 @@ impl Pipeline {
         outcome
     }
 
+    /// As [`Segmenter::segment_all`], through every stage. `None` if some text fails or has an added
+    /// token: the caller then drops whatever was appended, and encodes them one by one.
+    pub fn encode_all(
+        &self,
+        texts: &[&str],
+        options: SegmentOptions,
+        scratch: &mut Scratch,
+        tokens: &mut Tokens,
+        ends: &mut Vec<usize>,
+    ) -> Option<()> {
+        let SpecialTokens { written, normalized, found_by_segmenter, .. } = &self.special_tokens;
+        let has_token = |finder: &TokenFinder, texts: &[&str]| {
+            // An empty text counts too, since splitting keeps it from the next stage.
+            let is_split = |text: &&str| text.is_empty() || finder.find_in(text).next().is_some();
+            finder.is_needed(options.parse_special_tokens) && texts.iter().any(is_split)
+        };
+        if !found_by_segmenter && has_token(written, texts) {
+            return None;
+        }
+        let mut segment = |texts: &[&str], scratch: &mut Scratch| {
+            if has_token(normalized, texts) {
+                return None;
+            }
+            self.mapping_ids(scratch, tokens, |scratch, tokens| {
+                self.segmenter.segment_all(texts, options, scratch, tokens, ends)
+            })
+            .ok()
+        };
+        if self.normalizers.is_empty() {
+            return segment(texts, scratch);
+        }
+        scratch.lend(|(one, all): &mut (AlignedString, Strings), scratch| {
+            all.clear();
+            for text in texts {
+                one.set(text, false);
+                self.normalizers.iter().for_each(|normalize| normalize(one, options));
+                all.push(one.as_str());
+            }
+            segment(&Vec::from_iter(all.iter()), scratch)
+        })
+    }
+
     /// Takes the tokens of `finder` out of `text`, and hands the texts between them to the `next` stage.
     #[inline]
     fn split(
@@ -187,10 +229,21 @@ impl Pipeline {
 
     #[inline]
     fn segment(&self, text: &str, options: SegmentOptions, scratch: &mut Scratch, tokens: &mut Tokens) -> Result<()> {
-        let Some(id_map) = &self.id_map else { return self.segmenter.segment(text, options, scratch, tokens) };
+        self.mapping_ids(scratch, tokens, |scratch, tokens| self.segmenter.segment(text, options, scratch, tokens))
+    }
+
+    /// Takes the tokens that `segment` appends through the id map.
+    #[inline]
+    fn mapping_ids(
+        &self,
+        scratch: &mut Scratch,
+        tokens: &mut Tokens,
+        segment: impl FnOnce(&mut Scratch, &mut Tokens) -> Result<()>,
+    ) -> Result<()> {
+        let Some(id_map) = &self.id_map else { return segment(scratch, tokens) };
         scratch.lend(|texts: &mut TokenTexts, scratch| {
             let first = tokens.len();
-            tokens.with_texts_in(texts, |tokens| self.segmenter.segment(text, options, scratch, tokens))?;
+            tokens.with_texts_in(texts, |tokens| segment(scratch, tokens))?;
             id_map.apply(self.segmenter.vocabulary(), texts, first, tokens);
             Ok(())
         })

@@ -7,7 +7,7 @@ use crate::algorithms::sampler::Sampler;
 use crate::algorithms::word_cache::WordCache;
 
 /// Buffers that grew for a text longer than this are given back.
-const SHRINK_ABOVE_BYTES: usize = 64 << 10;
+pub const SHRINK_ABOVE_BYTES: usize = 64 << 10;
 
 /// One thread's buffers and word cache. What they held before never shows in a result.
 #[derive(Default)]

@@ -12,6 +12,19 @@ pub trait Segmenter: Send + Sync {
     /// word ids start at zero. After an error, the caller drops whatever was appended.
     fn segment(&self, text: &str, options: SegmentOptions, scratch: &mut Scratch, tokens: &mut Tokens) -> Result<()>;
 
+    /// [`Self::segment`] for each of `texts`, with the row at which each ends pushed to `ends`. No
+    /// positions are wanted, and nothing is sampled. A family overrides this to work on all at once.
+    fn segment_all(
+        &self,
+        texts: &[&str],
+        options: SegmentOptions,
+        scratch: &mut Scratch,
+        tokens: &mut Tokens,
+        ends: &mut Vec<usize>,
+    ) -> Result<()> {
+        texts.iter().try_for_each(|text| self.segment(text, options, scratch, tokens).map(|()| ends.push(tokens.len())))
+    }
+
     /// Appends the text of `encoded`. Ids come only if the segmenter has a vocabulary, and are all in it.
     fn join(&self, encoded: Encoded, options: JoinOptions, scratch: &mut Scratch, text: &mut String) -> Result<()>;
 
@@ -34,9 +47,6 @@ pub trait Segmenter: Send + Sync {
     fn pace(&self) -> Pace {
         Pace::Quick
     }
-
-    /// Announces the texts that come next, for work that is quicker done for many at once. This changes no result.
-    fn prefetch(&self, _texts: &mut dyn Iterator<Item = &str>, _scratch: &mut Scratch) {}
 }
 
 #[derive(Clone, Copy, Default)]

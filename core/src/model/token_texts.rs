@@ -62,6 +62,18 @@ impl TokenTexts {
         self.parts.push(Span::new(start + part.start, start + part.end));
     }
 
+    /// [`Self::push_stored`] for the rows from `first` on.
+    #[inline]
+    pub fn push_parts(
+        &mut self,
+        first: usize,
+        StoredText(offset): StoredText,
+        parts: impl ExactSizeIterator<Item = Span>,
+    ) {
+        self.rows.extend(first as u32..(first + parts.len()) as u32);
+        self.parts.extend(parts.map(|part| Span::new(offset + part.start as usize, offset + part.end as usize)));
+    }
+
     /// Gives `row` the text that `write` appends.
     #[inline]
     pub fn push(&mut self, row: usize, write: impl FnOnce(&mut String)) {

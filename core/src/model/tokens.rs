@@ -104,6 +104,16 @@ impl Tokens {
         self.push(Self::NO_ID, span, word);
     }
 
+    /// [`Self::push_stored`] for each of `parts`, where no positions are wanted.
+    #[inline]
+    pub fn push_parts(&mut self, stored: StoredText, parts: impl ExactSizeIterator<Item = Span>) {
+        let first = self.len();
+        self.ids.resize(first + parts.len(), Self::NO_ID);
+        if let Some(texts) = &mut self.texts {
+            texts.push_parts(first, stored, parts);
+        }
+    }
+
     /// Puts a marker, which stands for no text, before the token at `row`.
     pub fn insert(&mut self, row: usize, id: u32) {
         self.ids.insert(row, id);

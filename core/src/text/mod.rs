@@ -2,10 +2,10 @@
 
 mod aligned;
 mod char_map;
+mod cut;
 pub mod integer;
 pub mod language;
 pub mod nearest;
-mod padded;
 pub mod pattern;
 pub mod python;
 pub mod scan;
@@ -16,9 +16,9 @@ mod words;
 
 pub use aligned::{AlignedStr, AlignedString, Edit, Rewriter, match_range};
 pub use char_map::CharMap;
+pub use cut::Cut;
 pub use language::Language;
-pub use padded::Padded;
 pub use span::{Span, common_prefix_len};
 pub use strings::Strings;
 pub use units::OffsetUnit;
-pub use words::{Cut, Words};
+pub use words::Words;

@@ -1,6 +1,7 @@
 //! Looks at bytes a block at a time, with the vector instructions that every x86-64 and aarch64
 //! processor has. Bit `i` of a mask describes byte `i` of the block.
 
+use std::iter;
 use std::ops::RangeInclusive;
 
 use wide::i8x16;
@@ -26,19 +27,66 @@ impl Block {
         Self(std::array::from_fn(|i| load(&bytes.as_chunks().0[i])))
     }
 
-    /// The mask of the bytes in any of `ranges`.
+    #[inline]
+    fn padded(bytes: &[u8]) -> Self {
+        let mut block = [0; BLOCK];
+        block[..bytes.len()].copy_from_slice(bytes);
+        Self::new(&block)
+    }
+
+    /// The mask of the bytes that continue a character.
+    #[inline]
+    pub fn continuations(&self) -> u64 {
+        self.within([0x80..=0xBF])
+    }
+
+    /// The mask of the bytes in any of `ranges`, of which none reaches 255.
     #[inline]
     pub fn within<const N: usize>(&self, ranges: [RangeInclusive<u8>; N]) -> u64 {
         let splat = |byte: u8| i8x16::splat(byte.cast_signed());
         let mask = |lanes: i8x16| {
             // Moved to start at the lowest signed byte, a range takes one comparison.
             let inside = |range: &RangeInclusive<u8>| {
-                (lanes - splat(range.start() ^ 0x80)).simd_lt(splat((range.end() - range.start() + 1) ^ 0x80))
+                (lanes - splat(range.start() ^ 0x80)).simd_lt(splat((range.end() + 1 - range.start()) ^ 0x80))
             };
             ranges.iter().fold(splat(0), |any, range| any | inside(range)).to_bitmask()
         };
         self.0.iter().enumerate().fold(0, |bits, (i, &lanes)| bits | u64::from(mask(lanes)) << (i * LANES))
     }
+
+    /// The mask of the ASCII letters.
+    #[inline]
+    pub fn letters(&self) -> u64 {
+        Self(self.0.map(|lanes| lanes | i8x16::splat(0x20))).within([b'a'..=b'z'])
+    }
+}
+
+/// Moves the masks of a text's blocks on by one byte, carrying the last bit into the next.
+#[derive(Clone, Copy, Default)]
+pub struct Shifter(u64);
+
+impl Shifter {
+    #[inline]
+    pub fn shift(&mut self, mask: u64) -> u64 {
+        mask << 1 | std::mem::replace(&mut self.0, mask >> (BLOCK - 1))
+    }
+}
+
+/// The positions in `bytes` whose bits `mask` sets. It is given each block in turn, the last with zeros after it.
+#[inline]
+pub fn positions(bytes: &[u8], mut mask: impl FnMut(&Block) -> u64) -> impl Iterator<Item = usize> {
+    let (mut end, mut bits) = (0, 0u64);
+    iter::from_fn(move || {
+        while bits == 0 {
+            let rest = bytes.get(end..).filter(|rest| !rest.is_empty())?;
+            let block = rest.first_chunk().map_or_else(|| Block::padded(rest), Block::new);
+            bits = mask(&block) & u64::MAX >> BLOCK.saturating_sub(rest.len());
+            end += BLOCK;
+        }
+        let at = end - BLOCK + bits.trailing_zeros() as usize;
+        bits &= bits - 1;
+        Some(at)
+    })
 }
 
 /// How many of the next 16 bytes from `at` on are small ASCII letters, or capitals too. In a shorter text none are.
@@ -110,13 +158,6 @@ fn any_of<const N: usize>(lanes: i8x16, bytes: [u8; N]) -> i8x16 {
     bytes.iter().fold(i8x16::splat(0), |any, byte| any | lanes.simd_eq(i8x16::splat(byte.cast_signed())))
 }
 
-/// The length of the prefix of `bytes` that is ASCII letters and digits.
-#[inline]
-pub fn alphanumeric_len(bytes: &[u8]) -> usize {
-    let wanted = |lanes| within(lanes | i8x16::splat(0x20), b'a', b'z') | within(lanes, b'0', b'9');
-    prefix_len(bytes, wanted, u8::is_ascii_alphanumeric)
-}
-
 /// The length of the prefix of `bytes` that is `a` to `z`.
 #[inline]
 pub fn lowercase_ascii_len(bytes: &[u8]) -> usize {
@@ -158,8 +199,10 @@ mod tests {
         }
 
         #[test]
-        fn blocks_end_a_word_where_single_bytes_do(text in "[a-zA-Z0-9]{0,40}[\0-\u{ff}][ -~]{0,20}") {
-            prop_assert_eq!(alphanumeric_len(text.as_bytes()), text.bytes().take_while(u8::is_ascii_alphanumeric).count());
+        fn blocks_find_the_positions_that_single_bytes_do(text in "[\0-\u{ff}]{0,150}") {
+            let plain = text.char_indices().filter(|(_, c)| !c.is_ascii_alphabetic()).map(|(at, _)| at);
+            let fast = positions(text.as_bytes(), |block| !(block.letters() | block.continuations()));
+            prop_assert_eq!(Vec::from_iter(fast), Vec::from_iter(plain));
         }
 
         #[test]

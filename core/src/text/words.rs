@@ -1,142 +1,159 @@
-//! Cuts a text into words at its spaces, keeping them.
+//! Several texts in one buffer, cut into words.
 
-use std::ops::{Range, RangeInclusive};
+use std::ops::Range;
 
-use super::Padded;
-use super::scan::{BLOCK, Block};
+use super::scan::BLOCK;
+use super::{Cut, Span};
 
-/// The first bytes of the Latin, Greek, Cyrillic, Armenian and Hebrew letters that take two.
-const ALPHABETS: RangeInclusive<u8> = 0xC3..=0xD7;
-const PUNCTUATION: [RangeInclusive<u8>; 2] = [b'!'..=b'/', b':'..=b'@'];
+/// Follows the texts, so that they can be read a block at a time up to their very end.
+const PADDING: &str = match str::from_utf8(&[0; BLOCK]) {
+    Ok(zeros) => zeros,
+    Err(_) => unreachable!(),
+};
 
-/// Where a text is cut into words.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Cut {
-    /// `a| b|  c`
-    BeforeSpaces,
-    /// `a| b|,|  c|."`: also between a letter and ASCII punctuation. English then has 40% fewer
-    /// distinct words to cache.
-    BeforeSpacesAndPunctuation,
-    /// `a |b  |c`
-    AfterSpaces,
-}
-
-impl Cut {
-    /// Whether this cuts somewhere inside `text`.
-    pub fn divides(self, text: &str) -> bool {
-        (1..text.len()).any(|at| self.falls_at(text.as_bytes(), at))
-    }
-
-    fn falls_at(self, text: &[u8], at: usize) -> bool {
-        let (left, right) = (text[at - 1], text[at]);
-        match self {
-            Self::BeforeSpaces => left != b' ' && right == b' ',
-            Self::BeforeSpacesAndPunctuation => {
-                let after_letter = left.is_ascii_alphabetic() || (at > 1 && ALPHABETS.contains(&text[at - 2]));
-                let is_punctuation = PUNCTUATION.iter().any(|range| range.contains(&right));
-                Self::BeforeSpaces.falls_at(text, at) || (after_letter && is_punctuation)
-            }
-            Self::AfterSpaces => left == b' ' && right != b' ',
-        }
-    }
-}
-
-/// The words of one text. They are never empty, and together they are the text.
+/// Texts are set first, and then cut. No word reaches from one text into the next.
 #[derive(Default)]
 pub struct Words {
-    text: Padded,
-    /// Word `i` is `bounds[i]..bounds[i + 1]`.
+    /// The texts end to end, and the padding.
+    padded: String,
+    texts: Vec<Span>,
+    words: Vec<Span>,
+    /// For each text, the number of words up to its end.
+    ends: Vec<u32>,
+    /// For each block, a bit for each byte at which a word starts or ends.
+    masks: Vec<u64>,
+    /// For each block, the number of such bits before it.
+    ranks: Vec<u32>,
     bounds: Vec<u32>,
 }
 
 impl Words {
-    pub fn cut(&mut self, text: &str, cut: Cut) {
-        self.text.set(text);
-        self.bounds.clear();
-        self.bounds.push(0);
+    /// Each text is what `write` appends for one of `sources`.
+    #[inline]
+    pub fn set_texts<T>(&mut self, sources: impl IntoIterator<Item = T>, mut write: impl FnMut(T, &mut String)) {
+        self.padded.clear();
+        self.texts.clear();
+        self.texts.extend(sources.into_iter().map(|source| {
+            let start = self.padded.len();
+            write(source, &mut self.padded);
+            Span::new(start, self.padded.len())
+        }));
+        self.padded.push_str(PADDING);
+    }
 
-        // The first byte counts as its own predecessor, so that nothing is cut before it.
-        let mut spaces_before = Shifter(u64::from(text.starts_with(' ')));
-        let (mut letters_before, mut leads_before) = (Shifter(0), Shifter(0));
-        for (index, block) in self.text.blocks().iter().enumerate() {
-            let block = Block::new(block);
-            let spaces = block.within([b' '..=b' ']);
-            let after_space = spaces_before.shift(spaces);
-            let mut cuts = match cut {
-                Cut::BeforeSpaces => spaces & !after_space,
-                Cut::BeforeSpacesAndPunctuation => {
-                    let letters =
-                        block.within([b'A'..=b'Z', b'a'..=b'z']) | leads_before.shift(block.within([ALPHABETS]));
-                    (spaces & !after_space) | (block.within(PUNCTUATION) & letters_before.shift(letters))
-                }
-                Cut::AfterSpaces => after_space & !spaces,
-            };
-            self.bounds.extend((0..cuts.count_ones()).map(|_| {
-                let bit = cuts.trailing_zeros();
-                cuts &= cuts - 1;
-                (index * BLOCK) as u32 + bit
-            }));
+    #[inline]
+    pub fn set_text(&mut self, text: &str) {
+        self.set_texts([text], |text, all| all.push_str(text));
+    }
+
+    /// Cuts so that the words are all of the texts.
+    pub fn cut(&mut self, cut: Cut) {
+        self.cut_at_masks(|padded, _, masks| cut.push_masks(padded.as_bytes().as_chunks().0, masks));
+    }
+
+    /// Cuts before each byte whose bit `push_masks` sets, and between the texts. It is given the padded texts, and
+    /// where each is.
+    #[inline]
+    pub fn cut_at_masks(&mut self, push_masks: impl FnOnce(&str, &[Span], &mut Vec<u64>)) {
+        self.masks.clear();
+        push_masks(&self.padded, &self.texts, &mut self.masks);
+        self.words_from_masks();
+    }
+
+    /// `split` appends the words of a text that starts at some byte.
+    #[inline]
+    pub fn cut_each<E>(
+        &mut self,
+        mut split: impl FnMut(&str, usize, &mut Vec<Span>) -> Result<(), E>,
+    ) -> Result<(), E> {
+        self.words.clear();
+        self.ends.clear();
+        for text in &self.texts {
+            split(&self.padded[text.range()], text.start as usize, &mut self.words)?;
+            self.ends.push(self.words.len() as u32);
         }
-        if self.bounds.last() != Some(&(text.len() as u32)) {
-            self.bounds.push(text.len() as u32);
-        }
+        Ok(())
     }
 
-    pub fn text(&self) -> &Padded {
-        &self.text
+    /// Makes these the words of the only text.
+    #[inline]
+    pub fn set_words(&mut self, words: impl IntoIterator<Item = Span>) {
+        self.words.clear();
+        self.words.extend(words);
+        self.ends.clear();
+        self.ends.push(self.words.len() as u32);
     }
 
-    pub(crate) fn len(&self) -> usize {
-        self.bounds.len().saturating_sub(1)
+    /// All the texts, end to end.
+    #[inline]
+    pub fn text(&self) -> &str {
+        &self.padded[..self.padded.len() - BLOCK]
+    }
+
+    /// As [`Self::text`], with a block of zeros after it.
+    #[inline]
+    pub fn padded(&self) -> &[u8] {
+        self.padded.as_bytes()
     }
 
     #[inline]
-    pub fn iter(&self) -> impl ExactSizeIterator<Item = Range<usize>> + Clone {
-        self.among(0..self.len())
+    pub fn texts(&self) -> impl Iterator<Item = &str> {
+        self.texts.iter().map(|text| &self.padded[text.range()])
     }
 
-    /// The words at these `indexes`.
     #[inline]
-    pub fn among(&self, indexes: Range<usize>) -> impl ExactSizeIterator<Item = Range<usize>> + Clone {
-        self.bounds[indexes.start..=indexes.end].array_windows().map(|&[start, end]| start as usize..end as usize)
+    pub fn spans(&self) -> &[Span] {
+        &self.words
     }
 
-    /// The byte range that the words at `indexes` cover.
+    /// Which of the [spans](Self::spans) each text has.
     #[inline]
-    pub fn extent(&self, indexes: Range<usize>) -> Range<usize> {
-        self.bounds[indexes.start] as usize..self.bounds[indexes.end] as usize
+    pub fn of_each_text(&self) -> impl Iterator<Item = Range<usize>> {
+        self.ends.iter().scan(0, |start, &end| Some(std::mem::replace(start, end as usize)..end as usize))
+    }
+
+    #[cfg(test)]
+    pub fn to_vecs(&self) -> Vec<Vec<&str>> {
+        let word = |span: &Span| &self.padded[span.range()];
+        self.of_each_text().map(|text| self.words[text].iter().map(word).collect()).collect()
+    }
+
+    fn words_from_masks(&mut self) {
+        let Self { padded, texts, words, ends, masks, ranks, bounds } = self;
+        let (len, below) = (padded.len() - BLOCK, |at: usize| (1 << (at % BLOCK)) - 1);
+        masks.resize(len / BLOCK + 1, 0);
+        masks[len / BLOCK] &= below(len);
+        masks[0] |= 1;
+        texts.iter().for_each(|text| masks[text.end as usize / BLOCK] |= 1 << (text.end as usize % BLOCK));
+
+        ranks.clear();
+        ranks.push(0);
+        ranks.extend(masks.iter().scan(0, |count, mask| Some((*count += mask.count_ones(), *count).1)));
+        let bounds = positions(masks, ranks, bounds);
+        words.clear();
+        words.extend(bounds.array_windows().map(|&[start, end]| Span { start, end }));
+        let rank = |at: usize| ranks[at / BLOCK] + (masks[at / BLOCK] & below(at)).count_ones();
+        ends.clear();
+        ends.extend(texts.iter().map(|text| rank(text.end as usize)));
     }
 }
 
-/// Moves the masks of a text's blocks on by one byte, carrying the last bit into the next.
-struct Shifter(u64);
-
-impl Shifter {
-    #[inline]
-    fn shift(&mut self, mask: u64) -> u64 {
-        mask << 1 | std::mem::replace(&mut self.0, mask >> (BLOCK - 1))
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use proptest::prelude::*;
-
-    use super::*;
-    use crate::testing;
-
-    proptest! {
-        #![proptest_config(testing::seeded(1024))]
-
-        #[test]
-        fn blocks_cut_where_single_bytes_do(text in "[aZ é«я،日,!/09:@\\[`{\0]{0,150}") {
-            let mut words = Words::default();
-            for cut in [Cut::BeforeSpaces, Cut::BeforeSpacesAndPunctuation, Cut::AfterSpaces] {
-                words.cut(&text, cut);
-                let by_blocks: Vec<_> = words.iter().map(|word| word.end).collect();
-                let by_bytes = (1..=text.len()).filter(|&at| at == text.len() || cut.falls_at(text.as_bytes(), at));
-                prop_assert_eq!(by_blocks, by_bytes.collect::<Vec<_>>());
+/// The positions of the bits of `masks`, of which `ranks` has the running counts.
+#[inline]
+fn positions<'p>(masks: &[u64], ranks: &[u32], buffer: &'p mut Vec<u32>) -> &'p [u32] {
+    /// This many are written whether or not there are so many, which is quicker than a branch on each.
+    const GROUP: usize = 16;
+    let count = ranks[masks.len()] as usize;
+    buffer.resize(buffer.len().max(count + GROUP), 0);
+    for ((offset, &(mut mask)), &rank) in (0..).step_by(BLOCK).zip(masks).zip(ranks) {
+        let mut at = rank as usize;
+        while mask != 0 {
+            for position in &mut buffer[at..at + GROUP] {
+                *position = offset + mask.trailing_zeros();
+                mask &= mask.wrapping_sub(1);
             }
+            at += GROUP;
         }
     }
+    &buffer[..count]
 }

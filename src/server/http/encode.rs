@@ -2,13 +2,13 @@
 
 use std::slice;
 
-use tokend_core::engine::{EncodeOptions, EncodePlan, UNBOUNDED_EFFORT};
+use tokend_core::engine::{Content, EncodeOptions, EncodePlan, Input, Size, UNBOUNDED_EFFORT};
 use tokend_core::model::Padding;
 
 use super::call::{Call, Task};
 use super::error::ApiError;
 use super::models::Wanted;
-use super::wire::{self, BatchInput, EncodeRequest, Item, Options, Text};
+use super::wire::{self, BatchInput, EncodeRequest, Item, Items, Options, Quoted, Text};
 use crate::server::cache::{Answer, Request};
 use crate::server::registry::LoadedModel;
 
@@ -36,18 +36,48 @@ pub fn one<'a>(call: &Call, body: &'a [u8]) -> Result<Task<'a>, ApiError> {
 }
 
 pub fn many<'a>(call: &Call, body: &'a [u8]) -> Result<Task<'a>, ApiError> {
+    // Only the chat options hold objects, in which another `texts` could stand.
+    if let Some((texts, rest)) = Quoted::take_all(body, call.limits().batch_items)
+        && let Ok(EncodeRequest { input: BatchInput { texts: Items { count: 0, .. } }, options }) =
+            wire::parse_body(&rest)
+        && !options.has_chat_options()
+    {
+        let (loaded, plan) = plan(call, &options)?;
+        return Ok(Task::new(
+            work(loaded, &plan, body.len(), texts.len(), longest(&texts), false),
+            move |call, loaded| {
+                let limit = call.limits().text_bytes;
+                answer(call, loaded, &plan, &texts, |text| {
+                    wire::within(Content::Text(text.text()?.0), limit).map(Input::from)
+                })
+            },
+        ));
+    }
     let EncodeRequest { input: BatchInput { texts }, options } = wire::parse_body(body)?;
     let (loaded, plan) = plan(call, &options)?;
     let texts = texts.within(call.limits().batch_items)?;
-    let longest = texts.iter().map(|text| text.get().len()).max().unwrap_or(0);
     let may_render =
         !loaded.model.chat_templates.sources.is_empty() && texts.iter().any(|it| it.get().starts_with('{'));
-    Ok(Task::new(work(loaded, &plan, body.len(), texts.len(), longest, may_render), move |call, loaded| {
-        let (sink, limit, chat) = (call.sink(loaded, true), call.limits().text_bytes, options.chat()?);
-        let output =
-            call.driver(loaded).encode(&plan, &texts, |raw| Item::parse(raw)?.into_input(&chat, limit), &sink)?;
-        Ok(Answer { json: sink.list(br#"{"results":"#, output.chunks, b"}")?.into(), counts: output.counts })
+    Ok(Task::new(work(loaded, &plan, body.len(), texts.len(), longest(&texts), may_render), move |call, loaded| {
+        let (limit, chat) = (call.limits().text_bytes, options.chat()?);
+        answer(call, loaded, &plan, &texts, |raw| Item::parse(raw)?.into_input(&chat, limit))
     }))
+}
+
+fn longest(texts: &[impl Size]) -> usize {
+    texts.iter().map(Size::size).max().unwrap_or(0)
+}
+
+fn answer<'i, T: Size>(
+    call: &Call,
+    loaded: &LoadedModel,
+    plan: &EncodePlan,
+    texts: &'i [T],
+    read: impl Fn(&'i T) -> Result<Input<'i>, ApiError> + Sync,
+) -> Result<Answer, ApiError> {
+    let sink = call.sink(loaded, true);
+    let output = call.driver(loaded).encode(plan, texts, read, &sink)?;
+    Ok(Answer { json: sink.list(br#"{"results":"#, output.chunks, b"}")?.into(), counts: output.counts })
 }
 
 pub fn plan<'s>(call: &Call<'s>, request: &Options) -> Result<(&'s LoadedModel, EncodePlan), ApiError> {

@@ -42,7 +42,7 @@ impl Scanner {
 
     /// Visits the end of each word. The words are all of `text`.
     #[inline]
-    pub(super) fn for_each_end(self, text: &str, visit: impl FnMut(usize)) {
+    pub fn for_each_end(self, text: &str, visit: impl FnMut(usize)) {
         let text = Text { text, classes: &CLASSES };
         match self {
             Self::Gpt2 => text.scan(|at| text.gpt2(at), visit),

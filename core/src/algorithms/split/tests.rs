@@ -5,6 +5,7 @@ use proptest::prelude::*;
 use super::scanner::LLAMA3;
 use super::*;
 use crate::testing;
+use crate::text::{Cut, Words};
 
 /// Each published pattern as its scanner, and as a regular expression.
 static PUBLISHED: LazyLock<Vec<[Split; 2]>> = LazyLock::new(|| {
@@ -21,16 +22,21 @@ proptest! {
     #![proptest_config(testing::seeded(4096))]
 
     #[test]
-    fn each_scanner_finds_the_words_of_its_regular_expression(
+    fn each_scanner_finds_the_words_of_its_regular_expression_whole_and_in_chunks(
         text in prop_oneof![
-            4 => "('[sStTmdſ]|'[rRvlL][eElL]|[aBǅʰ中\u{301}1²٣ \t\r\n\u{a0}\u{85}\u{1c}'/!😀]){0,12}",
+            4 => "('[sStTmdſ]|'[rRvlL][eElL]|[aBя×\u{2003}\u{3000}\u{1680}ǅʰ中\u{301}1²٣ \t\r\n\u{a0}\u{85}\u{1c}'/!😀]){0,12}",
             1 => testing::text(),
             1 => ".{0,10}",
         ],
     ) {
+        let mut chunks = Words::default();
+        chunks.set_text(&text);
+        chunks.cut(Cut::AfterWords);
         for [scanner, regex] in PUBLISHED.iter() {
             let Split::Scanner(name) = scanner else { panic!("a published pattern has no scanner") };
             prop_assert_eq!(words(scanner, &text).unwrap(), words(regex, &text).unwrap(), "{:?}", name);
+            let by_chunks = chunks.to_vecs().concat().into_iter().flat_map(|chunk| words(scanner, chunk).unwrap());
+            prop_assert_eq!(Vec::from_iter(by_chunks), words(regex, &text).unwrap(), "{:?}", name);
         }
     }
 }

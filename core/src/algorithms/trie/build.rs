@@ -13,9 +13,9 @@ struct Pending {
     depth: usize,
 }
 
-pub fn build<V: Copy + Default>(mut entries: Vec<(&str, V)>) -> Trie<V> {
-    entries.sort_by_key(|&(key, _)| key);
+pub fn build<V: Copy + Default>(entries: Vec<(&str, V)>) -> Trie<V> {
     let codes = number_by_frequency(entries.iter().flat_map(|(key, _)| key.chars()));
+    let entries = sorted(&entries);
     let vacant = Slot { base: 0, parent: NO_PARENT, value: V::default() };
     let mut slots = vec![vacant];
     let mut space = Space::new();
@@ -52,6 +52,18 @@ pub fn build<V: Copy + Default>(mut entries: Vec<(&str, V)>) -> Trie<V> {
     slots.push(vacant);
     slots.shrink_to_fit();
     Trie { codes, slots }
+}
+
+/// Equal keys keep their order. Most comparisons are decided by a number made of a key's first bytes.
+fn sorted<'k, V: Copy>(entries: &[(&'k str, V)]) -> Vec<(&'k str, V)> {
+    let prefix =
+        |key: &str| (0..8).fold(0, |prefix, at| prefix << 8 | u64::from(*key.as_bytes().get(at).unwrap_or(&0)));
+    let mut order = Vec::from_iter(entries.iter().zip(0u32..).map(|((key, _), index)| (prefix(key), index)));
+    order.sort_unstable_by_key(|&(prefix, _)| prefix);
+    for alike in order.chunk_by_mut(|one, next| one.0 == next.0) {
+        alike.sort_unstable_by_key(|&(_, index)| (entries[index as usize].0, index));
+    }
+    order.iter().map(|&(_, index)| entries[index as usize]).collect()
 }
 
 /// Codes from 1 up, the most frequent character first.

@@ -11,8 +11,8 @@ use prefetch_index::prefetch_index;
 
 use super::{Code, Node, Probe, Trie};
 
-/// How many starts one sweep takes. A `u8` indexes them without a check.
-pub const STARTS: usize = 255;
+/// How many starts one sweep takes. Its last few steps wait for memory with little to overlap, so it takes many.
+pub const STARTS: usize = if cfg!(test) { 255 } else { 511 };
 
 /// A key, `chars` long, at the character `start`.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
@@ -31,7 +31,7 @@ struct Walk {
 }
 
 pub struct Sweep<V> {
-    walks: [[Walk; STARTS + 1]; 2],
+    walks: Box<[[Walk; STARTS + 1]; 2]>,
     /// Match `i` is the single character at `i`, and after one spare element come the longer ones.
     matches: Vec<Match<V>>,
     /// The match that comes after each one in the order of their starts.
@@ -40,7 +40,7 @@ pub struct Sweep<V> {
 
 impl<V> Default for Sweep<V> {
     fn default() -> Self {
-        Self { walks: [[Walk::default(); STARTS + 1]; 2], matches: Vec::new(), next: Vec::new() }
+        Self { walks: [[Walk::default(); _]; 2].into(), matches: Vec::new(), next: Vec::new() }
     }
 }
 
@@ -72,7 +72,7 @@ impl<V: Copy + Default> Sweep<V> {
     #[inline]
     fn walk(&mut self, trie: &Trie<V>, codes: &[Code], fallback: V) -> usize {
         let [mut walks, mut survivors] = self.walks.each_mut();
-        let (mut alive, starts) = (0u8, codes.len().min(STARTS));
+        let (mut alive, starts) = (0, codes.len().min(STARTS));
         make_room(&mut self.matches, starts + 1);
         let root = trie.root();
         let step = |node: Node, start: u32, chars: u32| {
@@ -84,19 +84,19 @@ impl<V: Copy + Default> Sweep<V> {
         for ((start, &code), single) in (0..).zip(codes).zip(&mut self.matches[..starts]) {
             let Probe { node, exists, is_key, value } = trie.probe(root.slot, trie.child(root, code));
             *single = Match { start, chars: 1, value: hint::select_unpredictable(is_key, value, fallback) };
-            walks[usize::from(alive)] = step(node, start, 1);
-            alive += u8::from(exists);
+            walks[alive % (STARTS + 1)] = step(node, start, 1);
+            alive += usize::from(exists);
         }
         let (mut found, mut chars) = (starts + 1, 1);
         while alive > 0 {
-            let matches = make_room(&mut self.matches, found + usize::from(alive));
-            let walking = &walks[..usize::from(mem::take(&mut alive))];
+            let matches = make_room(&mut self.matches, found + alive);
+            let walking = &walks[..mem::take(&mut alive)];
             for &Walk { parent, slot, start } in walking {
                 let Probe { node, exists, is_key, value } = trie.probe(parent, slot);
                 matches[found] = Match { start, chars: chars + 1, value };
                 found += usize::from(is_key);
-                survivors[usize::from(alive)] = step(node, start, chars + 1);
-                alive += u8::from(exists);
+                survivors[alive % (STARTS + 1)] = step(node, start, chars + 1);
+                alive += usize::from(exists);
             }
             (walks, survivors, chars) = (survivors, walks, chars + 1);
         }

@@ -11,6 +11,8 @@ use crate::algorithms::sweep::{Match, STARTS, Sweep};
 #[derive(Clone, Copy)]
 struct Path {
     total: f32,
+    /// The total of the best path that ends there with another piece.
+    runner_up: f32,
     id: u32,
     chars: u32,
 }
@@ -26,7 +28,7 @@ pub struct Lattice {
 
 /// How sure a word's best path is.
 pub struct Certainty {
-    /// The smallest difference between two rival paths.
+    /// Its smallest lead over a path that ends where one of its pieces does.
     pub margin: f32,
     pub chars: usize,
 }
@@ -39,19 +41,19 @@ impl Lattice {
         self.start(0..chars, total);
         for first in (0..chars).step_by(STARTS) {
             self.sweep.run(&model.trie, &self.codes[first..], model.unknown());
-            self.relax::<false>(model, first, 0..STARTS.min(chars - first));
+            self.relax(model, first, 0..STARTS.min(chars - first));
         }
         self.trace(0..chars, ids);
         self.paths[chars].total
     }
 
     /// Finds the pieces in as many of `words` as one sweep takes, and returns how many that is. Each
-    /// word is shorter than a sweep.
+    /// word is no longer than a sweep.
     pub fn sweep_words<'w>(&mut self, model: &Unigram, words: impl Iterator<Item = &'w str>) -> usize {
         self.codes.clear();
         self.words.clear();
         for word in words {
-            if self.codes.len() + word.len() >= STARTS {
+            if self.codes.len() + word.len() > STARTS {
                 break;
             }
             let chars = self.read(model, word);
@@ -66,9 +68,8 @@ impl Lattice {
     pub fn search_swept(&mut self, model: &Unigram, index: usize, ids: &mut Vec<u32>) -> Certainty {
         let word = self.words[index].clone();
         self.start(word.clone(), 0.0);
-        let margin = self.relax::<true>(model, 0, word.clone());
-        self.trace(word.clone(), ids);
-        Certainty { margin, chars: word.len() }
+        self.relax(model, 0, word.clone());
+        Certainty { margin: self.trace(word.clone(), ids), chars: word.len() }
     }
 
     /// Visits each piece in `text` with its start and its length, in characters, by start.
@@ -99,20 +100,21 @@ impl Lattice {
     #[inline]
     fn start(&mut self, chars: Range<usize>, total: f32) {
         self.paths.truncate(chars.start);
-        self.paths.resize(chars.end + 1, Path { total: f32::NEG_INFINITY, id: UNKNOWN, chars: 1 });
+        let none = f32::NEG_INFINITY;
+        self.paths.resize(chars.end + 1, Path { total: none, runner_up: none, id: UNKNOWN, chars: 1 });
         self.paths[chars.start].total = total;
     }
 
     /// Offers each piece that begins at `starts` of the sweep, which began at the character `first`.
     #[inline]
-    fn relax<const MARGIN: bool>(&mut self, model: &Unigram, first: usize, starts: Range<usize>) -> f32 {
+    fn relax(&mut self, model: &Unigram, first: usize, starts: Range<usize>) {
         let (paths, pieces) = (&mut self.paths[first..], self.sweep.matches(starts));
         match model.ties {
-            Ties::Single => relax::<MARGIN>(model, paths, pieces, RECENTRE_AT, |total, edge, rival| {
+            Ties::Single => relax(model, paths, pieces, RECENTRE_AT, |total, edge, rival| {
                 let total = total + edge.score;
                 (total, total > rival)
             }),
-            Ties::Double => relax::<MARGIN>(model, paths, pieces, f32::INFINITY, |total, edge, rival| {
+            Ties::Double => relax(model, paths, pieces, f32::INFINITY, |total, edge, rival| {
                 let total = match model.scores.get(edge.id as usize) {
                     Some(score) => f64::from(total) + score,
                     None => f64::from(total + edge.score),
@@ -122,28 +124,31 @@ impl Lattice {
         }
     }
 
+    /// Appends the ids of the best path, and returns its margin.
     #[inline]
-    fn trace(&self, chars: Range<usize>, ids: &mut Vec<u32>) {
-        let (first, mut end) = (ids.len(), chars.end);
+    fn trace(&self, chars: Range<usize>, ids: &mut Vec<u32>) -> f32 {
+        let (first, mut end, mut margin) = (ids.len(), chars.end, f32::INFINITY);
         while end > chars.start {
-            ids.push(self.paths[end].id);
-            end -= self.paths[end].chars as usize;
+            let Path { total, runner_up, id, chars } = self.paths[end];
+            ids.push(id);
+            margin = lesser(total - runner_up, margin);
+            end -= chars as usize;
         }
         ids[first..].reverse();
+        margin
     }
 }
 
 /// `extend` adds an edge to a total, and says whether the sum beats a rival's; on a tie the longer
-/// last piece stays. Returns the margin, if it is asked for.
+/// last piece stays.
 #[inline]
-fn relax<const MARGIN: bool>(
+fn relax(
     model: &Unigram,
     paths: &mut [Path],
     pieces: impl Iterator<Item = Match<Edge>>,
     recentre_at: f32,
     extend: impl Fn(f32, Edge, f32) -> (f32, bool),
-) -> f32 {
-    let mut margin = f32::INFINITY;
+) {
     for Match { start, chars, value: edge } in pieces {
         let start = start as usize;
         if paths[start].total.abs() > recentre_at {
@@ -151,15 +156,22 @@ fn relax<const MARGIN: bool>(
         }
         let (so_far, rival) = (paths[start].total, &mut paths[start + chars as usize]);
         let (total, wins) = extend(so_far, edge, rival.total);
-        if MARGIN {
-            let gap = (total - rival.total).abs();
-            margin = if gap < margin { gap } else { margin };
-        }
-        rival.total = if total > rival.total { total } else { rival.total };
+        rival.runner_up = greater(lesser(total, rival.total), rival.runner_up);
+        rival.total = greater(total, rival.total);
         rival.id = select_unpredictable(wins, edge.id, rival.id);
         rival.chars = select_unpredictable(wins, chars, rival.chars);
     }
-    margin
+}
+
+// Unlike `f32::min` and `f32::max`, these are one instruction each.
+#[inline]
+fn lesser(a: f32, b: f32) -> f32 {
+    if a < b { a } else { b }
+}
+
+#[inline]
+fn greater(a: f32, b: f32) -> f32 {
+    if a > b { a } else { b }
 }
 
 /// Takes the first path's total off every path that is open.

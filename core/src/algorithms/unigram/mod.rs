@@ -8,13 +8,13 @@ mod exact;
 mod lattice;
 mod sample;
 
-use std::iter;
 use std::ops::Range;
 
 use serde::{Deserialize, Serialize};
 
 use crate::algorithms::Trie;
-use crate::algorithms::word_cache::{NewWords, WordEncoder};
+use crate::algorithms::sweep::STARTS;
+use crate::algorithms::word_cache::{MAX_NEW_BYTES, NewWords, REUSABLE, WordEncoder};
 use lattice::{Certainty, Lattice};
 
 /// In a segmentation: a character that no piece covers.
@@ -25,6 +25,12 @@ pub const UNKNOWN_PENALTY: f32 = 10.0;
 const RECENTRE_AT: f32 = 100_000.0;
 /// A limit is stored as a count of these, so that 16 bits reach [`RECENTRE_AT`].
 const LIMIT_UNIT: f32 = 2.0;
+
+#[inline]
+pub fn has_unknown(segments: &[u32]) -> bool {
+    // Not `contains`, whose early exit costs more than it saves on a sentence.
+    segments.iter().fold(false, |any, &id| any | (id == UNKNOWN))
+}
 
 /// Whose arithmetic decides between cuts that score all but the same.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Deserialize, Serialize)]
@@ -85,16 +91,16 @@ impl Unigram {
         }
     }
 
-    /// Starts on a text. Its ids must go to a list that is empty now.
     pub fn text_encoder<'a>(&'a self, text: &'a str, work: &'a mut Workspace) -> TextEncoder<'a> {
-        TextEncoder { model: self, text, lattice: &mut work.lattice, total: 0.0, counted: 0, bound: 0.0 }
+        TextEncoder { model: self, text, work, total: 0.0, counted: 0, bound: 0.0 }
     }
 
-    /// Searches the `new_words`, as many at once as a sweep takes.
-    pub fn cache_words(&self, mut new_words: NewWords, Workspace { lattice, ids, .. }: &mut Workspace) {
+    /// Searches the `new_words` of `text`, as many at once as a sweep takes, and inserts each with its limit.
+    pub fn cache_words(&self, text: &str, new_words: &mut NewWords, Workspace { lattice, ids, .. }: &mut Workspace) {
+        const { assert!(MAX_NEW_BYTES <= STARTS) };
         let mut first = 0;
         while first < new_words.len() {
-            let swept = lattice.sweep_words(self, (first..new_words.len()).map(|index| new_words.word(index)));
+            let swept = lattice.sweep_words(self, (first..new_words.len()).map(|index| &text[new_words.range(index)]));
             for index in 0..swept {
                 ids.clear();
                 let limit = self.limit(lattice.search_swept(self, index, ids));
@@ -117,7 +123,7 @@ impl Unigram {
         }
     }
 
-    /// The limit of a word of `chars` characters in whose search no two rivals came closer than `margin`.
+    /// The limit of a word of `chars` characters whose best path is at least `margin` ahead of each rival.
     ///
     /// A path through the word takes at most `chars` additions, each off by at most half an epsilon
     /// of the total's size. That error counts four times: for both rivals, in the search that found
@@ -129,14 +135,14 @@ impl Unigram {
     }
 }
 
-/// One text being segmented, word by word.
+/// Segments texts word by word.
 ///
 /// Cached words do not pay for their scores. They only raise a bound on the total's size, and the exact
 /// total is brought up to date when a search needs it.
 pub struct TextEncoder<'a> {
     model: &'a Unigram,
     text: &'a str,
-    lattice: &'a mut Lattice,
+    work: &'a mut Workspace,
     /// The exact total of the first `counted` ids.
     total: f32,
     counted: usize,
@@ -145,33 +151,35 @@ pub struct TextEncoder<'a> {
 }
 
 impl TextEncoder<'_> {
-    /// Takes `count` ids without a search, if the total is within their limit.
+    /// Takes `count` ids without a search, if the total stays within their limit.
     #[inline]
     fn admit(&mut self, count: usize, limit: u16) -> bool {
-        let within = self.bound < f32::from(limit) * LIMIT_UNIT;
-        self.bound += count as f32 * self.model.stride;
-        within
+        let bound = self.bound + count as f32 * self.model.stride;
+        let is_within = bound < f32::from(limit) * LIMIT_UNIT;
+        self.bound = if is_within { bound } else { self.bound };
+        is_within
     }
 }
 
 impl WordEncoder for TextEncoder<'_> {
     fn encode(&mut self, word: Range<usize>, ids: &mut Vec<u32>) {
         let total = ids[self.counted..].iter().fold(self.total, |total, &id| self.model.add(total, id));
-        self.total = self.lattice.search(self.model, &self.text[word], total, ids);
+        self.total = self.work.lattice.search(self.model, &self.text[word], total, ids);
         (self.counted, self.bound) = (ids.len(), self.total.abs());
     }
 
-    fn encode_new(&mut self, word: Range<usize>, ids: &mut Vec<u32>) -> Option<u16> {
-        let first = ids.len();
-        self.lattice.sweep_words(self.model, iter::once(&self.text[word.clone()]));
-        let limit = self.model.limit(self.lattice.search_swept(self.model, 0, ids));
-        if self.admit(ids.len() - first, limit) {
-            return Some(limit);
-        }
-        ids.truncate(first);
-        self.encode(word, ids);
-        // These ids may be right only here. A limit of zero spares the next time one search.
-        (limit == 0).then_some(0)
+    fn encode_new(&mut self, words: &mut NewWords) {
+        self.model.cache_words(self.text, words, self.work);
+    }
+
+    #[inline]
+    fn start_text(&mut self) {
+        (self.total, self.counted, self.bound) = (0.0, 0, 0.0);
+    }
+
+    #[inline]
+    fn reuse_all(&mut self, ids: usize) -> bool {
+        self.admit(ids, REUSABLE)
     }
 
     #[inline]

@@ -3,16 +3,21 @@
 //! The dictionary is in NFKC, so the search runs over that form, and its boundaries are carried
 //! back to the text.
 
+use std::hint;
+use std::num::NonZeroU8;
+
 use icu_normalizer::ComposingNormalizerBorrowed;
 
 use super::classes::{CLASSES, Form};
-use super::dictionary::{CJ, Code};
+use super::dictionary::{CJ, Code, Walk};
 
 /// The cost of a character taken as a word by itself. Every word of the dictionary costs less.
 const UNKNOWN_COST: u16 = 255;
 /// The cost of a whole stretch of katakana taken as one word, by its length less one. A longer stretch
 /// costs more in ICU than its characters do singly.
 const KATAKANA_COSTS: [u16; 8] = [984, 408, 240, 204, 252, 300, 372, 480];
+/// Words of up to this length are looked up for all starts side by side, so that their cache misses overlap.
+const SHORT: usize = 4;
 
 /// The best path found to a position: its cost, and in the low byte the length of its last word,
 /// inverted. The smaller of two is the cheaper, and between equals the one with the longer word.
@@ -32,13 +37,15 @@ impl Path {
     }
 }
 
-/// The first three columns have a row for each character of the normalized run.
+/// The first four columns have a row for each character of the normalized run.
 #[derive(Default)]
 pub struct CheapestPath {
     codes: Vec<Code>,
     katakana: Vec<bool>,
     /// The offset in the text that each character came from.
     origins: Vec<u32>,
+    /// The costs of the short words that start there, and the walk on to the longer ones.
+    short_words: Vec<([Option<NonZeroU8>; SHORT], Walk)>,
     paths: Vec<Path>,
 }
 
@@ -46,6 +53,7 @@ impl CheapestPath {
     /// Appends the boundaries inside `run`, which stands at `origin` in the text.
     pub fn divide(&mut self, run: &str, origin: u32, bounds: &mut Vec<u32>) {
         self.read(run, origin);
+        self.find_short_words();
         self.search();
         self.trace(origin, bounds);
     }
@@ -74,9 +82,19 @@ impl CheapestPath {
         self.origins.push(origin);
     }
 
+    fn find_short_words(&mut self) {
+        self.short_words.clear();
+        self.short_words.resize(self.codes.len(), ([None; _], CJ.root()));
+        for depth in 0..SHORT.min(self.codes.len()) {
+            for ((costs, walk), &code) in self.short_words.iter_mut().zip(&self.codes[depth..]) {
+                costs[depth] = CJ.step(walk, code);
+            }
+        }
+    }
+
     fn search(&mut self) {
         self.paths.clear();
-        self.paths.resize(self.codes.len() + 1, Path::NONE);
+        self.paths.resize(self.codes.len() + SHORT, Path::NONE);
         self.paths[0] = Path::EMPTY;
         let mut after_katakana = false;
         for (start, &is_katakana) in self.katakana.iter().enumerate() {
@@ -84,9 +102,15 @@ impl CheapestPath {
             let here = paths[0];
             let mut offer = |len: usize, path: Path| paths[len] = paths[len].min(path);
             offer(1, here.then(1, UNKNOWN_COST));
-            for (len, cost) in (1..).zip(CJ.prefixes(&self.codes[start..])) {
-                offer(len, cost.map_or(Path::NONE, |cost| here.then(len, cost.get().into())));
-            }
+            let mut offer_word = |(len, cost): (usize, Option<NonZeroU8>)| {
+                let path = here.then(len, cost.map_or(0, NonZeroU8::get).into());
+                offer(len, hint::select_unpredictable(cost.is_some(), path, Path::NONE));
+            };
+            let (short, walk) = self.short_words[start];
+            (1..).zip(short).for_each(&mut offer_word);
+            (SHORT + 1..)
+                .zip(CJ.prefixes_from(walk, self.codes.get(start + SHORT..).unwrap_or(&[])))
+                .for_each(offer_word);
             if is_katakana && !after_katakana {
                 let len = self.katakana[start..].iter().take_while(|&&is_katakana| is_katakana).count();
                 offer(len, KATAKANA_COSTS.get(len - 1).map_or(Path::NONE, |&cost| here.then(len, cost)));

@@ -10,6 +10,7 @@
 //! The edge from a node by a character is the slot `base + code`, if that slot holds the code. No
 //! two nodes have one base, so words that end alike can share their nodes.
 
+use std::hint;
 use std::num::NonZeroU8;
 
 pub static CJ: Dictionary = Dictionary::new(include_bytes!("dictionaries/cj.bin"));
@@ -21,6 +22,13 @@ pub static BURMESE: Dictionary = Dictionary::new(include_bytes!("dictionaries/bu
 /// A character as one dictionary numbers it.
 #[derive(Clone, Copy)]
 pub struct Code(u16);
+
+/// The characters read so far, which are the start of some word while it is alive.
+#[derive(Clone, Copy)]
+pub struct Walk {
+    base: u32,
+    is_alive: bool,
+}
 
 pub struct Dictionary {
     root: u32,
@@ -48,14 +56,34 @@ impl Dictionary {
         Code(self.codes.get(index as usize).map_or(0, |&code| u16::from_le_bytes(code)))
     }
 
+    /// The start of a walk, for [`Self::step`].
+    pub fn root(&self) -> Walk {
+        Walk { base: self.root, is_alive: true }
+    }
+
+    /// Takes `walk` on by one character, without a branch. Returns the cost of the word that ends there.
+    #[inline]
+    pub fn step(&self, walk: &mut Walk, Code(code): Code) -> Option<NonZeroU8> {
+        let slot = walk.base as usize + usize::from(code);
+        let is_alive = walk.is_alive & (slot < self.slots.len());
+        let [low, high, edge @ ..] = self.slots[hint::select_unpredictable(is_alive, slot, 0)];
+        *walk = Walk {
+            base: u32::from_le_bytes(edge) >> 8,
+            is_alive: is_alive & (u16::from_le_bytes([low, high]) == code),
+        };
+        NonZeroU8::new(edge[0] * u8::from(walk.is_alive))
+    }
+
     /// An item for each prefix of `codes` that some word starts with: its cost, if it is a word
     /// itself. Rarer words cost more, and no word has 64 characters.
     #[inline]
     pub fn prefixes(&self, codes: &[Code]) -> impl Iterator<Item = Option<NonZeroU8>> {
-        codes.iter().scan(self.root, |base, &Code(code)| {
-            let &[low, high, ref edge @ ..] = self.slots.get(*base as usize + usize::from(code))?;
-            *base = u32::from_le_bytes(*edge) >> 8;
-            (u16::from_le_bytes([low, high]) == code).then_some(NonZeroU8::new(edge[0]))
-        })
+        self.prefixes_from(self.root(), codes)
+    }
+
+    /// As [`Self::prefixes`], for the `codes` that follow a `walk`.
+    #[inline]
+    pub fn prefixes_from(&self, walk: Walk, codes: &[Code]) -> impl Iterator<Item = Option<NonZeroU8>> {
+        codes.iter().scan(walk, |walk, &code| Some(self.step(walk, code)).filter(|_| walk.is_alive))
     }
 }

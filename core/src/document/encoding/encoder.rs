@@ -47,7 +47,6 @@ impl<'a> Document<'a> {
             batch = batch.with_offsets();
         }
         batch.reserve(sentences.len(), sentences.iter().map(Sentence::size).sum());
-        batch.prefetch(sentences.iter().map(|sentence| &self.prose.text[sentence.bytes.range()]), scratch);
         let segments = Vec::with_capacity(sentences.len());
         let mut encoder = Encoder {
             document: self,

@@ -1,21 +1,22 @@
-//! Encodes the chunks of one text, and finds the offsets of the tokens of those that are cached.
+//! Encodes the chunks of texts, and finds the offsets of the tokens of those that are cached.
 
 use std::ops::Range;
 
 use super::{Bert, words};
-use crate::algorithms::word_cache::WordEncoder;
-use crate::algorithms::wordpiece::Shape;
+use crate::algorithms::word_cache::{NewWords, REUSABLE, WordEncoder};
+use crate::algorithms::wordpiece::{self, Shape};
 use crate::model::Positions;
 use crate::text::Span;
 
 /// The cache's payload for a chunk whose tokens follow each other in their usual shapes, so that the
 /// ids alone give their offsets. Most do; one with an accent stripped or an unknown word does not.
-pub const REGULAR: u16 = 1;
+const REGULAR: u16 = REUSABLE + 1;
 
 #[derive(Default)]
 pub struct Workspace {
     words: words::Workspace,
     pieces: Vec<(u32, Span)>,
+    wordpiece: wordpiece::Workspace,
 }
 
 pub struct ChunkEncoder<'a> {
@@ -35,28 +36,49 @@ impl<'a> ChunkEncoder<'a> {
     fn first_offset(&self, chunk: Range<usize>) -> u32 {
         (chunk.end - self.text[chunk].trim_start_matches(' ').len()) as u32
     }
+
+    /// Visits each token of `chunk`: its id, its span, and whether it starts a word.
+    #[inline]
+    fn cut(
+        model: &Bert,
+        text: &str,
+        chunk: Range<usize>,
+        work: &mut Workspace,
+        mut visit: impl FnMut(u32, Span, bool),
+    ) {
+        for word in model.splitter.split(&text[chunk.clone()], chunk.start, &mut work.words) {
+            model.wordpiece.cut(word, &mut work.pieces);
+            work.pieces.iter().enumerate().for_each(|(index, &(id, span))| visit(id, span, index == 0));
+        }
+    }
 }
 
 impl WordEncoder for ChunkEncoder<'_> {
     fn encode(&mut self, chunk: Range<usize>, ids: &mut Vec<u32>) {
-        self.encode_new(chunk, ids);
+        Self::cut(self.model, self.text, chunk, self.work, |id, span, starts_word| {
+            ids.push(id);
+            self.words += u32::from(starts_word);
+            self.positions.push(span, self.words - 1);
+        });
     }
 
-    fn encode_new(&mut self, chunk: Range<usize>, ids: &mut Vec<u32>) -> Option<u16> {
+    fn encode_new(&mut self, chunks: &mut NewWords) {
         let Bert { splitter, wordpiece, .. } = self.model;
-        let (mut regular, mut at) = (true, self.first_offset(chunk.clone()));
-        for word in splitter.split(&self.text[chunk.clone()], chunk.start, &mut self.work.words) {
-            wordpiece.cut(word, &mut self.work.pieces);
-            for (index, &(id, span)) in self.work.pieces.iter().enumerate() {
+        wordpiece.cache_words(self.text, chunks, splitter.plain_letter(), REGULAR, &mut self.work.wordpiece);
+        chunks.insert_rest(|chunk, ids| {
+            let (mut is_regular, mut at) = (true, self.first_offset(chunk.clone()));
+            Self::cut(self.model, self.text, chunk, self.work, |id, span, starts_word| {
                 ids.push(id);
-                self.positions.push(span, self.words);
-                let shape = Shape::new(span.range().len(), index == 0);
-                regular &= span.start == at && shape == wordpiece.shape(id);
+                is_regular &= span.start == at && Shape::new(span.range().len(), starts_word) == wordpiece.shape(id);
                 at = span.end;
-            }
-            self.words += 1;
-        }
-        Some(if regular { REGULAR } else { 0 })
+            });
+            if is_regular { REGULAR } else { REUSABLE }
+        });
+    }
+
+    #[inline]
+    fn reuse_all(&mut self, _ids: usize) -> bool {
+        !self.positions.are_wanted()
     }
 
     #[inline]

@@ -19,7 +19,7 @@ use serde::Deserialize;
 pub use words::Splitter;
 
 use crate::algorithms::Vocabulary;
-use crate::algorithms::word_cache::{CacheId, Lookahead};
+use crate::algorithms::word_cache::CacheId;
 use crate::algorithms::wordpiece::{self, WordPiece};
 use crate::families::KindSettings;
 use crate::files::{LoadError, Loader, Location, required};
@@ -28,7 +28,7 @@ use crate::model::{
     SpecialTokens, Template, Tokens,
 };
 use crate::text::Words;
-use chunk_encoder::{ChunkEncoder, REGULAR};
+use chunk_encoder::ChunkEncoder;
 
 pub const KIND: &str = "bert";
 const ACCENTED: &str = "àáâãäåçèéêëìíîïñòóôõöùúûüý";
@@ -143,13 +143,24 @@ pub struct Bert {
 struct Workspace {
     chunks: Words,
     encoder: chunk_encoder::Workspace,
-    lookahead: Lookahead,
-    wordpiece: wordpiece::Workspace,
 }
 
 impl Bert {
     pub fn new(vocabulary: Vocabulary, splitter: Splitter, wordpiece: WordPiece) -> Self {
         Self { vocabulary, splitter, wordpiece, cache_id: CacheId::unique() }
+    }
+
+    /// Tells `end_text` the row at which each text ends. Positions are right only for a single text.
+    #[inline]
+    fn encode(&self, texts: &[&str], scratch: &mut Scratch, tokens: &mut Tokens, mut end_text: impl FnMut(usize)) {
+        let (context, Workspace { chunks, encoder }) = scratch.open();
+        chunks.set_texts(texts, |text, all| all.push_str(text));
+        chunks.cut(self.splitter.cut());
+        let mut encoder = ChunkEncoder::new(self, chunks.text(), encoder, &mut tokens.positions);
+        context.cache.encode(self.cache_id, chunks, &mut encoder, |_, ids| {
+            tokens.ids.extend_from_slice(ids);
+            end_text(tokens.ids.len());
+        });
     }
 }
 
@@ -163,23 +174,20 @@ impl Segmenter for Bert {
     }
 
     fn segment(&self, text: &str, _: SegmentOptions, scratch: &mut Scratch, tokens: &mut Tokens) -> Result<()> {
-        let (context, work) = scratch.open::<Workspace>();
-        // Prefetched words have their offsets in another text.
-        if let Some(prefetched) = work.lookahead.next(self.cache_id, text).filter(|_| !tokens.positions.are_wanted()) {
-            let mut encoder = ChunkEncoder::new(self, prefetched.text(), &mut work.encoder, &mut tokens.positions);
-            prefetched.encode(&mut context.cache, &mut encoder, &mut tokens.ids);
-            return Ok(());
-        }
-        work.chunks.cut(text, self.splitter.cut());
-        let mut encoder = ChunkEncoder::new(self, text, &mut work.encoder, &mut tokens.positions);
-        context.cache.encode(self.cache_id, work.chunks.text(), work.chunks.iter(), &mut encoder, &mut tokens.ids);
+        self.encode(&[text], scratch, tokens, drop);
         Ok(())
     }
 
-    fn prefetch(&self, texts: &mut dyn Iterator<Item = &str>, scratch: &mut Scratch) {
-        let (context, work) = scratch.open::<Workspace>();
-        let new_words = work.lookahead.scan(texts, self.splitter.cut(), self.cache_id, &mut context.cache);
-        self.wordpiece.cache_words(new_words, self.splitter.plain_letter(), REGULAR, &mut work.wordpiece);
+    fn segment_all(
+        &self,
+        texts: &[&str],
+        _: SegmentOptions,
+        scratch: &mut Scratch,
+        tokens: &mut Tokens,
+        ends: &mut Vec<usize>,
+    ) -> Result<()> {
+        self.encode(texts, scratch, tokens, |end| ends.push(end));
+        Ok(())
     }
 
     fn join(&self, encoded: Encoded, _: JoinOptions, _: &mut Scratch, text: &mut String) -> Result<()> {

@@ -20,7 +20,7 @@ proptest! {
     #[test]
     fn cached_chunks_equal_one_pass_over_the_whole_text(
         text in prop_oneof![testing::text(), "( {1,2}[a-eA-Eno-uéÉİȺяЯ#]{1,24}){0,20}"],
-        [lowercases, strips_accents, prefetches] in any::<[bool; 3]>(),
+        [lowercases, strips_accents] in any::<[bool; 2]>(),
     ) {
         let file = fs::read_to_string(testing::data().join("files/bert-vocab.txt")).unwrap();
         let vocabulary = Vocabulary::new(file.lines().collect());
@@ -33,12 +33,8 @@ proptest! {
         let text = text.repeat(2);
         let [mut fast, mut plain] = [(); 2].map(|()| Tokens::new(Field::ALL.into_iter().collect()));
         let mut scratch = Scratch::default();
-        if prefetches {
-            model.prefetch(&mut [text.as_str()].into_iter(), &mut scratch);
-        }
         model.segment(&text, SegmentOptions::default(), &mut scratch, &mut fast).unwrap();
         let mut ids_only = Tokens::new([Field::Ids].into_iter().collect());
-        model.prefetch(&mut [text.as_str()].into_iter(), &mut scratch);
         model.segment(&text, SegmentOptions::default(), &mut scratch, &mut ids_only).unwrap();
         prop_assert_eq!(&ids_only.ids, &fast.ids);
         ChunkEncoder::new(&model, &text, &mut Default::default(), &mut plain.positions).encode(0..text.len(), &mut plain.ids);

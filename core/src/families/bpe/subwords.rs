@@ -13,10 +13,10 @@ use super::merger::{self, Merger};
 use super::restriction::{self, Restriction};
 use crate::algorithms::merges::Order;
 use crate::algorithms::sampler::Sampler;
-use crate::algorithms::word_cache::{CacheId, WordEncoder};
+use crate::algorithms::word_cache::{CacheId, NOT_REUSABLE, NewWords, REUSABLE, WordEncoder};
 use crate::files::{LoadError, Loader};
 use crate::model::{Context, Pace, Result, Side, TokenizeError, Tokens};
-use crate::text::{Padded, Span};
+use crate::text::{Span, Words};
 
 const ALL_MERGES: i64 = -1;
 const DEFAULT_SEPARATOR: &str = "@@";
@@ -38,7 +38,7 @@ pub struct Subwords {
 
 #[derive(Default)]
 pub struct Workspace {
-    text: Padded,
+    words: Words,
     lengths: Vec<u32>,
     stages: Stages,
 }
@@ -90,15 +90,15 @@ impl Subwords {
         (context, work): (&mut Context, &mut Workspace),
         tokens: &mut Tokens,
     ) -> Result<()> {
-        let Workspace { text: padded, lengths, stages } = work;
-        let ranges = words.iter().map(|word| word.range());
+        let Workspace { words: cut, lengths, stages } = work;
         let mut encoder = TextEncoder { subwords: self, text, stages, has_given_up: false };
         lengths.clear();
         if let Some(sampler) = &mut context.sampler {
-            ranges.for_each(|word| encoder.measure(word, Some(sampler), lengths));
+            words.iter().for_each(|word| encoder.measure(word.range(), Some(sampler), lengths));
         } else {
-            padded.set(text);
-            context.cache.encode(self.cache_id, padded, ranges, &mut encoder, lengths);
+            cut.set_text(text);
+            cut.set_words(words.iter().copied());
+            context.cache.encode(self.cache_id, cut, &mut encoder, |_, found| lengths.extend_from_slice(found));
         }
         if lengths.contains(&GAVE_UP) {
             return Err(TokenizeError::PatternTooSlow("glossaries"));
@@ -226,9 +226,11 @@ impl WordEncoder for TextEncoder<'_> {
         self.measure(word, None, lengths);
     }
 
-    fn encode_new(&mut self, word: Range<usize>, lengths: &mut Vec<u32>) -> Option<u16> {
-        let is_searched = !self.has_given_up;
-        self.encode(word, lengths);
-        is_searched.then_some(0)
+    fn encode_new(&mut self, words: &mut NewWords) {
+        words.insert_rest(|word, lengths| {
+            let is_searched = !self.has_given_up;
+            self.encode(word, lengths);
+            if is_searched { REUSABLE } else { NOT_REUSABLE }
+        });
     }
 }

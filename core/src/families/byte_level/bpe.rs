@@ -1,11 +1,9 @@
 //! Merges the bytes of a word into tokens.
 
-use std::ops::Range;
-
 use foldhash::HashMap;
 
+use super::first_merges::FirstMerges;
 use super::parts::Crossings;
-use super::short_words::{self, LANES, Rule, ShortWords};
 use crate::algorithms::TokenBytes;
 use crate::algorithms::merges::{self, Merge, Merges};
 use crate::algorithms::sampler::Sampler;
@@ -18,8 +16,8 @@ pub struct ByteBpe {
     byte_ids: [Option<u32>; 256],
     drops_bytes: bool,
     merges: Merges,
-    /// A quicker way to what `merges` give, for nearly every model.
-    short_words: Option<ShortWords>,
+    /// A quicker start to what `merges` give, for nearly every model.
+    first_merges: Option<FirstMerges>,
     /// The tokens that a word is although merging gives others, if the model ignores its merges.
     whole_words: HashMap<Box<[u8]>, u32>,
     crossings: Crossings,
@@ -29,10 +27,6 @@ pub struct ByteBpe {
 pub struct Workspace {
     symbols: Vec<u32>,
     merges: merges::Workspace,
-    /// The parts that were merged ahead, where each starts, and how many have been passed.
-    merged: Vec<short_words::Word>,
-    starts: Vec<usize>,
-    passed: usize,
 }
 
 impl ByteBpe {
@@ -51,31 +45,29 @@ impl ByteBpe {
             bytes,
             byte_ids,
             drops_bytes: false,
-            short_words: None,
+            first_merges: None,
             whole_words: HashMap::default(),
         };
         bpe.drops_bytes = bpe.missing_byte().is_some();
-        let (rules, unreachable) = bpe.last_merges(ordinary);
+        let unreachable = bpe.index_merges(ordinary);
         bpe.whole_words
             .extend(unreachable.into_iter().filter(|_| ignores_merges).map(|id| (bpe.bytes.get(id).into(), id)));
-        bpe.short_words = bpe.merges_concatenate(ordinary).then(|| ShortWords::new(&byte_ids, rules)).flatten();
         bpe
     }
 
-    /// The merge that each token's own bytes end with, and the tokens that their bytes never become.
-    fn last_merges(&self, ordinary: &[u32]) -> (Vec<Rule>, Vec<u32>) {
-        let (mut rules, mut unreachable, mut work) =
-            (Vec::with_capacity(ordinary.len()), Vec::new(), Workspace::default());
-        for &id in ordinary {
-            self.spell(self.bytes.get(id), &mut work.symbols);
-            let is_whole = work.symbols.len() == self.bytes.get(id).len();
-            match self.merges.last_merge(&mut work.symbols, &mut work.merges) {
-                Some(rule @ (_, merge)) if merge.symbol == id && is_whole => rules.push(rule),
-                _ if work.symbols == [id] => {}
-                _ => unreachable.push(id),
-            }
+    /// Prepares the quicker ways to merge. Returns the tokens that their own bytes never become.
+    fn index_merges(&mut self, ordinary: &[u32]) -> Vec<u32> {
+        if !self.merges_concatenate(ordinary) {
+            let mut work = Workspace::default();
+            return ordinary
+                .iter()
+                .copied()
+                .filter(|&id| self.merge(self.bytes.get(id), None, &mut work) != [id])
+                .collect();
         }
-        (rules, unreachable)
+        let Self { merges, bytes, byte_ids, .. } = self;
+        self.first_merges = Some(FirstMerges::new(merges, bytes, byte_ids));
+        merges.index(ordinary.iter().copied(), |id, symbols| spell(byte_ids, bytes.get(id), symbols))
     }
 
     /// Whether each merge makes the ordinary token that its two parts spell.
@@ -101,51 +93,42 @@ impl ByteBpe {
         word.iter().filter(|&&byte| self.byte_ids[usize::from(byte)].is_none()).count()
     }
 
-    /// `words`, or `parts` filled with smaller ones that give the same tokens.
+    /// Appends parts that give the same tokens as the `words` of `text`, which is at the byte `offset` of a longer one.
     #[inline]
-    pub(super) fn cut<'a>(&self, text: &[u8], words: &'a [Span], parts: &'a mut Vec<Span>) -> &'a [Span] {
+    pub(super) fn cut(&self, text: &str, offset: usize, words: &[Span], parts: &mut Vec<Span>) {
         // The neighbours of a dropped byte may merge.
-        if self.drops_bytes { words } else { self.crossings.cut(text, words, parts) }
-    }
-
-    /// Merges together the short ones among the `parts` of `text` that are about to be encoded.
-    #[inline]
-    pub(super) fn prepare(&self, text: &[u8], parts: impl Iterator<Item = Range<usize>>, work: &mut Workspace) {
-        work.starts.clear();
-        work.passed = 0;
-        let Some(short_words) = &self.short_words else { return };
-        let is_spelled =
-            |part: &[u8]| !self.drops_bytes || part.iter().all(|&byte| self.byte_ids[usize::from(byte)].is_some());
-        for part in parts.filter(|part| part.len() <= short_words::MAX_BYTES && is_spelled(&text[part.clone()])) {
-            if work.merged.len() == work.starts.len() {
-                work.merged.push(Default::default());
-            }
-            short_words.start(&text[part.clone()], &mut work.merged[work.starts.len()]);
-            work.starts.push(part.start);
+        if self.drops_bytes {
+            parts.extend_from_slice(words)
+        } else {
+            self.crossings.cut(text.as_bytes(), offset, words, parts)
         }
-        work.merged[..work.starts.len()].chunks_mut(LANES).for_each(|words| short_words.merge(words));
     }
 
-    /// Appends the ids of a word of `text`, or of a part of one. Returns whether those are the same for both.
     #[inline]
-    pub(super) fn encode(
+    pub(super) fn is_whole_word(&self, word: &[u8]) -> bool {
+        self.whole_words.contains_key(word)
+    }
+
+    /// Visits the ids of each of these `words` of `text`, with its index.
+    #[inline]
+    pub(super) fn encode_words(
         &self,
         text: &[u8],
-        part: Range<usize>,
-        is_word: impl Fn() -> bool,
+        words: &[Span],
         work: &mut Workspace,
-        ids: &mut Vec<u32>,
-    ) -> bool {
-        let whole = self.whole_words.get(&text[part.clone()]);
-        work.passed += work.starts[work.passed..].iter().take_while(|&&start| start < part.start).count();
-        match (whole, &self.short_words) {
-            (Some(&id), _) if is_word() => ids.push(id),
-            (_, Some(short_words)) if work.starts.get(work.passed) == Some(&part.start) => {
-                short_words.append_ids(&work.merged[work.passed], ids);
+        visit: impl FnMut(usize, &[u32]),
+    ) {
+        let start = |index: usize, symbols: &mut Vec<u32>| {
+            let word = &text[words[index].range()];
+            if let Some(&id) = self.whole_words.get(word) {
+                return symbols.push(id);
             }
-            _ => ids.extend_from_slice(self.merge(&text[part], None, work)),
-        }
-        whole.is_none()
+            spell(&self.byte_ids, word, symbols);
+            if let Some(first_merges) = self.first_merges.as_ref().filter(|_| symbols.len() == word.len()) {
+                first_merges.apply(word, symbols);
+            }
+        };
+        self.merges.apply_each(words.len(), &mut work.merges, start, visit);
     }
 
     pub(super) fn sample(&self, word: &[u8], sampler: &mut Sampler, work: &mut Workspace, ids: &mut Vec<u32>) {
@@ -157,17 +140,17 @@ impl ByteBpe {
     }
 
     #[inline]
-    fn merge<'w>(&self, word: &[u8], sampler: Option<&mut Sampler>, work: &'w mut Workspace) -> &'w [u32] {
-        self.spell(word, &mut work.symbols);
+    pub(super) fn merge<'w>(&self, word: &[u8], sampler: Option<&mut Sampler>, work: &'w mut Workspace) -> &'w [u32] {
+        work.symbols.clear();
+        spell(&self.byte_ids, word, &mut work.symbols);
         self.merges.apply_resampling(&mut work.symbols, &mut work.merges, sampler);
         &work.symbols
     }
+}
 
-    #[inline]
-    fn spell(&self, word: &[u8], symbols: &mut Vec<u32>) {
-        symbols.clear();
-        symbols.extend(word.iter().filter_map(|&byte| self.byte_ids[usize::from(byte)]));
-    }
+#[inline]
+fn spell(byte_ids: &[Option<u32>; 256], word: &[u8], symbols: &mut Vec<u32>) {
+    symbols.extend(word.iter().filter_map(|&byte| byte_ids[usize::from(byte)]));
 }
 
 fn merges_by_id(bytes: &TokenBytes, ordinary: &[u32]) -> Merges {
@@ -191,27 +174,22 @@ mod tests {
     use crate::testing;
 
     proptest! {
-           #![proptest_config(testing::seeded(512))]
+        #![proptest_config(testing::seeded(512))]
 
-           #[test]
-           fn short_words_merge_as_any_word_does(
-               tokens in prop::collection::btree_set("[abc]{2,5}", 0..60).prop_map(Vec::from_iter).prop_shuffle(),
-               words in prop::collection::vec("[abc]{1,34}", 1..20),
-           ) {
-               let tokens = [vec!["a".to_owned(), "b".into(), "c".into()], tokens].concat();
-               let ordinary = Vec::from_iter(0..tokens.len() as u32);
-               let bytes = TokenBytes::new(tokens.iter(), |token, bytes| bytes.extend(token.bytes()));
-               let (bpe, text, mut work, mut end) = (ByteBpe::new(bytes, &ordinary, None, false), words.concat(), Workspace::default(), 0);
-               let parts = Vec::from_iter(words.iter().map(|word| {
-    end += word.len();
-    end - word.len()..end }));
-               bpe.prepare(text.as_bytes(), parts.iter().cloned(), &mut work);
-               prop_assert_eq!(work.starts.len(), words.iter().filter(|word| word.len() <= short_words::MAX_BYTES).count());
-               for (part, word) in parts.into_iter().zip(&words) {
-                   let mut ids = Vec::new();
-                   bpe.encode(text.as_bytes(), part, || true, &mut work, &mut ids);
-                   prop_assert_eq!(ids, bpe.merge(word.as_bytes(), None, &mut work));
-               }
-           }
-       }
+        #[test]
+        fn many_words_get_the_ids_that_each_gets_alone(
+            tokens in prop::collection::btree_set("[abc]{2,5}", 0..60).prop_map(Vec::from_iter).prop_shuffle(),
+            words in prop::collection::vec("[abc]{1,34}", 1..20),
+        ) {
+            let tokens = [vec!["a".to_owned(), "b".into(), "c".into()], tokens].concat();
+            let ordinary = Vec::from_iter(0..tokens.len() as u32);
+            let bytes = TokenBytes::new(tokens.iter(), |token, bytes| bytes.extend(token.bytes()));
+            let (bpe, mut work, mut end) = (ByteBpe::new(bytes, &ordinary, None, false), Workspace::default(), 0);
+            prop_assert!(bpe.first_merges.is_some());
+            let spans = Vec::from_iter(words.iter().map(|word| Span::new(end, (end += word.len(), end).1)));
+            let mut fast = Vec::new();
+            bpe.encode_words(words.concat().as_bytes(), &spans, &mut work, |_, ids| fast.push(ids.to_vec()));
+            prop_assert_eq!(fast, Vec::from_iter(words.iter().map(|word| bpe.merge(word.as_bytes(), None, &mut work).to_vec())));
+        }
+    }
 }

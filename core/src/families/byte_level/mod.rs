@@ -2,25 +2,27 @@
 //!
 //! A text is split into words, and the bytes of each are merged. Only then, if need be, the tokens'
 //! lengths give their offsets.
+//!
+//! The word cache holds chunks of a few words, which are much cheaper to find than the words themselves. Chinese
+//! and Japanese have no such chunks, so there it holds the [`parts`] of words.
 
 mod bpe;
-mod lookahead;
+mod encoder;
+mod first_merges;
 mod parts;
-mod short_words;
 
-use std::mem;
 use std::ops::Range;
 
 pub use bpe::ByteBpe;
 
 use crate::algorithms::split::{Split, TooSlow};
-use crate::algorithms::word_cache::{CacheId, WordEncoder};
+use crate::algorithms::word_cache::CacheId;
 use crate::algorithms::{Vocabulary, byte_level};
 use crate::model::{
-    Encoded, JoinOptions, Pace, Result, Sampling, Scratch, SegmentOptions, Segmenter, TokenizeError, Tokens,
+    Context, Encoded, JoinOptions, Pace, Result, Sampling, Scratch, SegmentOptions, Segmenter, TokenizeError, Tokens,
 };
-use crate::text::{Padded, Span};
-use lookahead::Lookahead;
+use crate::text::{Cut, Span, Words};
+use encoder::{Encoder, Unit};
 
 pub struct ByteLevel {
     /// Its tokens are written in the [alphabet](byte_level) for bytes.
@@ -30,31 +32,69 @@ pub struct ByteLevel {
     pub splits: Vec<Split>,
     /// Whether a text that starts without a space is given one.
     pub adds_prefix_space: bool,
-    pub cache_id: CacheId,
+    /// For chunks, and for parts.
+    pub cache_ids: [CacheId; 2],
 }
 
 #[derive(Default)]
 struct Workspace {
-    prefixed: String,
-    padded: Padded,
+    units: Words,
     words: Vec<Span>,
-    parts: Vec<Span>,
-    bpe: bpe::Workspace,
-    lookahead: Lookahead,
+    spare: Vec<Span>,
+    encoder: encoder::Workspace,
     decoded: Vec<u8>,
 }
 
 impl ByteLevel {
-    /// Fills `words`. `spare` is a buffer.
+    /// Tells `end_text` the row at which each text ends.
     #[inline]
-    fn split(&self, text: &str, words: &mut Vec<Span>, spare: &mut Vec<Span>) -> Result<()> {
+    fn encode(
+        &self,
+        texts: &[&str],
+        (context, work): (&mut Context, &mut Workspace),
+        ids: &mut Vec<u32>,
+        mut end_text: impl FnMut(usize),
+    ) -> Result<()> {
+        let Workspace { units, words, spare, encoder, .. } = work;
+        units.set_texts(texts, |text, all| {
+            all.extend((self.adds_prefix_space && !text.is_empty() && !text.starts_with(' ')).then_some(' '));
+            all.push_str(text);
+        });
         words.clear();
-        words.push(Span::new(0, text.len()));
+        let (unit, cache_id) = match &self.splits[..] {
+            &[Split::Scanner(scanner)] if context.sampler.is_none() && !parts::are_needed(units.text()) => {
+                units.cut(Cut::AfterWords);
+                (Unit::Chunk(scanner), self.cache_ids[0])
+            }
+            _ => {
+                units.cut_each(|text, start, parts| {
+                    let first = words.len();
+                    self.split(text, start, words, spare).map(|()| self.bpe.cut(text, start, &words[first..], parts))
+                })?;
+                (Unit::Part { words }, self.cache_ids[1])
+            }
+        };
+        let mut encoder = Encoder { bpe: &self.bpe, text: units.text(), unit, work: encoder };
+        match &mut context.sampler {
+            Some(sampler) => words.iter().for_each(|&word| encoder.sample(word, sampler, ids)),
+            None => context.cache.encode(cache_id, units, &mut encoder, |_, found| {
+                ids.extend_from_slice(found);
+                end_text(ids.len());
+            }),
+        }
+        Ok(())
+    }
+
+    /// Appends the words of `text`, which is at the byte `start` of a longer one. `spare` is a buffer.
+    #[inline]
+    fn split(&self, text: &str, start: usize, words: &mut Vec<Span>, spare: &mut Vec<Span>) -> Result<()> {
+        let first = words.len();
+        words.extend((!text.is_empty()).then(|| Span::new(start, start + text.len())));
         for split in &self.splits {
-            mem::swap(words, spare);
-            words.clear();
-            for word in spare.iter() {
-                let outcome = split.words(&text[word.range()], word.start as usize, words);
+            spare.clear();
+            spare.extend(words.drain(first..));
+            for Range { start: at, end } in spare.iter().map(|word| word.range()) {
+                let outcome = split.words(&text[at - start..end - start], at, words);
                 outcome.map_err(|TooSlow| TokenizeError::PatternTooSlow("pattern"))?;
             }
         }
@@ -92,60 +132,28 @@ impl Segmenter for ByteLevel {
         Some(Sampling::Dropout)
     }
 
-    fn segment(&self, given: &str, _: SegmentOptions, scratch: &mut Scratch, tokens: &mut Tokens) -> Result<()> {
-        let (context, Workspace { prefixed, padded, words, parts, bpe, lookahead, .. }) = scratch.open();
-        let text = match given.as_bytes().first() {
-            None => return Ok(()),
-            Some(&byte) if self.adds_prefix_space && byte != b' ' => {
-                prefixed.clear();
-                prefixed.extend([" ", given]);
-                prefixed.as_str()
-            }
-            Some(_) => given,
-        };
-        let (first, known) = (tokens.len(), lookahead.take(self.cache_id, text).filter(|_| context.sampler.is_none()));
-        if known.is_none() || tokens.positions.are_wanted() {
-            self.split(text, words, parts)?;
-        }
-        if let Some(ids) = known {
-            tokens.ids.extend_from_slice(ids);
-        } else if let Some(sampler) = &mut context.sampler {
-            words
-                .iter()
-                .for_each(|word| self.bpe.sample(&text.as_bytes()[word.range()], sampler, bpe, &mut tokens.ids));
-        } else {
-            let parts = self.bpe.cut(text.as_bytes(), words, parts).iter().map(|part| part.range());
-            let mut encoder = Encoder { bpe: &self.bpe, text: text.as_bytes(), words, work: bpe };
-            padded.set(text);
-            context.cache.encode(self.cache_id, padded, parts, &mut encoder, &mut tokens.ids);
-        }
+    fn segment(&self, text: &str, _: SegmentOptions, scratch: &mut Scratch, tokens: &mut Tokens) -> Result<()> {
+        let (first, (context, work)) = (tokens.len(), scratch.open::<Workspace>());
+        self.encode(&[text], (context, work), &mut tokens.ids, drop)?;
         if tokens.positions.are_wanted() {
-            self.locate(given, text.len() - given.len(), words, first, tokens);
+            let Workspace { units, words, spare, .. } = work;
+            if words.is_empty() {
+                self.split(units.text(), 0, words, spare)?;
+            }
+            self.locate(text, units.text().len() - text.len(), words, first, tokens);
         }
         Ok(())
     }
 
-    fn prefetch(&self, texts: &mut dyn Iterator<Item = &str>, scratch: &mut Scratch) {
-        let (context, Workspace { padded, words, parts, bpe, lookahead, .. }) = scratch.open();
-        lookahead.clear();
-        let [split @ Split::Scanner(_)] = &self.splits[..] else { return };
-        words.clear();
-        for text in texts.filter(|text| !text.is_empty()) {
-            let (all, start) = (&mut lookahead.text, lookahead.texts.last().map_or(0, |last| last.end as usize));
-            if start + text.len() > lookahead::MAX_BYTES {
-                break;
-            }
-            all.extend([if self.adds_prefix_space && !text.starts_with(' ') { " " } else { "" }, text]);
-            split.words(&all[start..], start, words).expect("a scanner is never too slow");
-            words.push(Span::new(all.len(), all.len()));
-            lookahead.texts.push(Span::new(start, all.len()));
-        }
-        let text = lookahead.text.as_bytes();
-        let parts = self.bpe.cut(text, words, parts).iter().map(|part| part.range());
-        padded.set(&lookahead.text);
-        let mut encoder = Encoder { bpe: &self.bpe, text, words, work: bpe };
-        context.cache.encode(self.cache_id, padded, parts, &mut encoder, &mut lookahead.ids);
-        lookahead.cache_id = Some(self.cache_id);
+    fn segment_all(
+        &self,
+        texts: &[&str],
+        _: SegmentOptions,
+        scratch: &mut Scratch,
+        tokens: &mut Tokens,
+        ends: &mut Vec<usize>,
+    ) -> Result<()> {
+        self.encode(texts, scratch.open(), &mut tokens.ids, |end| ends.push(end))
     }
 
     fn piece(&self, token: &str) -> Vec<u8> {
@@ -164,35 +172,5 @@ impl Segmenter for ByteLevel {
         }
         text.push_str(&String::from_utf8_lossy(decoded));
         Ok(())
-    }
-}
-
-/// Encodes the parts of one text's words.
-struct Encoder<'a> {
-    bpe: &'a ByteBpe,
-    text: &'a [u8],
-    words: &'a [Span],
-    work: &'a mut bpe::Workspace,
-}
-
-impl WordEncoder for Encoder<'_> {
-    #[inline]
-    fn prepare(&mut self, parts: impl Iterator<Item = Range<usize>>) {
-        self.bpe.prepare(self.text, parts.filter(|part| !part.is_empty()), self.work);
-    }
-
-    fn encode(&mut self, part: Range<usize>, ids: &mut Vec<u32>) {
-        self.encode_new(part, ids);
-    }
-
-    #[inline]
-    fn encode_new(&mut self, part: Range<usize>, ids: &mut Vec<u32>) -> Option<u16> {
-        if part.is_empty() {
-            ids.push(lookahead::END);
-            return Some(0);
-        }
-        let span = Span::new(part.start, part.end);
-        let is_word = || self.words.binary_search_by_key(&<[u32; 2]>::from(span), |&word| word.into()).is_ok();
-        self.bpe.encode(self.text, part, is_word, self.work, ids).then_some(0)
     }
 }

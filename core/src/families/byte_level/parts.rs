@@ -11,6 +11,14 @@ use crate::text::Span;
 const LEADS: RangeInclusive<u8> = 0xe3..=0xef;
 const CHAR_BYTES: usize = 3;
 
+/// Whether so much of `text` is in those scripts that it pays to cut it into parts.
+#[inline]
+pub fn are_needed(text: &str) -> bool {
+    let count =
+        |bytes: &[u8]| usize::from(bytes.iter().fold(0u8, |count, byte| count + u8::from(LEADS.contains(byte))));
+    text.as_bytes().chunks(128).map(count).sum::<usize>() * CHAR_BYTES > text.len() / 8
+}
+
 /// What tokens have of the two characters around such a character's start: the last bytes of
 /// one, and the first of the other.
 pub struct Crossings(Neighbours);
@@ -29,30 +37,25 @@ impl Crossings {
         Self(pairs)
     }
 
+    /// Appends the parts of the `words` of `text`, which is at the byte `offset` of a longer one.
     #[inline]
-    pub fn cut<'a>(&self, text: &[u8], words: &'a [Span], parts: &'a mut Vec<Span>) -> &'a [Span] {
+    pub fn cut(&self, text: &[u8], offset: usize, words: &[Span], parts: &mut Vec<Span>) {
         if !text.iter().fold(false, |any, byte| any | LEADS.contains(byte)) {
-            return words;
+            return parts.extend_from_slice(words);
         }
-        parts.clear();
-        for word in words {
-            // A word that ends in ASCII, as most do among many texts, is seldom worth cutting.
-            if text[word.range()].last().is_none_or(u8::is_ascii) {
-                parts.push(*word);
-                continue;
-            }
-            let (Span { mut start, end }, mut at) = (*word, word.start as usize + CHAR_BYTES);
-            while at < end as usize {
-                let is_lead = LEADS.contains(&text[at]);
-                if is_lead && !self.is_crossed(&text[at - CHAR_BYTES..at], &text[at..at + CHAR_BYTES]) {
-                    parts.push(Span { start, end: at as u32 });
-                    start = at as u32;
+        for &Span { mut start, end } in words {
+            let (first, word) = (start as usize, &text[start as usize - offset..end as usize - offset]);
+            let mut at = CHAR_BYTES;
+            while at < word.len() {
+                let is_lead = LEADS.contains(&word[at]);
+                if is_lead && !self.is_crossed(&word[at - CHAR_BYTES..at], &word[at..at + CHAR_BYTES]) {
+                    parts.push(Span::new(start as usize, first + at));
+                    start = (first + at) as u32;
                 }
                 at += if is_lead { CHAR_BYTES } else { 1 };
             }
             parts.push(Span { start, end });
         }
-        parts
     }
 
     #[inline]

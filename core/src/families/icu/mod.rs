@@ -5,6 +5,8 @@
 #[cfg(test)]
 mod tests;
 
+use std::hint;
+
 use serde::Deserialize;
 
 use crate::algorithms::word_breaks::{self, Breaker, Locale};
@@ -49,9 +51,14 @@ impl Segmenter for Icu {
     fn segment(&self, text: &str, options: SegmentOptions, scratch: &mut Scratch, tokens: &mut Tokens) -> Result<()> {
         let breaker =
             &self.breakers[options.lang.and_then(|lang| lang.index).map_or(Locale::Root as usize, usize::from)];
-        let (_, work) = scratch.open::<word_breaks::Workspace>();
+        let (_, (work, parts)) = scratch.open::<(word_breaks::Workspace, Vec<Span>)>();
         let (first, stored, space) = (tokens.len(), tokens.store(text), tokens.store(SPACE_MARK));
-        for &[start, end] in breaker.boundaries(text, work).array_windows() {
+        let boundaries = breaker.boundaries(text, work);
+        if self.keeps_spaces && !tokens.positions.are_wanted() && find_plain_words(text.as_bytes(), boundaries, parts) {
+            tokens.push_parts(stored, parts.iter().copied());
+            return Ok(());
+        }
+        for &[start, end] in boundaries.array_windows() {
             let (span, word_id) = (Span { start, end }, (tokens.len() - first) as u32);
             match &text[span.range()] {
                 word if !self.is_token(word) => {}
@@ -75,6 +82,20 @@ impl Segmenter for Icu {
         }
         Ok(())
     }
+}
+
+/// Makes `parts` the words of `text`, with the mark that is stored after it for each space. That gives the
+/// right tokens, and returns true, if each space is a word by itself and there is no line break.
+#[inline]
+fn find_plain_words(text: &[u8], boundaries: &[u32], parts: &mut Vec<Span>) -> bool {
+    let (mark, mut marked) = (Span::new(text.len(), text.len() + SPACE_MARK.len()), 0);
+    parts.clear();
+    parts.extend(boundaries.array_windows().map(|&[start, end]| {
+        let is_space = (text[start as usize] == b' ') & (end - start == 1);
+        marked += u32::from(is_space);
+        hint::select_unpredictable(is_space, mark, Span { start, end })
+    }));
+    marked == text.iter().map(|&byte| u32::from(byte == b' ' || byte == b'\n')).sum::<u32>()
 }
 
 /// `str::replace` in parts, which need no allocation.

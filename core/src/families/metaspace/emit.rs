@@ -1,7 +1,7 @@
 //! Turns a segmentation into tokens: finds their positions, and deals with the unknown characters.
 
 use super::Metaspace;
-use crate::algorithms::unigram::UNKNOWN;
+use crate::algorithms::unigram::{UNKNOWN, has_unknown};
 use crate::model::{Sampling, Tokens};
 use crate::text::{AlignedString, Span};
 
@@ -14,12 +14,13 @@ pub enum Fallback {
 }
 
 impl Metaspace {
+    /// `spaced` is the alignment of `text`, and is only read if offsets are wanted.
     #[inline]
-    pub(super) fn emit(&self, spaced: &AlignedString, segments: &[u32], tokens: &mut Tokens) {
-        if !tokens.positions.are_wanted() && !segments.contains(&UNKNOWN) {
+    pub(super) fn emit(&self, text: &str, spaced: &AlignedString, segments: &[u32], tokens: &mut Tokens) {
+        if !tokens.positions.are_wanted() && !has_unknown(segments) {
             return tokens.ids.extend_from_slice(segments);
         }
-        let (text, is_unigram) = (spaced.as_str(), self.method.sampling() == Sampling::Unigram);
+        let is_unigram = self.method.sampling() == Sampling::Unigram;
         let fuses = is_unigram || matches!(self.fallback, Fallback::Unknown { fuses: true, .. });
         let (mut at, mut word) = (0, 0);
         for run in segments.chunk_by(|&one, &next| fuses && one == UNKNOWN && next == UNKNOWN) {

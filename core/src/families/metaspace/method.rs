@@ -7,12 +7,9 @@ use super::{MARKER, Spacing};
 use crate::algorithms::merges::Merges;
 use crate::algorithms::sampler::{Sampler, SamplingMethod};
 use crate::algorithms::unigram::{self, Ties, Unigram};
-use crate::algorithms::word_cache::{CacheId, Lookahead, WordEncoder};
+use crate::algorithms::word_cache::{CacheId, NewWords, REUSABLE, WordEncoder};
 use crate::model::{Context, Sampling};
 use crate::text::{Cut, Words};
-
-/// The cache's payload for a chunk whose ids are certain. Unigram's prefetching gives zero where they are not.
-const CERTAIN: u16 = 1;
 
 pub struct Method {
     algorithm: Algorithm,
@@ -29,8 +26,7 @@ enum Algorithm {
 
 #[derive(Default)]
 pub struct Workspace {
-    chunks: Words,
-    lookahead: Lookahead,
+    ids: Vec<u32>,
     algorithms: (unigram::Workspace, bpe::Workspace),
 }
 
@@ -67,31 +63,28 @@ impl Method {
         }
     }
 
-    /// Appends the id of each piece of `text`, or [`unigram::UNKNOWN`] for a character that is none.
+    /// Visits each text of `chunks` with the id of each piece, or [`unigram::UNKNOWN`] for a character that is none.
     #[inline]
-    pub(super) fn segment(&self, text: &str, context: &mut Context, work: &mut Workspace, ids: &mut Vec<u32>) {
-        let Workspace { chunks, lookahead, algorithms } = work;
-        let prefetched = lookahead.next(self.cache_id, text.strip_prefix(' ').unwrap_or(text));
-        let mut encoder = Encoder { method: self, text, work: algorithms };
-        match (&mut context.sampler, prefetched.filter(|_| text.starts_with(' ')), self.cut) {
-            (Some(sampler), ..) => encoder.sample(sampler, ids),
-            (None, Some(words), _) => {
-                words.encode(&mut context.cache, &mut Encoder { text: words.text(), ..encoder }, ids)
-            }
-            (None, None, Some(cut)) => {
-                chunks.cut(text, cut);
-                context.cache.encode(self.cache_id, chunks.text(), chunks.iter(), &mut encoder, ids);
-            }
-            (None, None, None) => encoder.encode(0..text.len(), ids),
+    pub(super) fn segment(
+        &self,
+        chunks: &mut Words,
+        context: &mut Context,
+        Workspace { ids, algorithms }: &mut Workspace,
+        mut visit: impl FnMut(&str, &[u32]),
+    ) {
+        if let (None, Some(cut)) = (&context.sampler, self.cut) {
+            chunks.cut(cut);
+            let mut encoder = Encoder { method: self, text: chunks.text(), work: algorithms };
+            return context.cache.encode(self.cache_id, chunks, &mut encoder, visit);
         }
-    }
-
-    pub(super) fn prefetch(&self, texts: &mut dyn Iterator<Item = &str>, context: &mut Context, work: &mut Workspace) {
-        if let (Algorithm::Unigram(model), Some(cut)) = (&self.algorithm, self.cut) {
-            model.cache_words(
-                work.lookahead.scan(texts, cut, self.cache_id, &mut context.cache),
-                &mut work.algorithms.0,
-            );
+        for text in chunks.texts() {
+            let mut encoder = Encoder { method: self, text, work: algorithms };
+            ids.clear();
+            match &mut context.sampler {
+                Some(sampler) => encoder.sample(sampler, ids),
+                None => encoder.encode(0..text.len(), ids),
+            }
+            visit(text, ids);
         }
     }
 }
@@ -143,13 +136,14 @@ impl WordEncoder for Encoder<'_> {
         if self.method.splits_words { words(&self.text[chunk]).for_each(encode) } else { encode(&self.text[chunk]) }
     }
 
-    fn encode_new(&mut self, chunk: Range<usize>, ids: &mut Vec<u32>) -> Option<u16> {
-        self.encode(chunk, ids);
-        Some(CERTAIN)
-    }
-
-    #[inline]
-    fn reuse(&mut self, _chunk: Range<usize>, _ids: &[u32], payload: u16) -> bool {
-        payload >= CERTAIN
+    fn encode_new(&mut self, chunks: &mut NewWords) {
+        // This leaves out the chunks whose best path is in any doubt.
+        if let Algorithm::Unigram(model) = &self.method.algorithm {
+            model.cache_words(self.text, chunks, &mut self.work.0);
+        }
+        chunks.insert_rest(|chunk, ids| {
+            self.encode(chunk, ids);
+            REUSABLE
+        });
     }
 }

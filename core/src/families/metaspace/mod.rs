@@ -16,7 +16,7 @@ pub use spacing::{Prefix, Spacing};
 
 use crate::algorithms::Vocabulary;
 use crate::model::{Encoded, JoinOptions, Result, Sampling, Scratch, SegmentOptions, Segmenter, Tokens};
-use crate::text::AlignedString;
+use crate::text::{AlignedString, Words};
 
 pub const MARKER: char = '▁';
 
@@ -33,7 +33,7 @@ pub struct Metaspace {
 #[derive(Default)]
 struct Workspace {
     spaced: AlignedString,
-    segments: Vec<u32>,
+    chunks: Words,
     method: method::Workspace,
     bytes: Vec<u8>,
 }
@@ -55,18 +55,33 @@ impl Segmenter for Metaspace {
     }
 
     fn segment(&self, text: &str, options: SegmentOptions, scratch: &mut Scratch, tokens: &mut Tokens) -> Result<()> {
-        let (context, Workspace { spaced, segments, method, .. }) = scratch.open();
+        let (context, Workspace { spaced, chunks, method, .. }) = scratch.open();
         spaced.reset(tokens.positions.wants_offsets());
         self.spacing.write(text, options.follows_token, spaced);
-        segments.clear();
-        self.method.segment(spaced.as_str(), context, method, segments);
-        self.emit(spaced, segments, tokens);
+        chunks.set_text(spaced.as_str());
+        self.method.segment(chunks, context, method, |text, segments| self.emit(text, spaced, segments, tokens));
         Ok(())
     }
 
-    fn prefetch(&self, texts: &mut dyn Iterator<Item = &str>, scratch: &mut Scratch) {
-        let (context, Workspace { method, .. }) = scratch.open();
-        self.method.prefetch(texts, context, method);
+    fn segment_all(
+        &self,
+        texts: &[&str],
+        options: SegmentOptions,
+        scratch: &mut Scratch,
+        tokens: &mut Tokens,
+        ends: &mut Vec<usize>,
+    ) -> Result<()> {
+        let (context, Workspace { spaced, chunks, method, .. }) = scratch.open();
+        chunks.set_texts(texts, |text, all| {
+            spaced.reset(false);
+            self.spacing.write(text, options.follows_token, spaced);
+            all.push_str(spaced.as_str());
+        });
+        self.method.segment(chunks, context, method, |text, segments| {
+            self.emit(text, spaced, segments, tokens);
+            ends.push(tokens.len());
+        });
+        Ok(())
     }
 
     fn join(&self, encoded: Encoded, options: JoinOptions, scratch: &mut Scratch, text: &mut String) -> Result<()> {

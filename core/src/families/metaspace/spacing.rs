@@ -3,6 +3,9 @@
 use super::MARKER;
 use crate::text::{AlignedString, Span, scan};
 
+/// The first byte of [`MARKER`].
+const MARKER_LEAD: u8 = 0xE2;
+
 #[derive(Clone, Copy)]
 pub struct Spacing {
     /// Whether white space only separates words, each of which then gets its own prefix.
@@ -42,9 +45,10 @@ fn write_word(word: &str, origin: usize, has_prefix: bool, spaced: &mut AlignedS
         spaced.put_for(' ', Span::new(origin, origin + first.len_utf8()));
     }
     let mut start = 0;
-    for (at, marker) in word.match_indices(MARKER) {
+    let leads = memchr::memchr_iter(MARKER_LEAD, word.as_bytes());
+    for at in leads.filter(|&at| word[at..].starts_with(MARKER)) {
         spaced.copy(&word[start..at], origin + start);
-        start = at + marker.len();
+        start = at + MARKER.len_utf8();
         spaced.put_for(' ', Span::new(origin + at, origin + start));
     }
     spaced.copy(&word[start..], origin + start);
@@ -53,11 +57,11 @@ fn write_word(word: &str, origin: usize, has_prefix: bool, spaced: &mut AlignedS
 /// Whether `text` is words with single spaces between them, and has no `▁`.
 #[inline]
 fn is_tidy(text: &str) -> bool {
-    let clean = scan::clean_ascii_len(text.as_bytes());
-    let mut follows_space = clean > 0 && text.as_bytes()[clean - 1] == b' ';
-    let is_tidy = |c: char| match std::mem::replace(&mut follows_space, c == ' ') {
-        follows_space if c == ' ' => !follows_space,
-        _ => c != MARKER && !c.is_whitespace(),
-    };
-    !text.ends_with(' ') && text[clean..].chars().all(is_tidy)
+    let mut spaces_before = scan::Shifter::default();
+    let mut doubtful = scan::positions(text.as_bytes(), |block| {
+        let spaces = block.within([b' '..=b' ']);
+        // These are the first bytes of all other white space, and of the marker.
+        block.within([b'\t'..=b'\r', 0xC2..=0xC2, 0xE1..=0xE3]) | (spaces & spaces_before.shift(spaces))
+    });
+    !text.ends_with(' ') && !doubtful.any(|at| text[at..].starts_with(|c: char| c == MARKER || c.is_whitespace()))
 }

@@ -36,7 +36,12 @@ impl Moses {
             return bpe.encode(escaped.as_str(), parts, locate, (context, subwords), out);
         }
         let stored = out.store(escaped.as_str());
-        (0..).zip(&*parts).for_each(|(word_id, &part)| out.push_stored(locate(part), word_id, stored, part.range()));
+        match out.positions.are_wanted() {
+            true => {
+                (0..).zip(&*parts).for_each(|(word, &part)| out.push_stored(locate(part), word, stored, part.range()))
+            }
+            false => out.push_parts(stored, parts.iter().copied()),
+        }
         Ok(())
     }
 
@@ -44,6 +49,9 @@ impl Moses {
         escaped.copy(text, 0);
         let mut plain_end = if self.escapes { escape::plain_len(text) } else { text.len() };
         parts.clear();
+        if plain_end == text.len() && !self.splits_dashes {
+            return parts.extend(words.iter().map(|word| word.span));
+        }
         parts.extend(words.iter().map(|word| {
             let (range, start) = (word.span.range(), escaped.as_str().len());
             if word.is_split_dash {

@@ -9,7 +9,8 @@ use super::abbreviations::Usage;
 use super::classes::{ALNUM, ALPHA, CLASSES, Class, LOWER, NUMBER, is_space};
 use super::language::Rules;
 use super::words::{Cuts, Cutter, Word};
-use crate::text::{AlignedString, CharMap, Edit, scan};
+use crate::text::scan::{self, Block};
+use crate::text::{AlignedString, CharMap, Edit};
 
 /// Stands for each byte of a protected match. A [`clean`] text has none of its own.
 pub const MASK: u8 = 1;
@@ -60,19 +61,19 @@ struct Splitter<'a> {
 
 impl Splitter<'_> {
     fn run(mut self) {
-        let mut at = self.first;
-        loop {
-            at += scan::alphanumeric_len(&self.text.as_bytes()[at..]);
-            match self.text[at..].chars().next() {
-                None => return self.end_word(at),
-                Some(' ') => {
+        let (text, mut next) = (self.text, self.first);
+        let others = |block: &Block| !(block.letters() | block.within([b'0'..=b'9']) | block.continuations());
+        for at in scan::positions(text.as_bytes(), others) {
+            match text.as_bytes()[at] {
+                _ if at < next => {}
+                b' ' => {
                     self.end_word(at);
-                    at += 1;
-                    self.words.start = at;
+                    self.words.start = at + 1;
                 }
-                Some(c) => at = self.cut_around(c, at),
+                _ => next = self.cut_around(text[at..].chars().next().expect("it starts here"), at),
             }
         }
+        self.end_word(text.len());
     }
 
     /// Cuts around the character at `at` as far as the rules say, and returns where to go on.
@@ -141,7 +142,7 @@ impl Splitter<'_> {
     }
 
     /// Ends the open word at `end`. A dot at its end is cut off, unless it marks an abbreviation.
-    #[inline]
+    #[inline(always)]
     fn end_word(&mut self, end: usize) {
         if self.text.as_bytes()[..end].ends_with(b".") && self.words.start + 1 < end && !self.keeps_dot(end) {
             self.words.cut(end - 1);
@@ -149,6 +150,7 @@ impl Splitter<'_> {
         self.words.cut(end);
     }
 
+    #[inline(never)]
     fn keeps_dot(&self, end: usize) -> bool {
         let stem = &self.text[self.words.start..end - 1];
         let next = self.text[end..].trim_start_matches(' ');

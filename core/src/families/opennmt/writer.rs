@@ -12,10 +12,10 @@ pub trait Sink {
     /// Takes `token` with these markers on it. `word` counts from zero.
     fn push(&mut self, before: &str, token: &Token, after: &str, word: u32);
 
-    /// Takes a token that has no marker and no feature, which is true of most.
+    /// Takes tokens that have no marker and no feature, which is true of most. `words` has the word of each.
     #[inline]
-    fn push_bare(&mut self, token: &Token, word: u32) {
-        self.push("", token, "", word);
+    fn push_bare(&mut self, tokens: &[Token], words: impl Iterator<Item = u32>) {
+        tokens.iter().zip(words).for_each(|(token, word)| self.push("", token, "", word));
     }
 
     /// Takes a marker that is a token by itself, and covers no text at `at`.
@@ -42,8 +42,11 @@ impl<'a> Output<'a> {
 
     fn push_marked(&mut self, before: &str, token: &Token, after: &str, word: u32) {
         self.tokens.push_text(token.source, word, |text| {
-            let parts = [before, self.texts.of(token), after, &self.texts.features[token.features.range()]];
-            text.extend(parts.into_iter().filter(|part| !part.is_empty()));
+            for part in [before, self.texts.of(token), after, &self.texts.features[token.features.range()]] {
+                if !part.is_empty() {
+                    text.push_str(part);
+                }
+            }
             if self.case_feature {
                 text.extend([FEATURE, token.casing.letter()]);
             }
@@ -52,15 +55,20 @@ impl<'a> Output<'a> {
 }
 
 impl Sink for Output<'_> {
-    #[inline(always)]
-    fn push_bare(&mut self, token: &Token, word: u32) {
-        self.tokens.push_stored(token.source, word, self.stored, token.text.range());
+    #[inline]
+    fn push_bare(&mut self, tokens: &[Token], words: impl Iterator<Item = u32>) {
+        if !self.tokens.positions.are_wanted() {
+            return self.tokens.push_parts(self.stored, tokens.iter().map(|token| token.text));
+        }
+        for (token, word) in tokens.iter().zip(words) {
+            self.tokens.push_stored(token.source, word, self.stored, token.text.range());
+        }
     }
 
     #[inline]
     fn push(&mut self, before: &str, token: &Token, after: &str, word: u32) {
         if before.is_empty() & after.is_empty() & token.features.range().is_empty() & !self.case_feature {
-            self.push_bare(token, word);
+            self.tokens.push_stored(token.source, word, self.stored, token.text.range());
         } else {
             self.push_marked(before, token, after, word);
         }
@@ -73,17 +81,21 @@ impl Notation {
             Case::Markup { soft } => Some(Regions::new(tokens, texts, soft)),
             _ => None,
         };
-        let mut word = 0;
-        for (index, token) in tokens.iter().enumerate() {
-            word += u32::from(index > 0 && (!token.trailing || token.spacer));
-            if self.is_bare(token) {
-                sink.push_bare(token, word);
-                continue;
-            }
+        let starts_word = |index: usize| u32::from(index > 0 && (!tokens[index].trailing || tokens[index].spacer));
+        let (mut index, mut word) = (0, 0);
+        loop {
+            let bare = index..index + tokens[index..].iter().take_while(|token| self.is_bare(token)).count();
+            // A sink that wants no words leaves them uncounted.
+            let words = bare.clone().map(|index| (word += starts_word(index), word).1);
+            sink.push_bare(&tokens[bare.clone()], words);
+            index = bare.end;
+            let Some(token) = tokens.get(index) else { return };
+            word += starts_word(index);
             let (opening, closing) = regions.as_mut().map_or((None, None), |regions| regions.around(index));
             sink.push_marker(opening.map(|markup| markup.token()), token.source.start, word);
             self.write_token(token, self.markers(tokens, index), word, sink);
             sink.push_marker(closing.map(|markup| markup.token()), token.source.end, word);
+            index += 1;
         }
     }
 

@@ -6,8 +6,8 @@ use super::proto::{ModelType, PieceType};
 use crate::algorithms::Trie;
 use crate::algorithms::sampler::{Sampler, SamplingMethod};
 use crate::algorithms::unigram::{self, Ties, UNKNOWN, UNKNOWN_PENALTY, Unigram};
-use crate::algorithms::word_cache::{CacheId, Lookahead, WordEncoder};
-use crate::model::{Context, Sampling};
+use crate::algorithms::word_cache::{CacheId, WordCache, WordEncoder};
+use crate::model::Sampling;
 use crate::text::{Cut, Words};
 
 pub struct Algorithm {
@@ -33,8 +33,7 @@ enum Method {
 
 #[derive(Default)]
 pub struct Workspace {
-    words: Words,
-    lookahead: Lookahead,
+    ids: Vec<u32>,
     unigram: unigram::Workspace,
     bpe: bpe::Workspace,
 }
@@ -62,38 +61,25 @@ impl Algorithm {
         Ok(Self { method, cut, cache_id: CacheId::unique() })
     }
 
-    /// Appends the id of each piece of `text`, or [`UNKNOWN`].
-    pub fn segment(&self, text: &str, context: &mut Context, work: &mut Workspace, ids: &mut Vec<u32>) {
-        if let Some(sampler) = &mut context.sampler {
-            return self.sample(text, sampler, work, ids);
-        }
-        let Workspace { words, lookahead, unigram, bpe } = work;
-        let prefetched = lookahead.next(self.cache_id, text.strip_prefix(' ').unwrap_or(text));
+    /// Visits each text of `words` with the id of each of its pieces, or [`UNKNOWN`].
+    #[inline]
+    pub fn segment(
+        &self,
+        words: &mut Words,
+        cache: &mut WordCache,
+        work: &mut Workspace,
+        mut visit: impl FnMut(&str, &[u32]),
+    ) {
         match (&self.method, self.cut) {
-            (Method::Unigram(model), _) if let Some(prefetched) = prefetched.filter(|_| text.starts_with(' ')) => {
-                prefetched.encode(&mut context.cache, &mut model.text_encoder(prefetched.text(), unigram), ids);
-            }
             (Method::Unigram(model), Some(cut)) => {
-                words.cut(text, cut);
-                context.cache.encode(
-                    self.cache_id,
-                    words.text(),
-                    words.iter(),
-                    &mut model.text_encoder(text, unigram),
-                    ids,
-                );
+                words.cut(cut);
+                cache.encode(self.cache_id, words, &mut model.text_encoder(words.text(), &mut work.unigram), visit);
             }
             (Method::Bpe(model), Some(cut)) => {
-                words.cut(text, cut);
-                context.cache.encode(
-                    self.cache_id,
-                    words.text(),
-                    words.iter(),
-                    &mut model.text_encoder(text, bpe),
-                    ids,
-                );
+                words.cut(cut);
+                cache.encode(self.cache_id, words, &mut model.text_encoder(words.text(), &mut work.bpe), visit);
             }
-            _ => self.segment_whole(text, work, ids),
+            _ => words.texts().for_each(|text| visit(text, self.segment_whole(text, work))),
         }
     }
 
@@ -105,28 +91,24 @@ impl Algorithm {
         }
     }
 
-    fn sample(&self, text: &str, sampler: &mut Sampler, work: &mut Workspace, ids: &mut Vec<u32>) {
+    pub fn sample<'w>(&self, text: &str, sampler: &mut Sampler, work: &'w mut Workspace) -> &'w [u32] {
+        work.ids.clear();
         match (&self.method, sampler.method) {
             (Method::Unigram(model), SamplingMethod::Unigram { alpha, best }) if best != Some(1) => {
-                model.sample(text, alpha, best, sampler, ids)
+                model.sample(text, alpha, best, sampler, &mut work.ids)
             }
-            (Method::Bpe(model), _) => model.sample(text, &mut work.bpe, sampler, ids),
-            _ => self.segment_whole(text, work, ids),
+            (Method::Bpe(model), _) => model.sample(text, &mut work.bpe, sampler, &mut work.ids),
+            _ => return self.segment_whole(text, work),
         }
-    }
-
-    /// Prepares for the words of `texts`. A word that normalizing will change is cached in vain.
-    pub fn prefetch(&self, texts: &mut dyn Iterator<Item = &str>, context: &mut Context, work: &mut Workspace) {
-        if let (Method::Unigram(model), Some(cut)) = (&self.method, self.cut) {
-            model.cache_words(work.lookahead.scan(texts, cut, self.cache_id, &mut context.cache), &mut work.unigram);
-        }
+        &work.ids
     }
 
     /// [`Self::segment`] without words or a word cache.
-    pub fn segment_whole(&self, text: &str, work: &mut Workspace, ids: &mut Vec<u32>) {
+    pub fn segment_whole<'w>(&self, text: &str, Workspace { ids, unigram, bpe }: &'w mut Workspace) -> &'w [u32] {
+        ids.clear();
         match &self.method {
-            Method::Unigram(model) => model.text_encoder(text, &mut work.unigram).encode(0..text.len(), ids),
-            Method::Bpe(model) => model.text_encoder(text, &mut work.bpe).encode(0..text.len(), ids),
+            Method::Unigram(model) => model.text_encoder(text, unigram).encode(0..text.len(), ids),
+            Method::Bpe(model) => model.text_encoder(text, bpe).encode(0..text.len(), ids),
             Method::Word { ids: known, .. } => {
                 ids.extend(self.units(text).map(|word| known.get(word).unwrap_or(UNKNOWN)))
             }
@@ -139,6 +121,7 @@ impl Algorithm {
                 }
             }
         }
+        ids
     }
 
     /// What one [`UNKNOWN`] at the start of `text` covers.

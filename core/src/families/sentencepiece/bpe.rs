@@ -9,12 +9,14 @@ use super::proto::PieceType;
 use crate::algorithms::merges::{self, Merge, Merges};
 use crate::algorithms::sampler::Sampler;
 use crate::algorithms::unigram::UNKNOWN;
-use crate::algorithms::word_cache::WordEncoder;
+use crate::algorithms::word_cache::{NewWords, REUSABLE, WordEncoder};
 use crate::algorithms::{Neighbours, Trie};
 use crate::text::CharMap;
 
 /// The library takes an unused piece apart to this depth, and leaves what is deeper whole.
 const MAX_UNUSED_DEPTH: usize = 100;
+/// A longer word is most likely a Chinese clause, which is quickest cut where no piece reaches across.
+const MAX_SHORT_BYTES: usize = 32;
 
 /// A symbol is a piece's id, or a higher number for a character that is only part of pieces.
 pub struct Bpe {
@@ -32,6 +34,8 @@ pub struct Bpe {
 pub struct Workspace {
     symbols: Vec<u32>,
     merges: merges::Workspace,
+    /// The new words that are merged together, each with its index.
+    together: Vec<(usize, Range<usize>)>,
 }
 
 impl Bpe {
@@ -50,6 +54,9 @@ impl Bpe {
         let unused = mergeable.iter().filter(|&&(id, _)| pieces.type_of(id) == PieceType::Unused);
         model.unused.extend(unused.clone().map(|&(id, _)| (id, None)));
         model.add_merges(&mergeable, matchable.scores());
+        let spell =
+            |id, symbols: &mut Vec<u32>| symbols.extend(matchable.key(id).chars().map(|c| model.symbol_of.get(c)));
+        model.merges.index(mergeable.iter().map(|&(id, _)| id), spell);
         for &(id, key) in unused {
             let mut symbols = key.chars().map(|c| model.symbol_of.get(c)).collect();
             model.merges.apply_until(2, &mut symbols, &mut merges::Workspace::default());
@@ -86,18 +93,51 @@ impl Bpe {
         TextEncoder { model: self, text, work, sampler: Some(sampler) }.encode(0..text.len(), ids);
     }
 
-    /// Merges the pending symbols, and moves them to `ids`.
+    /// Appends the ids of a `text` that has no user-defined symbol.
     #[inline]
-    fn flush(&self, work: &mut Workspace, sampler: &mut Option<&mut Sampler>, ids: &mut Vec<u32>) {
-        match sampler {
-            _ if work.symbols.len() < 2 => {}
-            None => self.merges.apply(&mut work.symbols, &mut work.merges),
-            Some(sampler) => self.merges.apply_dropping(&mut work.symbols, &mut work.merges, sampler),
+    fn merge(&self, text: &str, work: &mut Workspace, sampler: &mut Option<&mut Sampler>, ids: &mut Vec<u32>) {
+        // Symbols wait among the ids. Most Chinese characters have no neighbour to merge with, and stay there.
+        let mut merge_from = |start: usize, ids: &mut Vec<u32>| {
+            work.symbols.clear();
+            work.symbols.extend(ids.drain(start..));
+            match sampler {
+                None => self.merges.apply(&mut work.symbols, &mut work.merges),
+                Some(sampler) => self.merges.apply_dropping(&mut work.symbols, &mut work.merges, sampler),
+            }
+            ids.extend_from_slice(&work.symbols);
+        };
+        let (first, mut start, mut previous) = (ids.len(), ids.len(), '\0');
+        for c in text.chars() {
+            if !self.neighbours.may_contain(previous, c) {
+                if ids.len() > start + 1 {
+                    merge_from(start, ids);
+                }
+                start = ids.len();
+            }
+            ids.push(self.symbol_of.get(c));
+            previous = c;
         }
-        for &symbol in &work.symbols {
-            if self.unused.is_empty() { ids.push(self.id(symbol)) } else { self.push_used(symbol, 0, ids) }
+        if ids.len() > start + 1 {
+            merge_from(start, ids);
         }
         work.symbols.clear();
+        work.symbols.extend(ids.drain(first..));
+        self.push_ids(&work.symbols, ids);
+    }
+
+    /// Where the first user-defined symbol of `text` starts, with its text and its id.
+    #[inline]
+    fn find_user_defined<'t>(&self, text: &'t str) -> Option<(usize, (&'t str, u32))> {
+        let known = self.user_defined.as_ref()?;
+        text.char_indices().find_map(|(at, _)| Some((at, known.longest_prefix(&text[at..])?)))
+    }
+
+    #[inline]
+    fn push_ids(&self, symbols: &[u32], ids: &mut Vec<u32>) {
+        match self.unused.is_empty() {
+            true => ids.extend(symbols.iter().map(|&symbol| self.id(symbol))),
+            false => symbols.iter().for_each(|&symbol| self.push_used(symbol, 0, ids)),
+        }
     }
 
     #[inline]
@@ -126,22 +166,33 @@ impl WordEncoder for TextEncoder<'_> {
     fn encode(&mut self, word: Range<usize>, ids: &mut Vec<u32>) {
         let Self { model, text, work, sampler } = self;
         let mut rest = &text[word];
-        let mut previous = '\0';
-        work.symbols.clear();
-        while let Some(c) = rest.chars().next() {
-            if let Some((symbol, id)) = model.user_defined.as_ref().and_then(|known| known.longest_prefix(rest)) {
-                model.flush(work, sampler, ids);
-                ids.push(id);
-                rest = &rest[symbol.len()..];
-                continue;
-            }
-            if !model.neighbours.may_contain(previous, c) {
-                model.flush(work, sampler, ids);
-            }
-            work.symbols.push(model.symbol_of.get(c));
-            (previous, rest) = (c, &rest[c.len_utf8()..]);
+        while let Some((at, (symbol, id))) = model.find_user_defined(rest) {
+            model.merge(&rest[..at], work, sampler, ids);
+            ids.push(id);
+            rest = &rest[at + symbol.len()..];
         }
-        model.flush(work, sampler, ids);
+        model.merge(rest, work, sampler, ids);
+    }
+
+    fn encode_new(&mut self, words: &mut NewWords) {
+        let (model, text, Workspace { symbols, merges, together }) = (self.model, self.text, &mut *self.work);
+        let is_usual = |word: &str| word.len() <= MAX_SHORT_BYTES && model.find_user_defined(word).is_none();
+        together.clear();
+        together.extend(
+            (0..words.len()).map(|index| (index, words.range(index))).filter(|(_, word)| is_usual(&text[word.clone()])),
+        );
+        let spell = |number: usize, initial: &mut Vec<u32>| {
+            initial.extend(text[together[number].1.clone()].chars().map(|c| model.symbol_of.get(c)));
+        };
+        model.merges.apply_each(together.len(), merges, spell, |number, merged| {
+            symbols.clear();
+            model.push_ids(merged, symbols);
+            words.insert(together[number].0, symbols, REUSABLE);
+        });
+        words.insert_rest(|word, ids| {
+            self.encode(word, ids);
+            REUSABLE
+        });
     }
 }
 

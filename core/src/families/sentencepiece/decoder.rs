@@ -20,6 +20,8 @@ enum Strip {
 pub struct Decoder {
     /// What each id reads as, bytes aside.
     surfaces: TokenBytes,
+    /// By id. It spares a text's first token two cache misses.
+    starts_with_marker: Vec<bool>,
     /// No byte or control piece has an id from here on.
     first_ordinary: u32,
     /// Each byte piece's id and byte, by id.
@@ -56,6 +58,7 @@ impl Decoder {
         let denormalizer = denormalizer.filter(|spec| !spec.precompiled_charsmap.is_empty());
         Ok(Self {
             surfaces,
+            starts_with_marker: pieces.vocabulary.tokens().map(|piece| piece.starts_with(MARKER)).collect(),
             first_ordinary: special.max().map_or(0, |id| id + 1),
             bytes: bytes.filter_map(|id| Some((id, pieces::byte_of(pieces.vocabulary.token(id))?))).collect(),
             strip: match (normalizer.remove_extra_whitespaces(), normalizer.add_dummy_prefix()) {
@@ -136,6 +139,7 @@ struct Writer<'a> {
 impl Writer<'_> {
     /// Past the start of the text, a run of ordinary pieces is just their surfaces.
     fn known(&mut self, mut ids: &[u32]) {
+        self.decoder.surfaces.prefetch(ids);
         while let Some((&first, rest)) = ids.split_first() {
             self.one(first);
             let is_past_start = self.text.len() > self.start && self.bytes.is_empty();
@@ -167,7 +171,7 @@ impl Writer<'_> {
         }
         self.flush_bytes();
         if piece_type != PieceType::Control || !self.skips_control {
-            let stripped = self.strip != Strip::Nothing && self.strips(self.pieces.vocabulary.token(id));
+            let stripped = self.strip != Strip::Nothing && self.strips(self.decoder.starts_with_marker[id as usize]);
             self.surfaces(&[id], usize::from(stripped && piece_type != PieceType::Unknown));
         }
     }
@@ -175,14 +179,14 @@ impl Writer<'_> {
     /// The library leaves the markers in a piece that it does not know; here they become spaces.
     fn unknown(&mut self, piece: &str) {
         self.flush_bytes();
-        let skipped = if self.strips(piece) { MARKER.len_utf8() } else { 0 };
+        let skipped = if self.strips(piece.starts_with(MARKER)) { MARKER.len_utf8() } else { 0 };
         pieces::push_unmarked(&piece[skipped..], self.text);
     }
 
-    /// Whether `piece`, which comes next, loses its first marker.
-    fn strips(&mut self, piece: &str) -> bool {
+    /// Whether the next piece loses its first marker.
+    fn strips(&mut self, starts_with_marker: bool) -> bool {
         let at_start = self.text.len() == self.start;
-        let strips = self.strip != Strip::Nothing && at_start && piece.starts_with(MARKER);
+        let strips = self.strip != Strip::Nothing && at_start && starts_with_marker;
         if !at_start || (strips && self.strip == Strip::First) {
             self.strip = Strip::Nothing;
         }

@@ -4,16 +4,44 @@ use std::ops::Range;
 
 use super::SentencePiece;
 use super::pieces::{Fallback, MARKER};
-use crate::algorithms::unigram::UNKNOWN;
+use crate::algorithms::unigram::{UNKNOWN, has_unknown};
 use crate::model::Tokens;
 use crate::text::{AlignedString, Span};
 
 impl SentencePiece {
-    pub(super) fn emit(&self, normalized: &AlignedString, segments: &[u32], tokens: &mut Tokens) {
-        if !tokens.positions.are_wanted() && !segments.contains(&UNKNOWN) {
-            return tokens.ids.extend_from_slice(segments);
+    /// `text` is normalized. Its `alignment` is only read if positions are wanted.
+    #[inline]
+    pub(super) fn emit(&self, text: &str, alignment: &AlignedString, segments: &[u32], tokens: &mut Tokens) {
+        match &self.pieces.fallback {
+            _ if tokens.positions.are_wanted() => self.emit_each(text, alignment, segments, tokens),
+            _ if !has_unknown(segments) => tokens.ids.extend_from_slice(segments),
+            Fallback::Bytes(byte_ids) => self.emit_with_bytes(text, segments, byte_ids, &mut tokens.ids),
+            Fallback::Unknown(_) => self.emit_each(text, alignment, segments, tokens),
         }
-        let text = normalized.as_str();
+    }
+
+    /// [`Self::emit_each`] without positions. A small vocabulary spells much of a Chinese text in bytes.
+    fn emit_with_bytes(&self, mut text: &str, segments: &[u32], byte_ids: &[u32; 256], ids: &mut Vec<u32>) {
+        let mut at = 0;
+        for &id in segments {
+            if id != UNKNOWN {
+                at += usize::from(self.pieces.lens[id as usize]);
+                ids.push(id);
+                continue;
+            }
+            let unit = self.algorithm.first_unit(&text[at..]);
+            (text, at) = (&text[at + unit.len()..], 0);
+            let spell = |byte: u8| byte_ids[usize::from(byte)];
+            for byte in unit.bytes() {
+                match char::from(byte) == self.pieces.marker {
+                    true => ids.extend(MARKER.encode_utf8(&mut [0; 4]).bytes().map(spell)),
+                    false => ids.push(spell(byte)),
+                }
+            }
+        }
+    }
+
+    fn emit_each(&self, text: &str, normalized: &AlignedString, segments: &[u32], tokens: &mut Tokens) {
         let mut locator = Locator::new(self, normalized, tokens);
         let mut segments = segments.iter().copied().peekable();
         let mut at = 0;

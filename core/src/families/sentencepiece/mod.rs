@@ -31,7 +31,7 @@ use crate::model::{
     Context, Encoded, JoinOptions, Pipeline, Result, Role, Sampling, Scratch, SegmentOptions, Segmenter, SpecialTokens,
     Template, Tokens,
 };
-use crate::text::AlignedString;
+use crate::text::{AlignedString, Words};
 use algorithm::Algorithm;
 use decoder::Decoder;
 use normalizer::Normalizer;
@@ -106,7 +106,7 @@ struct SentencePiece {
 #[derive(Default)]
 struct Workspace {
     normalized: AlignedString,
-    segments: Vec<u32>,
+    words: Words,
     algorithm: algorithm::Workspace,
     decoder: decoder::Workspace,
 }
@@ -145,11 +145,15 @@ impl SentencePiece {
     }
 
     fn encode_in(&self, text: &str, context: &mut Context, work: &mut Workspace, tokens: &mut Tokens) {
-        work.normalized.reset(tokens.positions.wants_offsets());
-        self.normalizer.normalize(text, &mut work.normalized);
-        work.segments.clear();
-        self.algorithm.segment(work.normalized.as_str(), context, &mut work.algorithm, &mut work.segments);
-        self.emit(&work.normalized, &work.segments, tokens);
+        let Workspace { normalized, words, algorithm, .. } = work;
+        normalized.reset(tokens.positions.wants_offsets());
+        self.normalizer.normalize(text, normalized);
+        let mut emit = |text: &str, segments: &[u32]| self.emit(text, normalized, segments, tokens);
+        if let Some(sampler) = &mut context.sampler {
+            return emit(normalized.as_str(), self.algorithm.sample(normalized.as_str(), sampler, algorithm));
+        }
+        words.set_text(normalized.as_str());
+        self.algorithm.segment(words, &mut context.cache, algorithm, emit);
     }
 }
 
@@ -168,9 +172,21 @@ impl Segmenter for SentencePiece {
         Ok(())
     }
 
-    fn prefetch(&self, texts: &mut dyn Iterator<Item = &str>, scratch: &mut Scratch) {
-        let (context, work) = scratch.open::<Workspace>();
-        self.algorithm.prefetch(texts, context, &mut work.algorithm);
+    fn segment_all(
+        &self,
+        texts: &[&str],
+        _: SegmentOptions,
+        scratch: &mut Scratch,
+        tokens: &mut Tokens,
+        ends: &mut Vec<usize>,
+    ) -> Result<()> {
+        let (context, Workspace { normalized, words, algorithm, .. }) = scratch.open();
+        words.set_texts(texts, |text, all| self.normalizer.append(text, normalized, all));
+        self.algorithm.segment(words, &mut context.cache, algorithm, |text, segments| {
+            self.emit(text, normalized, segments, tokens);
+            ends.push(tokens.len());
+        });
+        Ok(())
     }
 
     fn join(&self, encoded: Encoded, options: JoinOptions, scratch: &mut Scratch, text: &mut String) -> Result<()> {

@@ -6,8 +6,8 @@
 use super::pieces::MARKER;
 use super::proto::NormalizerSpec;
 use crate::algorithms::Trie;
-use crate::algorithms::charsmap::{CharsMap, FOLLOWS, TRIGGERS};
-use crate::text::{AlignedString, CharMap, scan};
+use crate::algorithms::charsmap::{CharsMap, Triggers};
+use crate::text::AlignedString;
 
 #[derive(Clone, Copy, PartialEq)]
 enum DummySpace {
@@ -25,19 +25,16 @@ pub struct Normalizer {
     dummy_space: DummySpace,
     collapses_spaces: bool,
     escapes_spaces: bool,
-    /// [`TRIGGERS`] and [`FOLLOWS`] for each character. The start of a user-defined symbol triggers too.
-    flags: CharMap<u8>,
-    ascii_is_inert: bool,
+    /// The start of a user-defined symbol is one too.
+    triggers: Triggers,
 }
 
 impl Normalizer {
     pub fn new(spec: &NormalizerSpec, space_as_suffix: bool, user_defined: Vec<&str>) -> Result<Self, String> {
         let rules = CharsMap::parse(&spec.precompiled_charsmap)?;
-        let mut flags = rules.flag_chars()?;
-        for c in user_defined.iter().filter_map(|symbol| symbol.chars().next()).chain([MARKER]) {
-            *flags.get_mut(c) |= TRIGGERS;
-        }
+        let starts = user_defined.iter().filter_map(|symbol| symbol.chars().next());
         Ok(Self {
+            triggers: rules.triggers(starts.chain([MARKER]))?,
             rules,
             user_defined: Trie::new(user_defined.into_iter().map(|symbol| (symbol, ()))),
             dummy_space: match (spec.add_dummy_prefix(), space_as_suffix) {
@@ -47,8 +44,6 @@ impl Normalizer {
             },
             collapses_spaces: spec.remove_extra_whitespaces(),
             escapes_spaces: spec.escape_whitespaces(),
-            ascii_is_inert: (' '..='~').all(|c| flags.get(c) == 0),
-            flags,
         })
     }
 
@@ -59,6 +54,19 @@ impl Normalizer {
     /// Writes the normal form of `text` to `out`, which is empty.
     pub fn normalize(&self, text: &str, out: &mut AlignedString) {
         self.normalize_with(text, out, |rest, after_space| self.inert_len(rest, after_space));
+    }
+
+    /// Appends the normal form of `text` to `out`. `spare` is a buffer.
+    #[inline]
+    pub fn append(&self, text: &str, spare: &mut AlignedString, out: &mut String) {
+        let is_trimmed = !text.is_empty() && !text.starts_with(' ') && !text.ends_with(' ');
+        if is_trimmed && self.dummy_space != DummySpace::Suffix && self.triggers.inert_len(text) == text.len() {
+            out.extend((self.dummy_space == DummySpace::Prefix).then_some(' '));
+            return out.push_str(text);
+        }
+        spare.reset(false);
+        self.normalize(text, spare);
+        out.push_str(spare.as_str());
     }
 
     #[cfg(test)]
@@ -132,25 +140,6 @@ impl Normalizer {
     /// The length of a prefix of `text` that is its own normal form, whatever follows it.
     #[inline]
     fn inert_len(&self, text: &str, after_space: bool) -> usize {
-        if after_space && text.starts_with(' ') {
-            return 0;
-        }
-        let mut at = 0;
-        'blocks: loop {
-            at += if self.ascii_is_inert { scan::clean_ascii_len(&text.as_bytes()[at..]) } else { 0 };
-            let mut after_space = text[..at].ends_with(' ');
-            for c in text[at..].chars() {
-                let flags = self.flags.get(c);
-                if (flags != 0) | (after_space & (c == ' ')) {
-                    // The last character passed may yet turn out to start a rule.
-                    return if flags & FOLLOWS != 0 { text.floor_char_boundary(at.saturating_sub(1)) } else { at };
-                }
-                (at, after_space) = (at + c.len_utf8(), c == ' ');
-                if c.is_ascii_lowercase() {
-                    continue 'blocks;
-                }
-            }
-            return at;
-        }
+        if after_space && text.starts_with(' ') { 0 } else { self.triggers.inert_len(text) }
     }
 }

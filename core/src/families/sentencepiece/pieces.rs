@@ -46,6 +46,10 @@ impl Matchable {
         (0..).zip(self.keys.iter()).filter(|(_, key)| !key.is_empty())
     }
 
+    pub fn key(&self, id: u32) -> &str {
+        &self.keys[id as usize]
+    }
+
     pub fn scores(&self) -> &[f32] {
         &self.scores
     }
@@ -125,7 +129,12 @@ impl Pieces {
 
 /// Appends `piece` with a space for each marker.
 pub fn push_unmarked(piece: &str, text: &mut String) {
-    text.extend(piece.chars().map(|c| if c == MARKER { ' ' } else { c }));
+    let rest = piece.strip_prefix(MARKER).inspect(|_| text.push(' ')).unwrap_or(piece);
+    // Few pieces have a marker inside, or any other character with its first byte.
+    match rest.bytes().any(|byte| byte == 0xE2) {
+        true => text.extend(rest.chars().map(|c| if c == MARKER { ' ' } else { c })),
+        false => text.push_str(rest),
+    }
 }
 
 /// The byte that a piece such as `<0x41>` stands for.

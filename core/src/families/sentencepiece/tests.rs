@@ -43,10 +43,10 @@ fn chars_and_origins(text: &AlignedString) -> Vec<(char, [u32; 2])> {
 /// The ids of `text` by cached words, and by one search over all of it.
 fn both_ways(model: &SentencePiece, text: &str, context: &mut Context) -> [Vec<u32>; 2] {
     let text = normalized(|out| model.normalizer.normalize(text, out));
-    let (mut fast, mut plain, mut work) = (Vec::new(), Vec::new(), algorithm::Workspace::default());
-    model.algorithm.segment(text.as_str(), context, &mut work, &mut fast);
-    model.algorithm.segment_whole(text.as_str(), &mut work, &mut plain);
-    [fast, plain]
+    let (mut fast, mut words, mut work) = (Vec::new(), Words::default(), algorithm::Workspace::default());
+    words.set_text(text.as_str());
+    model.algorithm.segment(&mut words, &mut context.cache, &mut work, |_, ids| fast.extend(ids));
+    [fast, model.algorithm.segment_whole(text.as_str(), &mut work).to_vec()]
 }
 
 proptest! {
@@ -58,6 +58,9 @@ proptest! {
             let fast = normalized(|out| model.normalizer.normalize(&text, out));
             let plain = normalized(|out| model.normalizer.normalize_plainly(&text, out));
             prop_assert_eq!(chars_and_origins(&fast), chars_and_origins(&plain), "{}", name);
+            let mut appended = String::new();
+            model.normalizer.append(&text, &mut AlignedString::default(), &mut appended);
+            prop_assert_eq!(appended, plain.as_str(), "{}", name);
         }
     }
 
@@ -67,24 +70,6 @@ proptest! {
         for (name, model) in MODELS.iter() {
             let [fast, plain] = both_ways(model, &text, &mut context);
             prop_assert_eq!(fast, plain, "{}", name);
-        }
-    }
-
-    #[test]
-    fn prefetched_words_equal_one_search_of_the_whole_text(texts in prop::collection::vec(testing::text(), 3)) {
-        let (mut context, mut work) = (Context::default(), algorithm::Workspace::default());
-        for (name, model) in MODELS.iter() {
-            let normal = texts.iter().map(|text| normalized(|out| model.normalizer.normalize(text, out)));
-            let normal: Vec<_> = normal.collect();
-            // The first is prefetched as it was sent, and the others as they will come.
-            let later = normal[1..].iter().map(|text| text.as_str().trim_start_matches(' '));
-            model.algorithm.prefetch(&mut [texts[0].as_str()].into_iter().chain(later), &mut context, &mut work);
-            for text in &normal {
-                let (mut fast, mut plain) = (Vec::new(), Vec::new());
-                model.algorithm.segment(text.as_str(), &mut context, &mut work, &mut fast);
-                model.algorithm.segment_whole(text.as_str(), &mut work, &mut plain);
-                prop_assert_eq!(fast, plain, "{}", name);
-            }
         }
     }
 

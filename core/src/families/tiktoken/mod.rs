@@ -95,8 +95,8 @@ impl Settings {
         }
         let special_tokens = self.special_tokens(special)?;
         let decoder = Decoder::skipping(&vocabulary, special_tokens.skipped());
-        let (splits, cache_id) = (vec![self.split()?], CacheId::unique());
-        let segmenter = ByteLevel { vocabulary, bpe, splits, adds_prefix_space: false, cache_id };
+        let (splits, cache_ids) = (vec![self.split()?], [(); _].map(|()| CacheId::unique()));
+        let segmenter = ByteLevel { vocabulary, bpe, splits, adds_prefix_space: false, cache_ids };
         Ok(Pipeline { special_tokens, decoder, ..Pipeline::new(segmenter) })
     }
 

@@ -2,8 +2,9 @@
 
 mod lines;
 
-use std::collections::BTreeMap;
+use std::collections::HashMap;
 
+use foldhash::fast::FixedState;
 use saphyr_parser::{Event, Parser};
 
 use super::error::LoadError;
@@ -72,7 +73,8 @@ fn from_json(file: &File<String>) -> Result<Strings, LoadError> {
         return serde_json::from_str::<Vec<String>>(&file.contents).map(Strings::from_iter).map_err(invalid);
     }
     let mut by_id = ById::default();
-    for (token, id) in serde_json::from_str::<BTreeMap<String, u32>>(&file.contents).map_err(invalid)? {
+    // With a fixed order, a file with several faults always gets the same message.
+    for (token, id) in serde_json::from_str::<HashMap<String, u32, FixedState>>(&file.contents).map_err(invalid)? {
         by_id.insert(token, id).map_err(|cause| file.error(cause))?;
     }
     Ok(by_id.into())
@@ -99,26 +101,30 @@ fn from_yaml(file: &File<String>) -> Result<Strings, LoadError> {
 }
 
 #[derive(Default)]
-struct ById(BTreeMap<u32, String>);
+struct ById(Vec<Option<String>>);
 
 impl ById {
     fn insert(&mut self, token: String, id: u32) -> Result<(), String> {
         if id >= MAX_IDS {
             return Err(format!("the id of `{token}` is {id}, but ids must be below {MAX_IDS}"));
         }
-        match self.0.insert(id, token) {
-            Some(other) if other != self.0[&id] => {
-                Err(format!("`{other}` and `{}` both have the id {id}", self.0[&id]))
+        self.0.resize(self.0.len().max(id as usize + 1), None);
+        match &mut self.0[id as usize] {
+            Some(other) if *other != token => {
+                let (first, second) = (token.as_str().min(other), token.as_str().max(other));
+                Err(format!("`{first}` and `{second}` both have the id {id}"))
             }
-            _ => Ok(()),
+            slot => {
+                *slot = Some(token);
+                Ok(())
+            }
         }
     }
 }
 
 impl From<ById> for Strings {
     fn from(ById(tokens): ById) -> Self {
-        let len = tokens.last_key_value().map_or(0, |(id, _)| id + 1);
-        (0..len).map(|id| tokens.get(&id).map_or("", String::as_str)).collect()
+        tokens.into_iter().map(Option::unwrap_or_default).collect()
     }
 }
 

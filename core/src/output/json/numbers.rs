@@ -26,7 +26,10 @@ static THREE_DIGITS: [u32; 1000] = {
 /// Appends `number` and a comma.
 #[inline]
 pub fn push_number(number: u32, out: &mut Vec<u8>) {
-    push_numbers(&[number], out);
+    let mut room = [0; MAX_WIDTH];
+    let end = out.len() + write(number, &mut room);
+    out.extend_from_slice(&room);
+    out.truncate(end);
 }
 
 #[inline]

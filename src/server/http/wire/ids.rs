@@ -5,9 +5,7 @@
 
 use std::ops::Range;
 
-use memchr::memmem;
-
-const KEY: &[u8] = br#""ids":"#;
+use super::usual_list::{list, split_after_key};
 
 /// Lists of ids, end to end.
 #[derive(Default)]
@@ -20,10 +18,10 @@ impl IdLists {
     /// Finds `"ids": [[1, 2], [3]]` with at most `limit` lists. Returns them, and the body with `[]`
     /// in their place. Only parsing that body shows whether this was the request's own key.
     pub fn take(body: &[u8], limit: usize) -> Option<(Self, Vec<u8>)> {
-        let (before, json) = body.split_at(memmem::find(body, KEY)? + KEY.len());
+        let (before, json) = split_after_key(body, br#""ids":"#)?;
         let mut lists = Self::default();
         lists.ids.reserve(json.len() / 5);
-        let after = list(json.strip_prefix(b" ").unwrap_or(json), |json| {
+        let after = list(json, |json| {
             let start = u32::try_from(lists.ids.len()).ok().filter(|_| lists.ranges.len() < limit)?;
             let after = list(json, |json| {
                 let (id, after) = id(json)?;
@@ -38,23 +36,6 @@ impl IdLists {
 
     pub fn all(&self) -> Vec<&[u32]> {
         self.ranges.iter().map(|range| &self.ids[range.start as usize..range.end as usize]).collect()
-    }
-}
-
-/// Reads a list whose items `item` reads. Each returns the JSON after what it has read.
-#[inline]
-fn list<'j>(json: &'j [u8], mut item: impl FnMut(&'j [u8]) -> Option<&'j [u8]>) -> Option<&'j [u8]> {
-    let mut rest = match json {
-        [b'[', b']', after @ ..] => return Some(after),
-        [b'[', items @ ..] => items,
-        _ => return None,
-    };
-    loop {
-        rest = match item(rest)? {
-            [b',', b' ', rest @ ..] | [b',', rest @ ..] => rest,
-            [b']', after @ ..] => return Some(after),
-            _ => return None,
-        };
     }
 }
 

@@ -8,6 +8,8 @@ mod input;
 mod key_groups;
 mod lists;
 mod parse;
+mod texts;
+mod usual_list;
 
 use std::borrow::Cow;
 
@@ -20,6 +22,7 @@ pub use ids::IdLists;
 pub use input::{object, objects, within};
 pub use lists::{Items, parse_into};
 pub use parse::{parse, parse_body};
+pub use texts::Quoted;
 
 /// A possibly borrowed string. serde borrows a `Cow` only as a field of its own, not inside an `Option`.
 #[derive(Clone, Default, Deserialize)]

@@ -26,7 +26,8 @@ pub fn pipeline(Parts { steps, algorithm, vocabulary, model_len, unknown, .. }: 
     if bpe.missing_byte().is_some() && (unknown.is_some() || model.byte_fallback || vocabulary.find("Ġ").is_none()) {
         return Err(format!("{NAME} with a fallback for the bytes that it lacks"));
     }
-    let segmenter = ByteLevel { vocabulary, bpe, splits, adds_prefix_space, cache_id: CacheId::unique() };
+    let segmenter =
+        ByteLevel { vocabulary, bpe, splits, adds_prefix_space, cache_ids: [(); _].map(|()| CacheId::unique()) };
     Ok(Pipeline { normalizers: normalizer::compile(&steps.normalizers)?, ..Pipeline::new(segmenter) })
 }
 

@@ -7,29 +7,24 @@ use base64::Engine;
 use base64::prelude::BASE64_STANDARD;
 use unicode_segmentation::UnicodeSegmentation;
 
-use crate::algorithms::charsmap::CharsMap;
-use crate::text::{CharMap, scan};
+use crate::algorithms::charsmap::{CharsMap, Triggers};
 
 const MAX_WHOLE_BYTES: usize = 5;
 
 pub struct Precompiled {
     rules: CharsMap,
-    /// Not zero for a character at which a rule can be seen to apply.
-    flags: CharMap<u8>,
-    ascii_is_inert: bool,
+    triggers: Triggers,
 }
 
 impl Precompiled {
     pub fn parse(base64: &str) -> Option<Self> {
         let rules = CharsMap::parse(&BASE64_STANDARD.decode(base64).ok()?).ok()?;
-        let flags = rules.flag_chars().ok()?;
-        Some(Self { ascii_is_inert: (' '..='~').all(|c| flags.get(c) == 0), rules, flags })
+        Some(Self { triggers: rules.triggers([]).ok()?, rules })
     }
 
     #[inline]
     pub fn may_change(&self, text: &str) -> bool {
-        let inert = if self.ascii_is_inert { scan::clean_ascii_len(text.as_bytes()) } else { 0 };
-        text[inert..].chars().any(|c| self.flags.get(c) != 0)
+        self.triggers.inert_len(text) < text.len()
     }
 
     /// The new characters, each with its change in their number.

@@ -186,10 +186,7 @@ static PIPELINES: LazyLock<Vec<(usize, [Pipeline; 2])>> = LazyLock::new(|| {
 fn encode(pipeline: &Pipeline, text: &str, fields: &[Field], parse_special_tokens: bool) -> Tokens {
     let mut tokens = Tokens::new(Fields::from_iter(fields.iter().copied()));
     let options = SegmentOptions { parse_special_tokens, ..Default::default() };
-    Scratch::with(|scratch| {
-        pipeline.segmenter.prefetch(&mut [text].into_iter(), scratch);
-        pipeline.encode(text, options, scratch, &mut tokens).unwrap();
-    });
+    Scratch::with(|scratch| pipeline.encode(text, options, scratch, &mut tokens)).unwrap();
     tokens
 }
 
@@ -206,6 +203,19 @@ proptest! {
         for (number, pipelines) in PIPELINES.iter() {
             for fields in [&[][..], &[Field::Tokens, Field::Offsets, Field::WordIds]] {
                 let [ours, theirs] = pipelines.each_ref().map(|pipeline| encode(pipeline, &text, fields, parses));
+                prop_assert_eq!(ours, theirs, "file {}", number);
+            }
+        }
+    }
+
+    #[test]
+    fn many_texts_at_once_encode_as_the_library_does(texts in prop::collection::vec(text(), 1..4)) {
+        let (texts, fields) = (Vec::from_iter(texts.iter().map(String::as_str)), [Field::Tokens]);
+        for (number, [ours, theirs]) in PIPELINES.iter() {
+            let (mut tokens, mut ends) = (Tokens::new(Fields::from_iter(fields)), vec![0]);
+            if Scratch::with(|scratch| ours.encode_all(&texts, Default::default(), scratch, &mut tokens, &mut ends)).is_some() {
+                let ours = Vec::from_iter(ends.array_windows().map(|&[start, end]| tokens.ids[start..end].to_vec()));
+                let theirs = Vec::from_iter(texts.iter().map(|text| encode(theirs, text, &fields, false).ids));
                 prop_assert_eq!(ours, theirs, "file {}", number);
             }
         }

@@ -20,7 +20,7 @@ use crate::families::opennmt::rules::Notation;
 use crate::families::opennmt::token::{Texts, Token};
 use crate::files::{File, LoadError};
 use crate::model::Context;
-use crate::text::{Padded, Strings};
+use crate::text::{Strings, Words};
 
 /// Set in the symbol of a unit that no merge mentions. The other bits are its length.
 const UNKNOWN: u32 = 1 << 31;
@@ -40,8 +40,7 @@ pub struct Bpe {
 
 #[derive(Default)]
 pub struct Workspace {
-    text: Padded,
-    ranges: Vec<Range<usize>>,
+    words: Words,
     lengths: Vec<u32>,
     /// The first of `lengths` that is still to be cut.
     next: usize,
@@ -79,17 +78,17 @@ impl Bpe {
 
     /// Finds the lengths of the subwords of all `words` but the placeholders, for [`Self::cut_next`].
     pub fn measure(&self, words: &[Token], texts: &Texts, context: &mut Context, work: &mut Workspace) {
-        let Workspace { text: padded, ranges, lengths, next, stages, .. } = work;
+        let Workspace { words: cut, lengths, next, stages, .. } = work;
         let mut encoder = TextEncoder { bpe: self, text: texts.rewritten.as_str(), stages };
-        ranges.clear();
-        ranges.extend(words.iter().filter(|word| !word.placeholder).map(|word| word.text.range()));
+        let spans = words.iter().filter(|word| !word.placeholder).map(|word| word.text);
         lengths.clear();
         *next = 0;
         if let Some(sampler) = &mut context.sampler {
-            ranges.drain(..).for_each(|word| encoder.measure(word, Some(sampler), lengths));
+            spans.for_each(|word| encoder.measure(word.range(), Some(sampler), lengths));
         } else {
-            padded.set(encoder.text);
-            context.cache.encode(self.cache_id, padded, ranges.iter().cloned(), &mut encoder, lengths);
+            cut.set_text(encoder.text);
+            cut.set_words(spans);
+            context.cache.encode(self.cache_id, cut, &mut encoder, |_, found| lengths.extend_from_slice(found));
         }
     }
 

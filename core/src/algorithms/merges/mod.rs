@@ -1,12 +1,20 @@
 //! Byte-pair merging over numbered symbols.
 //!
 //! The neighbours with the lowest rank merge first, and among equals the leftmost. Short words
-//! take a scan for each merge; long ones take a heap, which keeps the time at `n log n`.
+//! take a scan for each merge; long ones take a heap, which keeps the time at `n log n`. Many words at once
+//! are quicker still, as [`short_words`].
+
+mod perfect_map;
+mod radix_heap;
+mod short_words;
+
+use std::mem;
 
 use foldhash::HashMap;
 
-use super::radix_heap::{Entry, RadixHeap};
 use super::sampler::Sampler;
+use radix_heap::{Entry, RadixHeap};
+use short_words::{LANES, ShortWords};
 
 /// Up to this many symbols, scanning beats the heap's upkeep.
 const SCAN_LIMIT: usize = 32;
@@ -40,6 +48,7 @@ pub enum Order {
 pub struct Merges {
     by_pair: HashMap<u64, Merge>,
     order: Order,
+    short_words: Option<ShortWords>,
 }
 
 /// Buffers that merging reuses.
@@ -52,11 +61,14 @@ pub struct Workspace {
     heap: RadixHeap,
     /// The pairs that join the heap when the round is over.
     waiting: Vec<Entry>,
+    /// The words that are merged together, and the symbols of each.
+    lanes: Vec<short_words::Word>,
+    spellings: [Vec<u32>; LANES],
 }
 
 impl Merges {
     pub fn new(order: Order) -> Self {
-        Self { by_pair: HashMap::default(), order }
+        Self { by_pair: HashMap::default(), order, short_words: None }
     }
 
     pub fn insert(&mut self, left: u32, right: u32, merge: Merge) {
@@ -73,11 +85,52 @@ impl Merges {
         self.by_pair.iter().map(|(&key, &merge)| ([(key >> 32) as u32, key as u32], merge))
     }
 
-    /// The merge that makes all of `symbols` one, if they come to that.
-    pub fn last_merge(&self, symbols: &mut Vec<u32>, work: &mut Workspace) -> Option<([u32; 2], Merge)> {
-        self.apply_until(2, symbols, work);
-        let [left, right] = symbols[..].try_into().ok()?;
-        Some(([left, right], self.get(left, right))).filter(|&(_, merge)| merge != Merge::NEVER)
+    /// Speeds up [`Self::apply_each`]. Each merge must make the one of `tokens` that its two parts spell.
+    /// `spell` appends a token's initial symbols. Returns the tokens that those never become.
+    pub fn index(&mut self, tokens: impl Iterator<Item = u32>, spell: impl Fn(u32, &mut Vec<u32>)) -> Vec<u32> {
+        let (mut rules, mut unreachable, mut symbols, mut work) = <(Vec<_>, Vec<_>, Vec<_>, Workspace)>::default();
+        for token in tokens {
+            symbols.clear();
+            spell(token, &mut symbols);
+            self.apply_until(2, &mut symbols, &mut work);
+            match symbols[..] {
+                [left, right] if self.get(left, right).symbol == token => {
+                    rules.push(([left, right], self.get(left, right)))
+                }
+                [only] if only == token => {}
+                _ => unreachable.push(token),
+            }
+        }
+        self.short_words = ShortWords::new(rules);
+        unreachable
+    }
+
+    /// [`Self::apply`] for `count` words. `spell` appends the symbols of one, and `visit` gets what they become.
+    #[inline]
+    pub fn apply_each(
+        &self,
+        count: usize,
+        work: &mut Workspace,
+        mut spell: impl FnMut(usize, &mut Vec<u32>),
+        mut visit: impl FnMut(usize, &[u32]),
+    ) {
+        let mut spellings = mem::take(&mut work.spellings);
+        work.lanes.resize_with(LANES, Default::default);
+        for first in (0..count).step_by(LANES) {
+            let words = &mut spellings[..LANES.min(count - first)];
+            for (index, symbols) in (first..).zip(&mut *words) {
+                symbols.clear();
+                spell(index, symbols);
+            }
+            let merged = self.short_words.as_ref().map_or(0, |short_words| short_words.merge(words, &mut work.lanes));
+            for (lane, symbols) in words.iter_mut().enumerate() {
+                if merged & 1 << lane == 0 {
+                    self.apply(symbols, work);
+                }
+                visit(first + lane, symbols);
+            }
+        }
+        work.spellings = spellings;
     }
 
     /// Merges `symbols` in place for as long as any two can.
@@ -150,7 +203,7 @@ impl Merges {
     }
 
     fn by_heap(&self, min_len: usize, symbols: &mut Vec<u32>, work: &mut Workspace, mut drops: impl FnMut() -> bool) {
-        let Workspace { pairs, links, heap, waiting } = work;
+        let Workspace { pairs, links, heap, waiting, .. } = work;
         let end = symbols.len() as u32;
         pairs.push(Merge::NEVER);
         links.clear();
@@ -226,6 +279,31 @@ mod tests {
             merges.by_scanning(min_len, &mut scanned, &mut pairs);
             merges.apply_until(min_len, &mut heaped, &mut Workspace::default());
             prop_assert_eq!(scanned, heaped);
+        }
+
+        #[test]
+        fn many_words_merge_as_each_does_alone(
+            tokens in prop::collection::btree_map("[abc]{2,5}", 0..200u32, 0..60),
+            words in prop::collection::vec("[a-d]{0,8}|[abc]{0,34}", 1..20),
+        ) {
+            let ranks = [vec![0; 4], tokens.values().copied().collect()].concat();
+            let tokens = Vec::from_iter(["a", "b", "c", "d"].into_iter().chain(tokens.keys().map(String::as_str)));
+            let id = |token: &str| tokens.iter().position(|&known| known == token).map(|id| id as u32);
+            let mut merges = Merges::default();
+            for ((symbol, token), &rank) in (0..).zip(&tokens).zip(&ranks) {
+                for (left, right) in (1..token.len()).filter_map(|at| id(&token[..at]).zip(id(&token[at..]))) {
+                    merges.insert(left, right, Merge { rank, symbol });
+                }
+            }
+            let spell = |word: &str, symbols: &mut Vec<u32>| symbols.extend(word.bytes().map(|byte| u32::from(byte - b'a')));
+            merges.index(0..tokens.len() as u32, |token, symbols| spell(tokens[token as usize], symbols));
+            prop_assert!(merges.short_words.is_some());
+            merges.apply_each(words.len(), &mut Workspace::default(), |index, symbols| spell(&words[index], symbols), |index, fast| {
+                let mut plain = Vec::new();
+                spell(&words[index], &mut plain);
+                merges.apply(&mut plain, &mut Workspace::default());
+                assert_eq!(fast, plain);
+            });
         }
     }
 }
