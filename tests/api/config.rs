@@ -52,7 +52,7 @@ fn a_fault_stops_the_start_with_its_file_line_and_cause() {
         ("kind = 'bert'\nvocab = 'hf://org/model'".into(), "m.toml:2: `hf://org/model` is not of the form"),
         ("kind = 'bert'\nvocab = 'gone.txt'".into(), "gone.txt: No such file"),
         ("kind = 'bert'\nvocab = '../latin1.txt'".into(), "latin1.txt:2: this is not UTF-8"),
-        (format!("{BERT}pad_token = '<pad>'"), "vocab.txt: no line is `<pad>`"),
+        (format!("{BERT}pad_token = '<pad>'"), "vocab.txt: the vocabulary has no token `<pad>`"),
         (format!("{spm}'vocab.txt'"), "vocab.txt: this is not a SentencePiece model"),
         (format!("{spm}'../files/spm-bpe.model'\nadd_bos = true"), "spm-bpe.model: `add_bos` is set, but"),
         (format!("{spm}'a.model'\nties = '0.1'"), "m.toml:3: unknown variant `0.1`, expected `0.2.3` or `0.2.1`"),

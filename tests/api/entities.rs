@@ -53,14 +53,14 @@ fn mentions_that_do_not_fit_are_refused_by_their_cause() {
     let server = Server::with(&["luke-base", "luke-entity", "luke-pair", "luke-spans", "bert-cased"]);
     for (model, keys, words) in [
         ("luke-base", json!({"entity_spans": [[3, 2]]}), "ends before it starts"),
-        ("luke-base", json!({"entity_spans": [[0, 6]]}), "6 is outside"),
-        ("luke-base", json!({"entity_spans": [[-1, 2]]}), "-1 is outside"),
+        ("luke-base", json!({"entity_spans": [[0, 6]]}), "6, which is outside"),
+        ("luke-base", json!({"entity_spans": [[-1, 2]]}), "-1, which is outside"),
         ("luke-base", json!({"entity_spans": [[0, 1]], "offset_unit": "utf16"}), "inside a character"),
         ("luke-base", json!({"entity_spans": [[0, 1]], "entities": []}), "0 entities for 1 spans"),
-        ("luke-base", json!({"entity_spans_pair": [[0, 0]]}), "needs a `pair`"),
-        ("luke-entity", json!({}), "one span, not 0"),
+        ("luke-base", json!({"entity_spans_pair": [[0, 0]]}), "send that text as `pair`"),
+        ("luke-entity", json!({}), "one entity span, but the request has 0"),
         ("luke-entity", json!({"entity_spans": [[0, 1]], "pair": ""}), "leave out `pair`"),
-        ("luke-pair", json!({"entity_spans": [[0, 1]]}), "two spans, not 1"),
+        ("luke-pair", json!({"entity_spans": [[0, 1]]}), "two entity spans, but the request has 1"),
         ("luke-spans", json!({"entity_spans": []}), "at least one"),
     ] {
         encode(&server, model, keys).fails(422, "invalid_entities", words);
@@ -90,7 +90,7 @@ fn an_entity_vocabulary_needs_its_four_special_entries() {
             folder
                 .write("entities.json", ids.to_string())
                 .fault("check")
-                .contains(&format!("no entity is `{missing}`"))
+                .contains(&format!("the entity vocabulary has no `{missing}`"))
         );
     }
 }

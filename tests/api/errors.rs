@@ -14,7 +14,7 @@ fn a_malformed_request_is_told_what_is_wrong() {
         ("encode", r#""text": "a", "max_length": -3}"#, "invalid_request", "max_length: "),
         ("encode", r#""text": 5}"#, "invalid_request", "text: "),
         ("encode", r#""text": "a", "fields": ["input_ids"]}"#, "invalid_request", "`word_ids`"),
-        ("encode", r#""text": "a", "padding": "max_length"}"#, "invalid_request", "needs `max_length`"),
+        ("encode", r#""text": "a", "padding": "max_length"}"#, "invalid_request", "send `max_length` too"),
         ("encode", r#""texts": ["a"]}"#, "invalid_request", "/v1/batch/encode"),
         ("batch/encode", r#""text": "a"}"#, "invalid_request", "`texts`"),
         ("batch/encode", r#""texts": ["a"], "pair": "b"}"#, "invalid_request", "`pair`"),

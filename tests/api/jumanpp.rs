@@ -34,8 +34,8 @@ fn a_misbehaving_process_fails_its_item_only() {
     let folder = stand_in("timeout_seconds = 2");
     let server = folder.serve();
     let faults = [
-        ("HANG", "did not answer"),
-        ("CRASH", "ended"),
+        ("HANG", "did not respond"),
+        ("CRASH", "exited"),
         ("BABBLE", "unknown format"),
         ("SILENCE", "no word"),
         ("FLOOD", "Juman++"),
@@ -57,7 +57,7 @@ fn a_process_is_kept_until_it_fails_and_a_failure_is_not_cached() {
     assert_eq!(process(&server), first);
     for _ in 0..2 {
         let reply = server.post("/v1/encode", &json!({"model": "ja", "text": "CRASH"}));
-        reply.fails(503, "tokenizer_failed", "Juman++ ended");
+        reply.fails(503, "tokenizer_failed", "Juman++ exited");
         assert_eq!(reply.header("x-cache"), "miss");
     }
     assert_ne!(process(&server), first);
@@ -91,5 +91,5 @@ fn a_waiting_request_holds_up_no_small_one() {
 #[test]
 fn a_program_that_does_not_start_or_answer_fails_the_load() {
     assert!(folder("command = 'no-such-jumanpp'").fault("check").contains("no-such-jumanpp: cannot start Juman++"));
-    assert!(folder("command = ['sh', '-c', 'exit']").fault("check").contains("sh: Juman++ ended"));
+    assert!(folder("command = ['sh', '-c', 'exit']").fault("check").contains("sh: Juman++ exited"));
 }

@@ -111,7 +111,7 @@ fn an_unknown_language_or_tag_is_refused_with_the_known_ones() {
     let nllb = package("nllb-saved", "").serve();
     assert_eq!(nllb.get("/v1/models/m").ok()["languages"], json!(["eng_Latn", "fra_Latn", "new_Latn"]));
     for key in ["lang", "target_lang"] {
-        let words = "no language `fro_Latn` (did you mean `fra_Latn`?); it has eng_Latn, fra_Latn, new_Latn";
+        let words = "no language `fro_Latn` (did you mean `fra_Latn`?); it supports eng_Latn, fra_Latn, new_Latn";
         ask(&nllb, "encode", json!({"text": "a", key: "fro_Latn"})).fails(422, "unknown_language", words);
     }
     assert_fault(&package("nllb-saved", "lang = 'ja'"), "`lang`: this model has no language `ja`");
@@ -148,7 +148,7 @@ fn marian_sees_one_tag_however_it_is_given() {
     }
     assert_eq!(tokens(&server, json!({"text": "the", "target_lang": ">>deu<<"})), [">>deu<<", "▁the", "</s>"]);
     assert_eq!(tokens(&server, json!({"text": "", "side": "target"})), ["</s>"]);
-    ask(&server, "encode", json!({"text": ">>deu<< the"})).fails(422, "conflicting_languages", "only one");
+    ask(&server, "encode", json!({"text": ">>deu<< the"})).fails(422, "conflicting_languages", "remove one of them");
 
     let bare = json!({"text": ">>deu<< the", "add_special_tokens": false, "fields": ["offsets", "word_ids"]});
     assert_eq!(

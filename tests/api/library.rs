@@ -58,7 +58,7 @@ fn a_batch_gives_the_references_answers_in_order_on_any_number_of_threads() {
 #[test]
 fn a_batch_takes_the_options_of_the_http_api() {
     let nllb = Tokenizer::load(data().join("files/packages/nllb")).unwrap();
-    assert!(nllb.encode("the").unwrap_err().to_string().contains("needs the text's language"));
+    assert!(nllb.encode("the").unwrap_err().to_string().contains("needs to know the language of the text"));
     let options = EncodeOptions::new().lang("de").target_lang("fr").max_length(3);
     let encoding = nllb.encode_batch(&["the river"], options).unwrap().remove(0);
     assert_eq!(encoding.tokens, ["deu_Latn", "▁the", "</s>"]);

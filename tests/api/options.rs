@@ -53,7 +53,7 @@ fn a_cut_that_leaves_a_text_no_room_is_refused() {
     let refused = |request, words| ask(&server, "encode", request).fails(422, "cannot_truncate", words);
     refused(json!({"text": "a b c", "max_length": 4, "stride": 2}), "less than the 2 tokens");
     refused(json!({"text": "a b", "pair": "c", "max_length": 5, "truncation": "only_second"}), "raise `max_length`");
-    ask(&server, "encode", json!({"text": "a", "stride": 1})).fails(400, "invalid_request", "needs `max_length`");
+    ask(&server, "encode", json!({"text": "a", "stride": 1})).fails(400, "invalid_request", "send `max_length` too");
 }
 
 #[test]

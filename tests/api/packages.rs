@@ -222,11 +222,17 @@ fn a_fault_says_what_is_missing_or_on_which_line() {
     assert_fault(&copied("marian", &["source.spm", "target.spm"], ""), "m.toml: this model's ids are in a vocab.json");
     assert_fault(&package("bert", "\nadd_eos = true"), "m.toml:3: unknown key `add_eos`, expected one of `vocab`");
     assert_fault(&package("t5", "add_eos = 'no'"), "m.toml:2: invalid type");
-    assert_fault(&package("t5", "eos_token = '<end>'"), "spiece.model: the vocabulary has no token `<end>`; set `eos_token`");
+    assert_fault(
+        &package("t5", "eos_token = '<end>'"),
+        "spiece.model: the vocabulary has no token `<end>`; set `eos_token`",
+    );
     let broken = copied("t5", &["spiece.model"], "");
     assert_fault(broken.write("models/copy/tokenizer_config.json", "{\n,"), "tokenizer_config.json:2: key must be");
     let json = config("kind = 'huggingface'\nfile = 't.json'");
-    assert_fault(json.write("models/t.json", "{\n\"version\": \"1.0\"}"), "t.json:2: this is no tokenizer.json");
+    assert_fault(
+        json.write("models/t.json", "{\n\"version\": \"1.0\"}"),
+        "t.json:2: this is not a valid tokenizer.json",
+    );
 }
 
 #[test]

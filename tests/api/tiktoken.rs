@@ -38,11 +38,11 @@ fn a_rank_file_that_cannot_be_matched_is_refused() {
     assert_fault(&folder("", &ranks("\n")), "missing key `encoding`");
     assert_fault(
         &folder("encoding = 'cl100k_base'", &ranks("\n")),
-        "it has 259 tokens, but this `encoding` has 100256",
+        "this file has 259 tokens, but the chosen `encoding` has 100256",
     );
-    assert_fault(&folder(KEYS, "YQ== 0\nb"), "ranks:2: expected a token in Base64");
-    assert_fault(&folder(KEYS, "YQ== 0"), "no token is the byte 0x00");
-    assert_fault(&folder(&KEYS.replace("300", "7"), &ranks("\n")), "which a token of this file has");
+    assert_fault(&folder(KEYS, "YQ== 0\nb"), "ranks:2: this line must have a token in Base64");
+    assert_fault(&folder(KEYS, "YQ== 0"), "no token for the byte 0x00");
+    assert_fault(&folder(&KEYS.replace("300", "7"), &ranks("\n")), "which a token of this file already has");
 }
 
 #[test]

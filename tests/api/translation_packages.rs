@@ -230,7 +230,7 @@ fn a_command_that_tokend_cannot_reproduce_is_refused_with_its_line() {
 #[test]
 fn an_opus_mt_release_with_bpe_runs_moses_and_the_codes_of_each_side() {
     let server = bpe_release("</s>: 0\n<unk>: 1\nthe: 2\n.: 3\nhe: 4\n").serve();
-    ask(&server, "encode", json!({"text": "the"})).fails(422, "missing_language", "give `lang`");
+    ask(&server, "encode", json!({"text": "the"})).fails(422, "missing_language", "set `lang`");
     let mut request = json!({"text": "the-he。", "lang": "de"});
     let source = ask(&server, "encode", request.clone()).ok();
     assert_eq!(source["tokens"], json!(["the", "@@@", "-@@", "@", "h@@", "e", ".", "</s>"]));
@@ -278,7 +278,10 @@ fn a_sentencepiece_model_needs_no_normalizer_but_must_not_end_among_its_pieces()
     let folder = config("path = 'cut.model'");
     let server = folder.write("models/cut.model", &model[..normalizer_spec]).serve();
     assert_eq!(ids(&server, " the  ｒiver\t"), json!([5, 209, 0, 113, 0]));
-    assert_fault(folder.write("models/cut.model", &model[..trainer_spec]), "it ends among its pieces");
+    assert_fault(
+        folder.write("models/cut.model", &model[..trainer_spec]),
+        "it ends in the middle of its list of pieces",
+    );
 }
 
 /// rhoknp 1.8.2 reads this answer as one word.

@@ -27,7 +27,7 @@ fn without_one_ids_are_refused_with_the_mend() {
         ("/v1/batch/encode", json!({"model": "m", "texts": ["no"], "fields": ["ids"]})),
         ("/v1/decode", json!({"model": "m", "ids": [0]})),
     ] {
-        server.post(path, &body).fails(422, "no_vocabulary", "give its TOML a `vocab` file");
+        server.post(path, &body).fails(422, "no_vocabulary", "set `vocab` in the model's TOML file");
     }
 }
 

@@ -14,7 +14,7 @@ const TRIGGERS: u8 = 1;
 const FOLLOWS: u8 = 2;
 /// Real maps have under 100,000 beginnings of two characters; one with a cycle may have billions.
 const MAX_RULE_BEGINNINGS: usize = 2_000_000;
-const DAMAGED: &str = "the model's normalization map is damaged";
+const DAMAGED: &str = "the model's normalization rules (`precompiled_charsmap`) are damaged; download the model again";
 
 /// A node of the trie: the index around which its children lie.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -131,7 +131,10 @@ impl CharsMap {
                 beginnings += 1;
             });
             if beginnings > MAX_RULE_BEGINNINGS {
-                return Err("the model's normalization map has too many rules");
+                return Err(
+                    "the model has more normalization rules (`precompiled_charsmap`) than tokend can load; the file \
+                     may be damaged",
+                );
             }
         }
         Ok(Triggers::new(flags))

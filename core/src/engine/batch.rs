@@ -267,7 +267,7 @@ impl<'m> Batch<'m> {
     ) -> Result<(Range<usize>, Vec<Entity>)> {
         let Columns { pipeline, plan, tokens, .. } = &mut self.columns;
         let vocabulary = pipeline.entities.as_ref().ok_or(TokenizeError::NoEntities)?;
-        let text = content.as_text().ok_or_else(|| TokenizeError::Entities("entities need `text`".into()))?;
+        let text = content.as_text().ok_or_else(|| TokenizeError::Entities("entities work only with `text`".into()))?;
         let edges = Edges::new(text, &mentions.spans, plan.offset_unit)?;
         let (first, mut start, mut words, mut tokens_before) = (tokens.len(), 0, 0, Vec::new());
         for end in edges.cuts.iter().copied().chain([text.len()]) {

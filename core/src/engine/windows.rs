@@ -23,8 +23,11 @@ impl Columns<'_> {
             if let Some(kept) =
                 (0..2).map(|side| kept[side]).zip(lens).find(|&(kept, len)| kept < len && kept <= stride)
             {
-                let cause =
-                    format!("`stride` must be less than the {} tokens that `max_length` leaves of a text", kept.0);
+                let cause = format!(
+                    "`stride` must be less than the {} tokens that fit into each window; lower `stride`, or raise \
+                     `max_length`",
+                    kept.0
+                );
                 return Err(TokenizeError::CannotTruncate(cause));
             }
             rows.whole = Some([rows.text.clone(), rows.pair.clone().unwrap_or_default()].into());
@@ -40,7 +43,12 @@ impl Columns<'_> {
     /// How many tokens of a text and of its pair stay, which together are more than `room`.
     fn fit(&self, [text, pair]: [usize; 2], has_pair: bool, room: usize) -> Result<[usize; 2]> {
         let left_by = |other: usize, key| {
-            let cause = || format!("with `{key}`, the other text leaves this one no room; raise `max_length`");
+            let cause = || {
+                format!(
+                    "the truncation strategy `{key}` cannot shorten the other text, which fills `max_length` by \
+                     itself; raise `max_length`, or use `longest_first`"
+                )
+            };
             room.checked_sub(other).filter(|&left| left > 0).ok_or_else(|| TokenizeError::CannotTruncate(cause()))
         };
         Ok(match self.plan.truncation {

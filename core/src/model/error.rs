@@ -4,52 +4,70 @@ pub type Result<T, E = TokenizeError> = std::result::Result<T, E>;
 
 #[derive(Debug, PartialEq, thiserror::Error)]
 pub enum TokenizeError {
-    #[error("id {id} is not in this model's vocabulary, whose {size} ids start at 0")]
+    #[error(
+        "id {id} is not in this model's vocabulary, whose {size} ids start at 0; check that the ids are from this \
+         model"
+    )]
     IdOutOfRange { id: i128, size: usize },
-    #[error("this model has no vocabulary, and so no ids; use `tokens`, or give its TOML a `vocab` file")]
+    #[error("this model has no vocabulary, so it has no ids; use `tokens`, or set `vocab` in the model's TOML file")]
     NoVocabulary,
     #[error("this model has no padding token; leave out `padding`")]
     NoPadToken,
     #[error(
-        "`max_length` is {max_length}, but the special tokens alone take {special}; \
-         raise it, or set `add_special_tokens` to false"
+        "`max_length` is {max_length}, but the special tokens alone take {special}; raise `max_length`, or set \
+         `add_special_tokens` to false"
     )]
     MaxLengthTooSmall { max_length: usize, special: usize },
     #[error("{0}")]
     CannotTruncate(String),
-    #[error("this model has no chat template; give its folder as `path`, or send `text`")]
+    #[error(
+        "this model has no chat template; send `text` instead of `messages`, or set `path` in the model's TOML file \
+         to a folder that has a template"
+    )]
     NoChatTemplate,
     #[error("the chat template failed: {0}")]
     ChatTemplate(String),
-    #[error("this model has no entity vocabulary; leave out the entities, or give its TOML an `[entities]` table")]
+    #[error(
+        "this model has no entity vocabulary; leave out the entities, or add an `[entities]` table to the model's \
+         TOML file"
+    )]
     NoEntities,
     #[error("{0}")]
     Entities(String),
     #[error("{0}")]
     CannotSample(&'static str),
-    #[error("this model has no language `{code}`{hint}; it has {known}")]
+    #[error("this model has no language `{code}`{hint}; it supports {known}")]
     UnknownLanguage { code: String, hint: String, known: String },
-    #[error("`{code}` could mean any of {fits} in this model; give one of those")]
+    #[error("`{code}` could mean any of {fits} in this model; use one of those codes")]
     AmbiguousLanguage { code: String, fits: String },
-    #[error("this model needs the text's language; give `lang`, here or in its TOML. It has {known}")]
+    #[error(
+        "this model needs to know the language of the text; set `lang` in the request or in the model's TOML file. It \
+         supports {known}"
+    )]
     MissingLanguage { known: String },
     #[error(
-        "this model translates into several languages; give `target_lang`, here or in its TOML, \
-         or start the text with a `>>tag<<`. It has {known}"
+        "this model translates into several languages; set `target_lang` in the request or in the model's TOML file, \
+         or start the text with a `>>tag<<`. It supports {known}"
     )]
     MissingTag { known: String },
-    #[error("the text starts with a `>>tag<<` that this model lacks{hint}; it has {known}")]
+    #[error("the text starts with a `>>tag<<` that this model does not have{hint}; it supports {known}")]
     UnknownTag { hint: String, known: String },
-    #[error("the text starts with a `>>tag<<` for another language than `target_lang`; give only one of them")]
+    #[error("the text starts with a `>>tag<<` for a different language than `target_lang`; remove one of them")]
     ConflictingTag,
-    #[error("this model translates from {from} into {into}; name another, or leave out `model` to have one chosen")]
+    #[error(
+        "this model translates from {from} into {into}; use another model, or leave out `model` to have one chosen by \
+         the languages"
+    )]
     WrongLanguagePair { from: String, into: String },
-    #[error("this model's `{0}` would backtrack too far in this text; shorten the text, or simplify the pattern")]
+    #[error(
+        "the regular expression in this model's `{0}` would backtrack too much on this text; shorten the text, or \
+         simplify the expression"
+    )]
     PatternTooSlow(&'static str),
     /// The tokenizer failed, not the request, so a retry may succeed.
     #[error("{0}")]
     TokenizerFailed(String),
-    #[error("`{0}` is not a language; give an ISO 639 code such as `tr`")]
+    #[error("`{0}` is not a language code; use an ISO 639 code such as `tr`")]
     NotALanguage(String),
 }
 

@@ -13,8 +13,8 @@ const BACKTRACK_LIMIT: usize = 16 << 20;
 pub fn compile(pattern: &str) -> Result<Regex, String> {
     RegexBuilder::new(&translate(pattern)).backtrack_limit(BACKTRACK_LIMIT).build().map_err(|error| match error {
         // The position is in the translated pattern, which the user has never seen.
-        Error::ParseError(_, cause) => format!("`{pattern}` is not a pattern: {cause}"),
-        error => format!("`{pattern}` is not a pattern: {error}"),
+        Error::ParseError(_, cause) => format!("`{pattern}` is not a valid regular expression: {cause}"),
+        error => format!("`{pattern}` is not a valid regular expression: {error}"),
     })
 }
 

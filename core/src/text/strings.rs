@@ -1,6 +1,9 @@
 //! Many short strings in two allocations.
 
+use std::fmt;
 use std::ops::Index;
+
+use serde::de::{DeserializeSeed, Deserializer, Visitor};
 
 /// A list of strings, stored end to end.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -56,5 +59,27 @@ impl<S: AsRef<str>> FromIterator<S> for Strings {
         let mut list = Self::default();
         strings.into_iter().for_each(|string| list.push(string.as_ref()));
         list
+    }
+}
+
+/// Reads one more token.
+impl<'de> DeserializeSeed<'de> for &mut Strings {
+    type Value = ();
+
+    fn deserialize<D: Deserializer<'de>>(self, deserializer: D) -> Result<(), D::Error> {
+        deserializer.deserialize_str(self)
+    }
+}
+
+impl Visitor<'_> for &mut Strings {
+    type Value = ();
+
+    fn expecting(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        f.write_str("a token, which is a string")
+    }
+
+    fn visit_str<E>(self, token: &str) -> Result<(), E> {
+        self.push(token);
+        Ok(())
     }
 }

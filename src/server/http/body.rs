@@ -77,7 +77,8 @@ impl Upload {
             self.timer.watch(cx, step)
         });
         let frame = frame.await.map_err(|TooSlow| ApiError::too_slow())?.transpose();
-        let frame = frame.map_err(|error| ApiError::invalid_request(format!("the body could not be read: {error}")))?;
+        let frame =
+            frame.map_err(|error| ApiError::invalid_request(format!("the request body could not be read: {error}")))?;
         Ok(frame
             .map(|frame| frame.into_data().unwrap_or_default())
             .inspect(|data| self.timer.record_progress(data.len(), 0.0)))

@@ -87,7 +87,9 @@ pub fn plan<'s>(call: &Call<'s>, request: &Options) -> Result<(&'s LoadedModel, 
     let max_length = request.max_length.map(|length| length.0).or(defaults.max_length);
     match (request.padding.or(defaults.padding), max_length) {
         (Some(Padding::MaxLength), None) => {
-            return Err(ApiError::invalid_request("padding to `max_length` needs `max_length`"));
+            return Err(ApiError::invalid_request(
+                "`padding` is `max_length`, but no length is set; send `max_length` too",
+            ));
         }
         (Some(Padding::MaxLength), Some(length)) if length > MAX_PADDED_TOKENS => {
             return Err(ApiError::padding_too_long(MAX_PADDED_TOKENS));
@@ -95,7 +97,7 @@ pub fn plan<'s>(call: &Call<'s>, request: &Options) -> Result<(&'s LoadedModel, 
         _ => {}
     }
     if request.stride.is_some() && max_length.is_none() {
-        return Err(ApiError::invalid_request("`stride` needs `max_length`"));
+        return Err(ApiError::invalid_request("`stride` works only with `max_length`; send `max_length` too"));
     }
     let options = EncodeOptions {
         fields: request.fields.as_ref().map(|fields| fields.iter().copied().collect()),

@@ -88,7 +88,7 @@ fn a_line_that_the_tokenizer_fails_on_is_tried_again_and_never_left_empty() {
         let run = |text| folder.run(&format!("encode --model ja --format ids --on-error blank {place}"), text);
         assert_eq!(run("hello\nSTUMBLE\nworld\n").ok(), "1 3 2\n1 0 2\n1 4 2\n");
         fs::remove_file(folder.path().join("models/stumbled")).unwrap();
-        run("hello\nCRASH\n").says("after 3 attempts").fails("line 2: Juman++ ended");
+        run("hello\nCRASH\n").says("after 3 attempts").fails("line 2: Juman++ exited");
     }
 }
 

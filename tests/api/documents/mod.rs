@@ -143,7 +143,11 @@ fn a_tag_holds_for_every_segment_up_to_the_next() {
         let back = json!({"model": "pkg-marian", "layout": document["layout"], "tokens": [["a"], ["b"], ["c"]]});
         assert_eq!(ask(&server, "decode", back).ok()["text"], "a\nb\nc\n");
     }
-    encode(json!({"text": ">>fra<< a", "target_lang": "deu"})).fails(422, "conflicting_languages", "only one");
+    encode(json!({"text": ">>fra<< a", "target_lang": "deu"})).fails(
+        422,
+        "conflicting_languages",
+        "remove one of them",
+    );
     encode(json!({"text": ">>fr<< a"})).fails(422, "unknown_language", "deu, fra");
 }
 

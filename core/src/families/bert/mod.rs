@@ -85,7 +85,12 @@ impl Settings {
             match saved.id(token).or_else(|| vocabulary.find(token)) {
                 Some(id) => roles.push((role, id)),
                 None if named.is_none() && matches!(role, Role::Pad | Role::Mask) => {}
-                None => return Err(format!("no line is `{token}`; give a file with one token a line, or set `{key}`")),
+                None => {
+                    return Err(format!(
+                        "the vocabulary has no token `{token}`; use a file with one token on each line, or set \
+                         `{key}` to a token that it has"
+                    ));
+                }
             }
         }
         Ok(roles)

@@ -63,7 +63,9 @@ impl<'f> Codes<'f> {
         let declared = header.map(|(number, line)| version(line).map_err(|cause| file.error(cause).at_line(number)));
         let declared = declared.transpose()?;
 
-        let &(_, first) = lines.peek().ok_or_else(|| file.error("there are no merges in this file"))?;
+        let &(_, first) = lines
+            .peek()
+            .ok_or_else(|| file.error("this file has no BPE merges; use the codes file that BPE training wrote"))?;
         let (read, ending): (ReadPair, _) = match counted_pair(first) {
             Ok(_) => (counted_pair, Ending::Attached),
             Err(_) => (pair, Ending::Apart),
@@ -83,7 +85,7 @@ fn version(header: &str) -> Result<Ending, String> {
     match version.trim_end_matches(".0") {
         "0.1" => Ok(Ending::Apart),
         "0.2" => Ok(Ending::Attached),
-        _ => Err(format!("unknown version `{version}`, expected 0.1 or 0.2")),
+        _ => Err(format!("this BPE codes file has version `{version}`, but tokend reads only versions 0.1 and 0.2")),
     }
 }
 
@@ -91,10 +93,12 @@ type ReadPair = fn(&str) -> Result<(&str, &str), &'static str>;
 
 fn pair(line: &str) -> Result<(&str, &str), &'static str> {
     let pair = line.split_once(' ').filter(|(_, right)| !right.is_empty() && !right.contains(' '));
-    pair.ok_or("expected two symbols with one space between them")
+    pair.ok_or("this line must be a BPE merge: two symbols with one space between them")
 }
 
 fn counted_pair(line: &str) -> Result<(&str, &str), &'static str> {
     let counted = line.rsplit_once(' ').filter(|(_, count)| count.parse::<u64>().is_ok());
-    counted.and_then(|(symbols, _)| pair(symbols).ok()).ok_or("expected two symbols and a count, as on the first line")
+    counted
+        .and_then(|(symbols, _)| pair(symbols).ok())
+        .ok_or("this line must have two symbols and a count, as the first line does")
 }

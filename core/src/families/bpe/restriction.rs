@@ -20,7 +20,7 @@ pub fn frequent_tokens(file: &File<String>, threshold: u64) -> Result<HashSet<&s
     for (number, line) in codes::lines(file) {
         let counted = line.split_once(' ').and_then(|(token, count)| Some((token, count.parse::<u64>().ok()?)));
         let (token, count) =
-            counted.ok_or_else(|| file.error("expected a token, a space and a count").at_line(number))?;
+            counted.ok_or_else(|| file.error("this line must have a token, a space and a count").at_line(number))?;
         if count >= threshold {
             tokens.insert(token);
         }

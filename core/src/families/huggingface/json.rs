@@ -38,8 +38,9 @@ pub struct TokenizerJson {
 
 impl TokenizerJson {
     pub fn parse(file: File<String>) -> Result<Self, LoadError> {
-        let invalid =
-            |error: serde_json::Error| file.error(format!("this is no tokenizer.json: {error}")).at_line(error.line());
+        let invalid = |error: serde_json::Error| {
+            file.error(format!("this is not a valid tokenizer.json: {error}")).at_line(error.line())
+        };
         let json: Self = serde_json::from_str(&file.contents).map_err(invalid)?;
         Ok(Self { path: file.path, ..json })
     }

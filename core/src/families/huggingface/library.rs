@@ -32,7 +32,7 @@ struct HuggingFace {
 
 impl HuggingFace {
     fn load(json: &TokenizerJson, named: &NamedTokens) -> tokenizers::Result<Pipeline> {
-        let invalid = |error| format!("this is no tokenizer.json: {error}");
+        let invalid = |error| format!("this is not a valid tokenizer.json: {error}");
         let mut library: tokenizers::Tokenizer =
             serde_json::from_str(&serde_json::to_string(json)?).map_err(invalid)?;
         // Answers are cached, so they must not be left to chance.
@@ -169,7 +169,12 @@ fn failed(cause: tokenizers::Error) -> TokenizeError {
 fn vocabulary(library: &tokenizers::Tokenizer) -> Result<Vocabulary, String> {
     let added = library.get_added_vocabulary().get_added_tokens_decoder();
     let model = library.get_model();
-    let last = model.get_vocab().into_values().chain(added.keys().copied()).max().ok_or("it has no tokens")?;
+    let last = model
+        .get_vocab()
+        .into_values()
+        .chain(added.keys().copied())
+        .max()
+        .ok_or("this tokenizer has no tokens; check that the file is complete")?;
     if last >= MAX_IDS {
         return Err(format!("a token has the id {last}, but ids must be below {MAX_IDS}"));
     }

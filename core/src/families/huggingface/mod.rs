@@ -52,7 +52,9 @@ pub fn pipeline(json: &TokenizerJson, named: &NamedTokens, loader: &mut Loader) 
     };
     // The library meets some damage, such as a template that names no token, with a panic.
     let outcome = panic::catch_unwind(load);
-    let outcome = outcome.unwrap_or_else(|_| Err("the tokenizers library cannot read this file; it is damaged".into()));
+    let outcome = outcome.unwrap_or_else(|_| {
+        Err("the tokenizers library cannot read this file because it is damaged; download or save it again".into())
+    });
     let pipeline = outcome.map_err(|cause| json.error(cause))?;
     let is_unigram = match pipeline.foreign_step {
         None => pipeline.segmenter.sampling() == Some(Sampling::Unigram),

@@ -31,9 +31,9 @@ impl Roles<'_> {
         let mut roles = Vec::new();
         for (role, usual) in USUAL_NAMES {
             let id = match (named.iter().find(|(known, _)| *known == role), role) {
-                (Some((_, token)), _) => {
-                    Some(self.vocabulary.find(token).ok_or_else(|| format!("no token is `{token}`; set `pad_token`"))?)
-                }
+                (Some((_, token)), _) => Some(self.vocabulary.find(token).ok_or_else(|| {
+                    format!("the vocabulary has no token `{token}`; set `pad_token` to a token that it has")
+                })?),
                 (None, Role::Pad) => self.pad_token.and_then(|it| self.vocabulary.find(it)).or(self.special(usual)),
                 (None, _) if has_config => None,
                 (None, Role::Unk) => self.unknown(),

@@ -13,7 +13,7 @@ const PAIR: u32 = u32::MAX - 1;
 
 pub fn post_processor(json: &TokenizerJson, vocabulary: &Vocabulary) -> Result<Option<PostProcessorWrapper>, String> {
     let numbered = json.numbered_post_processor(vocabulary).to_string();
-    serde_json::from_str(&numbered).map_err(|error| format!("this is no tokenizer.json: {error}"))
+    serde_json::from_str(&numbered).map_err(|error| format!("this is not a valid tokenizer.json: {error}"))
 }
 
 pub fn of(json: &TokenizerJson, vocabulary: &Vocabulary) -> Result<Template, String> {
@@ -24,9 +24,9 @@ pub fn of(json: &TokenizerJson, vocabulary: &Vocabulary) -> Result<Template, Str
         let processed = library.post_process(stand_in(TEXT, 0), pair, true).map_err(|error| error.to_string())?;
         // An id that the vocabulary lacks counts as a text here, and so spoils the order.
         if !processed.get_ids().iter().filter(|&&id| id as usize >= vocabulary.len()).eq(texts) {
-            return Err(
-                "its post-processor must give a text once, then its pair once, and add only known tokens".into()
-            );
+            return Err("tokend does not support this tokenizer's post-processor, which must output the first text \
+                        once, then the second text once, and add only tokens of the vocabulary"
+                .into());
         }
         let slot = |&id: &u32| match id {
             TEXT => Slot::Text,

@@ -70,7 +70,12 @@ impl KindSettings for Settings {
             (WordType::Jumanpp, "jumanpp", self.jumanpp.is_some()),
         ] {
             match (Some(word_type) == self.word_tokenizer_type, has_table) {
-                (false, true) => return Err(format!("`[{name}]` needs `word_tokenizer_type = \"{name}\"`")),
+                (false, true) => {
+                    return Err(format!(
+                        "the `[{name}]` table is used only with `word_tokenizer_type = \"{name}\"`; set that, or \
+                         remove the table"
+                    ));
+                }
                 (true, false) if splits_words && word_type != WordType::Jumanpp => {
                     return Err(format!(
                         "`word_tokenizer_type = \"{name}\"` needs a `[{name}]` table with `dictionary`"
@@ -87,7 +92,10 @@ impl KindSettings for Settings {
         }
         match (self.subword_tokenizer_type == Some(SubwordType::SentencePiece), &self.vocab, &self.spm_file) {
             (false, Some(_), None) | (true, None, Some(_)) => Ok(()),
-            _ => Err("give `vocab`, or else `spm_file` with `subword_tokenizer_type = \"sentencepiece\"`".into()),
+            _ => {
+                Err("set either `vocab`, or `spm_file` together with `subword_tokenizer_type = \"sentencepiece\"`"
+                    .into())
+            }
         }
     }
 
@@ -131,7 +139,8 @@ impl Settings {
             let saved = self.saved_tokens.iter().map(|saved| saved.token.content.as_str());
             if !file.contents.lines().chain(saved).any(|line| line == unknown) {
                 let cause = format!(
-                    "no line is just `{unknown}`; give one token a line with no space after it, or set `unk_token`"
+                    "the vocabulary has no token `{unknown}`; use a file with one token on each line and no space \
+                     after it, or set `unk_token` to a token that it has"
                 );
                 return Err(file.error(cause));
             }

@@ -230,14 +230,19 @@ fn an_unfit_dictionary_is_refused_with_its_file_and_the_cause() {
     let patched = |name, at: usize, with: &[u8]| [&read(name)[..at], with, &read(name)[at + with.len()..]].concat();
     let with_user = format!("{MECAB}\nmecab.user_dictionaries = ['user.dic']");
     for (keys, name, contents, cause) in [
-        (MECAB, "mecab/sys.dic", halved(read("mecab/sys.dic")), "cut short"),
-        (MECAB, "mecab/unk.dic", vec![0; 8], "cut short"),
-        (MECAB, "mecab/char.bin", halved(read("mecab/char.bin")), "cut short"),
-        (MECAB, "mecab/matrix.bin", halved(read("mecab/matrix.bin")), "cut short"),
-        (MECAB, "mecab/sys.dic", patched("mecab/sys.dic", 40, b"EUC-JP\0"), "is in EUC-JP; use a UTF-8 one"),
+        (MECAB, "mecab/sys.dic", halved(read("mecab/sys.dic")), "is truncated"),
+        (MECAB, "mecab/unk.dic", vec![0; 8], "is truncated"),
+        (MECAB, "mecab/char.bin", halved(read("mecab/char.bin")), "is truncated"),
+        (MECAB, "mecab/matrix.bin", halved(read("mecab/matrix.bin")), "is truncated"),
+        (
+            MECAB,
+            "mecab/sys.dic",
+            patched("mecab/sys.dic", 40, b"EUC-JP\0"),
+            "is encoded in EUC-JP; use a UTF-8 dictionary",
+        ),
         (&with_user, "user.dic", read("mecab/sys.dic"), "not a user dictionary"),
-        (&with_user, "user.dic", patched("user.dic", 16, &[9]), "compiled for another dictionary"),
-        (SUDACHI, "system.dic", halved(sudachi_dictionary()), "cut short"),
+        (&with_user, "user.dic", patched("user.dic", 16, &[9]), "compiled against another dictionary"),
+        (SUDACHI, "system.dic", halved(sudachi_dictionary()), "is truncated"),
         (SUDACHI, "system.dic", read("mecab/sys.dic"), "not Sudachi's"),
         (SUDACHI, "system.dic", 0x7366_D3F1_8BD1_11E7_u64.to_le_bytes().repeat(40), "older than 20260723.1"),
     ] {
@@ -252,10 +257,10 @@ fn an_unfit_dictionary_is_refused_with_its_file_and_the_cause() {
 fn keys_that_contradict_each_other_are_refused() {
     for (keys, cause) in [
         ("vocab = 'v'\nword_tokenizer_type = 'mecab'", "needs a `[mecab]` table"),
-        ("vocab = 'v'\nsudachi.dictionary = 'd'", "`[sudachi]` needs `word_tokenizer_type"),
+        ("vocab = 'v'\nsudachi.dictionary = 'd'", "`[sudachi]` table is used only with `word_tokenizer_type"),
         ("vocab = 'v'\nsubword_tokenizer_type = 'sentencepiece'", "`spm_file`"),
         ("vocab = 'v'\ncls_token = ''", "cannot be empty"),
-        ("vocab = 'v'\nword_tokenizer_type = 'jumanpp'\njumanpp.command = []", "expected a program"),
+        ("vocab = 'v'\nword_tokenizer_type = 'jumanpp'\njumanpp.command = []", "must be a program"),
         ("vocab = 'v'\nword_tokenizer_type = 'jumanpp'\njumanpp.timeout_seconds = 0", "above zero"),
     ] {
         let message = load(keys, &files()).err().expect(cause).to_string();

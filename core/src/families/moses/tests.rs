@@ -149,7 +149,7 @@ fn typographic_quotes_restore_a_text_unless_turned_off() {
 fn a_broken_pattern_is_refused_as_it_was_written() {
     let keys = "escape = true\nprotected_patterns = ['(a']";
     let error = toml::from_str::<Settings>(keys).err().unwrap();
-    assert!(error.message().starts_with("`(a` is not a pattern"), "{error}");
+    assert!(error.message().starts_with("`(a` is not a valid regular expression"), "{error}");
     assert!(error.span().unwrap().start > keys.find('\n').unwrap());
 }
 

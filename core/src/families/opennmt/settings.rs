@@ -197,7 +197,7 @@ impl Settings {
 impl KindSettings for Settings {
     fn check(&self) -> Result<(), String> {
         if self.mode.is_none() {
-            return Err("missing key `mode`: `conservative`, `aggressive`, `char`, `space` or `none`".into());
+            return Err("missing key `mode`; set it to `conservative`, `aggressive`, `char`, `space` or `none`".into());
         }
         if let Some(name) = self.segment_alphabet.iter().find(|name| classes::script_named(name).is_none()) {
             return Err(format!("`segment_alphabet` has `{name}`, which is not a Unicode script such as `Han`"));

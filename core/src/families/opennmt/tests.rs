@@ -148,7 +148,7 @@ fn a_vocabulary_has_counts_scores_or_neither() {
     let read = |contents: &str| subwords::frequent_tokens(&File { path: "v".into(), contents: contents.into() }, 1);
     let tokens = read("a 2\r\n\r\nb\t1\nrare 0\nscored\t-3.5\nc").unwrap();
     assert_eq!(tokens, ["a", "b", "c"].map(String::from).into_iter().collect());
-    assert!(read("a 2\rb 1").unwrap_err().to_string().starts_with("v:1: a carriage return"));
+    assert!(read("a 2\rb 1").unwrap_err().to_string().starts_with("v:1: this line has a carriage return"));
 }
 
 #[test]

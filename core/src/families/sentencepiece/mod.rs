@@ -86,7 +86,7 @@ impl Settings {
         let special_tokens = SpecialTokens::new(&model.pieces.vocabulary, model.roles.clone(), control);
         let special_tokens = special_tokens.map_err(|cause| file.error(cause))?;
         let [bos, eos] = added.map(|(key, is_added, role)| {
-            let missing = || file.error(format!("`{key}` is set, but this model has no such token"));
+            let missing = || file.error(format!("`{key}` is set, but this model has no such token; remove `{key}`"));
             is_added.then(|| special_tokens.id(role).ok_or_else(missing)).transpose()
         });
         Ok(Pipeline { template: Template::around_each(bos?, eos?), special_tokens, ..Pipeline::sharing(model) })

@@ -74,11 +74,11 @@ impl Pieces {
         let mut unknowns = (0..).zip(&types).filter(|(_, known)| **known == PieceType::Unknown).map(|(id, _)| id);
         let unknown = unknowns.next();
         if let Some(second) = unknowns.next() {
-            return Err(format!("piece {second} is a second unknown piece"));
+            return Err(format!("piece {second} is a second unknown piece, but a model must have exactly one"));
         }
         let fallback = match trainer.byte_fallback() {
             true => Fallback::Bytes(byte_ids(&vocabulary, &types)?),
-            false => Fallback::Unknown(unknown.ok_or("the model has no unknown piece")?),
+            false => Fallback::Unknown(unknown.ok_or("the model has no unknown piece, but it must have exactly one")?),
         };
         let lens = keys.iter().map(|key| key.len() as u16).collect();
         let marker = if escapes_spaces { ' ' } else { MARKER };
@@ -92,7 +92,7 @@ impl Pieces {
     /// Leaves in use only the ordinary pieces that are `allowed` or are one character.
     pub fn restrict(&mut self, allowed: &HashSet<String>, trainer: &TrainerSpec) -> Result<(), String> {
         if !matches!(trainer.model_type(), ModelType::Unigram | ModelType::Bpe) {
-            return Err("only a unigram or BPE model can be restricted to a vocabulary".into());
+            return Err("only a unigram or BPE model can be restricted to a vocabulary; remove `vocabulary`".into());
         }
         for (piece, piece_type) in self.vocabulary.tokens().zip(&mut self.types) {
             if matches!(piece_type, PieceType::Normal | PieceType::Unused) {
@@ -158,8 +158,8 @@ fn checked_type(piece: &Piece, trainer: &TrainerSpec) -> Result<PieceType, &'sta
         ("\0", piece_type) if trainer.byte_fallback() || piece_type == PieceType::Unused => Ok(PieceType::Unused),
         (text, _) if text.contains('\0') => Err("contains a NUL"),
         (text, _) if text.len() > MAX_PIECE_BYTES => Err("is too long"),
-        (_, PieceType::Byte) if !trainer.byte_fallback() => Err("is a byte, in a model without byte fallback"),
-        (text, PieceType::Byte) if byte_of(text).is_none() => Err("is a byte, but not of the form <0x41>"),
+        (_, PieceType::Byte) if !trainer.byte_fallback() => Err("is a byte piece, but the model has no byte fallback"),
+        (text, PieceType::Byte) if byte_of(text).is_none() => Err("is a byte piece, but is not of the form <0x41>"),
         (_, piece_type) => Ok(piece_type),
     }
 }

@@ -16,13 +16,19 @@ pub struct ModelProto {
 
 impl ModelProto {
     pub fn parse(file: &[u8]) -> Result<Self, String> {
-        let invalid =
-            |cause: &dyn std::fmt::Display| format!("this is not a SentencePiece model, or not all of one ({cause})");
+        let invalid = |cause: &dyn std::fmt::Display| {
+            format!(
+                "this is not a SentencePiece model, or it is incomplete ({cause}); check the path, or download the \
+                 file again"
+            )
+        };
         let model = Self::decode(file).map_err(|error| invalid(&error))?;
         match &model {
             Self { pieces, .. } if pieces.is_empty() => Err(invalid(&"it has no pieces")),
             // A file cut between two pieces still parses, but has lost the specs that follow them.
-            Self { trainer_spec: None, normalizer_spec: None, .. } => Err(invalid(&"it ends among its pieces")),
+            Self { trainer_spec: None, normalizer_spec: None, .. } => {
+                Err(invalid(&"it ends in the middle of its list of pieces"))
+            }
             _ => Ok(model),
         }
     }

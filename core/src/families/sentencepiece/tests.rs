@@ -134,7 +134,10 @@ fn a_model_that_the_library_refuses_is_refused_with_the_cause() {
         (|model| model.pieces[9].score = f32::NAN, "piece 9 has a score that is not a finite number"),
         (|model| model.pieces[9].set_piece_type(PieceType::Unknown), "piece 9 is a second unknown piece"),
         (|model| model.trainer_spec.as_mut().unwrap().byte_fallback = Some(true), "no piece <0x00>"),
-        (|model| model.normalizer_spec.as_mut().unwrap().precompiled_charsmap.truncate(99), "map is damaged"),
+        (
+            |model| model.normalizer_spec.as_mut().unwrap().precompiled_charsmap.truncate(99),
+            "(`precompiled_charsmap`) are damaged",
+        ),
     ];
     for (edit, cause) in cases {
         let mut model = ModelProto::parse(&file("spm-unigram-no-prefix.model")).unwrap();

@@ -37,7 +37,9 @@ impl KindSettings for Settings {
     fn check(&self) -> Result<(), String> {
         required("file", self.file.as_ref())?;
         match self.special_tokens.iter().flatten().find(|&(token, &id)| token.is_empty() || id >= MAX_IDS) {
-            Some((token, _)) => Err(format!("the special token `{token}` needs some text, and an id below {MAX_IDS}")),
+            Some((token, _)) => {
+                Err(format!("the special token `{token}` must not be empty, and its id must be below {MAX_IDS}"))
+            }
             None => self.split().map(drop),
         }
     }
@@ -59,8 +61,11 @@ impl Settings {
     }
 
     fn split(&self) -> Result<Split, String> {
-        let pattern = self.pattern().ok_or("missing key `encoding`, such as `cl100k_base`, or else `pattern`")?;
-        Split::new(pattern, Syntax::Tiktoken, true).map_err(|error| format!("`pattern` is not a pattern: {error}"))
+        let pattern = self
+            .pattern()
+            .ok_or("missing key `encoding`; set it to a name such as `cl100k_base`, or set `pattern` instead")?;
+        Split::new(pattern, Syntax::Tiktoken, true)
+            .map_err(|error| format!("`pattern` is not a valid regular expression: {error}"))
     }
 
     /// `tokens` are by id, and a gap is empty.
@@ -70,14 +75,18 @@ impl Settings {
         {
             let (found, wanted) = (ordinary.len(), encoding.ranks());
             return Err(format!(
-                "it has {found} tokens, but this `encoding` has {wanted}; name the one that the file is of"
+                "this file has {found} tokens, but the chosen `encoding` has {wanted}; set `encoding` to the one that \
+                 the file belongs to"
             ));
         }
         let mut texts: Vec<String> =
             tokens.iter().map(|it| it.iter().copied().map(byte_level::char_of).collect()).collect();
         for (token, &id) in special {
             if ordinary.binary_search(&id).is_ok() {
-                return Err(format!("the special token `{token}` has the id {id}, which a token of this file has"));
+                return Err(format!(
+                    "the special token `{token}` has the id {id}, which a token of this file already has; give it an \
+                     unused id"
+                ));
             }
             let len = tokens.len().max(id as usize + 1);
             tokens.resize(len, Vec::new());
@@ -91,7 +100,10 @@ impl Settings {
         let bpe =
             ByteBpe::new(TokenBytes::new(tokens.iter(), |token, bytes| bytes.extend(token)), &ordinary, None, true);
         if let Some(byte) = bpe.missing_byte() {
-            return Err(format!("no token is the byte {byte:#04x}, so this is no rank file, or not all of one"));
+            return Err(format!(
+                "this file has no token for the byte {byte:#04x}, so it is not a tiktoken rank file, or it is \
+                 incomplete; download it again"
+            ));
         }
         let special_tokens = self.special_tokens(special)?;
         let decoder = Decoder::skipping(&vocabulary, special_tokens.skipped());
@@ -105,7 +117,9 @@ impl Settings {
         if let Some(token) = &self.pad_token {
             roles.push((
                 Role::Pad,
-                *special.get(token).ok_or(format!("no special token is `{token}`; set `pad_token`"))?,
+                *special.get(token).ok_or(format!(
+                    "there is no special token `{token}`; set `pad_token` to one of the model's special tokens"
+                ))?,
             ));
         }
         let tokens = special.iter().map(|(token, &id)| (id, AddedToken::new(token, true))).collect();
@@ -120,11 +134,12 @@ fn read_ranks(file: &File<String>) -> Result<Vec<Vec<u8>>, LoadError> {
         let entry = line.split_once(char::is_whitespace).and_then(|(token, rank)| {
             Some((BASE64_STANDARD.decode(token).ok()?, rank.trim_start().parse().ok().filter(|&rank| rank < MAX_IDS)?))
         });
-        let invalid = || file.error(format!("expected a token in Base64 and a rank below {MAX_IDS}")).at_line(number);
+        let invalid =
+            || file.error(format!("this line must have a token in Base64 and a rank below {MAX_IDS}")).at_line(number);
         let (token, rank): (_, u32) = entry.ok_or_else(invalid)?;
         tokens.resize(tokens.len().max(rank as usize + 1), Vec::new());
         if !std::mem::replace(&mut tokens[rank as usize], token).is_empty() {
-            return Err(file.error(format!("the rank {rank} is given twice")).at_line(number));
+            return Err(file.error(format!("the rank {rank} is listed twice")).at_line(number));
         }
     }
     Ok(tokens)

@@ -1,23 +1,24 @@
 //! Reads a file that gives tokens their ids: one token a line, JSON, or Marian's YAML.
 
+mod entries;
 mod lines;
 
-use std::collections::HashMap;
+use std::borrow::Cow;
 
-use foldhash::fast::FixedState;
 use saphyr_parser::{Event, Parser};
 
 use super::error::LoadError;
 use super::file::File;
 use crate::algorithms::Vocabulary;
 use crate::text::Strings;
+use entries::Entries;
 
 /// Ids may have gaps, which take memory like any token.
 pub const MAX_IDS: u32 = 1 << 22;
 const CTRANSLATE2_NAMES: [&str; 3] = ["shared_vocabulary", "source_vocabulary", "target_vocabulary"];
 const DEFAULT_UNK_TOKEN: &str = "<unk>";
-const UNNAMED_DICTIONARY: &str = "these are tokens and counts, which give no ids. If it is fairseq's dictionary, name \
-    it dict.txt; what subword-nmt's get-vocab writes goes under `vocabulary`";
+const UNNAMED_DICTIONARY: &str = "this file lists tokens with counts, which do not define ids. If it is a fairseq \
+     dictionary, name it dict.txt; if subword-nmt's get-vocab wrote it, set it as `vocabulary` instead";
 
 #[derive(PartialEq)]
 pub(super) enum Format {
@@ -72,10 +73,14 @@ fn from_json(file: &File<String>) -> Result<Strings, LoadError> {
     if file.contents.trim_start().starts_with('[') {
         return serde_json::from_str::<Vec<String>>(&file.contents).map(Strings::from_iter).map_err(invalid);
     }
-    let mut by_id = ById::default();
-    // With a fixed order, a file with several faults always gets the same message.
-    for (token, id) in serde_json::from_str::<HashMap<String, u32, FixedState>>(&file.contents).map_err(invalid)? {
-        by_id.insert(token, id).map_err(|cause| file.error(cause))?;
+    let Entries { tokens, ids } = serde_json::from_str(&file.contents).map_err(invalid)?;
+    let (tokens, mut by_id) = (Vocabulary::new(tokens), ById::default());
+    // As in any JSON object, a key that comes again replaces the earlier one.
+    let replaced = tokens.shadowed();
+    for ((_, token), id) in
+        (0..).zip(tokens.tokens()).zip(ids).filter(|((entry, _), _)| replaced.binary_search(entry).is_err())
+    {
+        by_id.insert(token.into(), id).map_err(|cause| file.error(cause))?;
     }
     Ok(by_id.into())
 }
@@ -89,40 +94,37 @@ fn from_yaml(file: &File<String>) -> Result<Strings, LoadError> {
         match (event, in_mapping, key.take()) {
             (Event::StreamStart | Event::DocumentStart(_) | Event::DocumentEnd | Event::StreamEnd, ..) => {}
             (Event::MappingStart(..), false, _) | (Event::MappingEnd, ..) => in_mapping = !in_mapping,
-            (Event::Scalar(token, ..), true, None) => key = Some(token.into_owned()),
+            (Event::Scalar(token, ..), true, None) => key = Some(token),
             (Event::Scalar(id, ..), true, Some(token)) => {
-                let id = id.parse().map_err(|_| invalid(format!("the id of `{token}` is `{id}`, not a number")))?;
+                let id =
+                    id.parse().map_err(|_| invalid(format!("the id of `{token}` is `{id}`, which is not a number")))?;
                 by_id.insert(token, id).map_err(invalid)?;
             }
-            _ => return Err(invalid("expected a line of the form `token: id`".into())),
+            _ => return Err(invalid("this line must be of the form `token: id`".into())),
         }
     }
     Ok(by_id.into())
 }
 
 #[derive(Default)]
-struct ById(Vec<Option<String>>);
+struct ById<'t>(Vec<Option<Cow<'t, str>>>);
 
-impl ById {
-    fn insert(&mut self, token: String, id: u32) -> Result<(), String> {
+impl<'t> ById<'t> {
+    fn insert(&mut self, token: Cow<'t, str>, id: u32) -> Result<(), String> {
         if id >= MAX_IDS {
             return Err(format!("the id of `{token}` is {id}, but ids must be below {MAX_IDS}"));
         }
         self.0.resize(self.0.len().max(id as usize + 1), None);
-        match &mut self.0[id as usize] {
-            Some(other) if *other != token => {
-                let (first, second) = (token.as_str().min(other), token.as_str().max(other));
-                Err(format!("`{first}` and `{second}` both have the id {id}"))
+        match self.0[id as usize].replace(token.clone()) {
+            Some(other) if other != token => {
+                Err(format!("`{other}` and `{token}` both have the id {id}; give each token an id of its own"))
             }
-            slot => {
-                *slot = Some(token);
-                Ok(())
-            }
+            _ => Ok(()),
         }
     }
 }
 
-impl From<ById> for Strings {
+impl From<ById<'_>> for Strings {
     fn from(ById(tokens): ById) -> Self {
         tokens.into_iter().map(Option::unwrap_or_default).collect()
     }
@@ -147,6 +149,7 @@ mod tests {
             ("vocab.txt", "b \r\n\r\n\u{a0}\r\na\r\n\r\n"),
             ("vocab.json", r#" ["b", "", "\u00a0", "a"]"#),
             ("vocab.JSON", r#"{"a": 3, "b": 0, "\u00a0": 2}"#),
+            ("vocab.json", r#"{"a": 1, "b": 0, "\u00a0": 2, "a": 3}"#),
             ("vocab.yml", "b: 0\r\n\r\na: 3\r\n\u{a0}: 2"),
             ("vocab.yaml", "# Ids\n---\n{'a': 3, b: 0, \"\\xa0\": 2}\n"),
         ] {
@@ -177,10 +180,10 @@ mod tests {
             ("v.json", "{\"a\": 0,\n\"b\": -1}", "v.json:2: invalid value: integer `-1`"),
             ("v.json", "[\"a\",\n", "v.json:2: EOF"),
             ("v.json", r#"{"a": 0, "b": 0}"#, "v.json: `a` and `b` both have the id 0"),
-            ("v.yml", "a: 0\nb: one", "v.yml:2: the id of `b` is `one`, not a number"),
+            ("v.yml", "a: 0\nb: one", "v.yml:2: the id of `b` is `one`, which is not a number"),
             ("v.yml", "a: 0\nb: 4294967295", "v.yml:2: the id of `b` is 4294967295, but ids must be below"),
-            ("v.yml", "a: 0\nb: {c: 1}", "v.yml:2: expected a line of the form"),
-            ("v.yml", "a\nb", "v.yml:1: expected a line of the form"),
+            ("v.yml", "a: 0\nb: {c: 1}", "v.yml:2: this line must be of the form"),
+            ("v.yml", "a\nb", "v.yml:1: this line must be of the form"),
             ("v.yml", "a: 0\n\"\\q\": 1", "v.yml:2: "),
         ] {
             let error = read(path, contents).err().unwrap().to_string();

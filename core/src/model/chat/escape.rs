@@ -50,8 +50,13 @@ impl SpecialTexts {
 impl<'p> Escaper<'p> {
     pub fn new(special_texts: &'p SpecialTexts, variables: &[(Value, Value)], escapes: bool) -> Result<Self> {
         let is_unused = |mark: &char| !variables.iter().any(|(_, value)| holds(value, *mark));
-        let full =
-            || TokenizeError::ChatTemplate("the messages hold every noncharacter from U+FDD0 on; remove one".into());
+        let full = || {
+            TokenizeError::ChatTemplate(
+                "the messages contain every Unicode noncharacter from U+FDD0 on, but tokend needs one that is unused; \
+                 remove them"
+                    .into(),
+            )
+        };
         Ok(Self { mark: escapes.then(|| MARKS.clone().find(is_unused).ok_or_else(full)).transpose()?, special_texts })
     }
 

@@ -42,7 +42,7 @@ fn failure(message: impl ToString) -> Error {
 fn strftime_now(format: &str) -> Result<String, Error> {
     let format = Some(format)
         .filter(|it| it.len() <= MAX_DATE_FORMAT_BYTES)
-        .ok_or_else(|| failure("a date's format is too long"))?;
+        .ok_or_else(|| failure("the date format is too long"))?;
     jiff::fmt::strtime::format(format, jiff::Timestamp::now()).map_err(failure)
 }
 
@@ -51,7 +51,7 @@ fn tojson(state: &mut State, value: &Value, options: Kwargs) -> Result<String, E
     let usual = || vec![if indent.is_some() { "," } else { ", " }.to_owned(), ": ".to_owned()];
     let separators = options.get::<Option<Vec<String>>>("separators")?.unwrap_or_else(usual);
     let mut dumper = Dumper {
-        separators: separators.try_into().map_err(|_| failure("`separators` are two strings"))?,
+        separators: separators.try_into().map_err(|_| failure("`separators` must be two strings"))?,
         indent,
         sorts_keys: options.get::<Option<bool>>("sort_keys")? == Some(true),
         only_ascii: options.get::<Option<bool>>("ensure_ascii")? == Some(true),

@@ -83,7 +83,9 @@ impl ChatTemplates {
         let rendered = environment.get_template(name).and_then(|template| template.render(variables));
         rendered.map(|text| escaper.finish(text)).map_err(|error| {
             TokenizeError::ChatTemplate(match error.kind() {
-                ErrorKind::OutOfFuel => "it takes too long or writes too much; send fewer messages, or fix it".into(),
+                ErrorKind::OutOfFuel => {
+                    "it ran too long or wrote too much; send fewer messages, or fix the template".into()
+                }
                 _ => error.to_string(),
             })
         })
@@ -96,7 +98,9 @@ impl ChatTemplates {
             _ if self.sources.is_empty() => Err(TokenizeError::NoChatTemplate),
             _ => {
                 let names = Vec::from_iter(self.sources.keys().map(String::as_str)).join(", ");
-                Err(TokenizeError::ChatTemplate(format!("give one of this model's as `chat_template`: {names}")))
+                Err(TokenizeError::ChatTemplate(format!(
+                    "this model has no template of that name; set `chat_template` to one of these: {names}"
+                )))
             }
         }
     }

@@ -16,7 +16,9 @@ pub struct Edges<'s> {
 impl<'s> Edges<'s> {
     pub fn new(text: &str, spans: &'s [[i64; 2]], unit: OffsetUnit) -> Result<Self> {
         if let Some(span) = spans.iter().find(|[start, end]| start > end) {
-            return Err(TokenizeError::Entities(format!("the span {span:?} ends before it starts")));
+            return Err(TokenizeError::Entities(format!(
+                "the entity span {span:?} ends before it starts; send it as [start, end]"
+            )));
         }
         let mut offsets = spans.concat();
         offsets.sort_unstable();
@@ -24,8 +26,12 @@ impl<'s> Edges<'s> {
         let mut boundaries = unit.boundaries(text);
         let cut = |&edge: &i64| match boundaries.find(|&(units, _)| units as i64 >= edge) {
             Some((units, byte)) if units as i64 == edge => Ok(byte - usize::from(text[..byte].ends_with(' '))),
-            Some(_) if edge > 0 => Err(format!("a span's edge at {edge} is inside a character; check `offset_unit`")),
-            _ => Err(format!("a span's edge at {edge} is outside its text; check `offset_unit`")),
+            Some(_) if edge > 0 => Err(format!(
+                "an entity span starts or ends at {edge}, which is inside a character; check `offset_unit`"
+            )),
+            _ => {
+                Err(format!("an entity span starts or ends at {edge}, which is outside its text; check `offset_unit`"))
+            }
         };
         let cuts = offsets.iter().map(cut).collect::<Result<_, _>>().map_err(TokenizeError::Entities)?;
         Ok(Self { spans, offsets, cuts })

@@ -65,18 +65,26 @@ impl Entities {
         for Mentions { spans, names } in [text, pair] {
             if let Some(names) = names.as_ref().filter(|names| names.len() != spans.len()) {
                 return invalid(format!(
-                    "there are {} entities for {} spans; name one for each",
+                    "there are {} entities for {} spans; send one entity for each span",
                     names.len(),
                     spans.len()
                 ));
             }
         }
         match self.task {
-            Some(_) if has_pair => invalid("this model's task takes one text; leave out `pair`".into()),
-            Some(Task::Entity) if count != 1 => invalid(format!("this model's task takes one span, not {count}")),
-            Some(Task::Pair) if count != 2 => invalid(format!("this model's task takes two spans, not {count}")),
-            Some(Task::Spans) if count == 0 => invalid("this model's task takes at least one span".into()),
-            _ if !has_pair && !pair.spans.is_empty() => invalid("`entity_spans_pair` needs a `pair`".into()),
+            Some(_) if has_pair => invalid("this model's task takes a single text; leave out `pair`".into()),
+            Some(Task::Entity) if count != 1 => {
+                invalid(format!("this model's task takes exactly one entity span, but the request has {count}"))
+            }
+            Some(Task::Pair) if count != 2 => {
+                invalid(format!("this model's task takes exactly two entity spans, but the request has {count}"))
+            }
+            Some(Task::Spans) if count == 0 => {
+                invalid("this model's task takes at least one entity span; send `entity_spans`".into())
+            }
+            _ if !has_pair && !pair.spans.is_empty() => {
+                invalid("`entity_spans_pair` refers to a second text; send that text as `pair`".into())
+            }
             _ => Ok(()),
         }
     }

@@ -34,11 +34,16 @@ impl Settings {
     pub fn load(&self, tokens: &Vocabulary, loader: &mut Loader) -> Result<Entities, LoadError> {
         let file = loader.text("entities.vocab", &self.vocab)?;
         let ids: HashMap<String, u32> = serde_json::from_str(&file.contents).map_err(|error| {
-            file.error(format!("{error}; expected a JSON object of entities and their ids")).at_line(error.line())
+            file.error(format!("{error}; this file must be a JSON object that maps entities to their ids"))
+                .at_line(error.line())
         })?;
         let mut id = |key: &'static str, named: &Option<String>, default| {
             let name = loader.option(key, named.as_deref(), default);
-            ids.get(name).copied().ok_or_else(|| file.error(format!("no entity is `{name}`; add it, or set `{key}`")))
+            ids.get(name).copied().ok_or_else(|| {
+                file.error(format!(
+                    "the entity vocabulary has no `{name}`; add it, or set `{key}` to an entity that it has"
+                ))
+            })
         };
         let unknown = id("entities.entity_unk_token", &self.entity_unk_token, "[UNK]")?;
         let padding = id("entities.entity_pad_token", &self.entity_pad_token, "[PAD]")?;

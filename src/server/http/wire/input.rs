@@ -43,7 +43,7 @@ impl Options<'_> {
 
 /// The JSON of `raw`, if that is a list of objects.
 pub fn objects<'a>(key: &str, raw: &'a RawValue) -> Result<&'a str, ApiError> {
-    let invalid = || ApiError::invalid_request(format!("`{key}` is a list of objects"));
+    let invalid = || ApiError::invalid_request(format!("`{key}` must be a list of objects"));
     let items = Items::deserialize(raw).map_err(|_| invalid())?;
     if items.kept.iter().all(|item| item.get().starts_with('{')) { Ok(raw.get()) } else { Err(invalid()) }
 }
@@ -51,7 +51,7 @@ pub fn objects<'a>(key: &str, raw: &'a RawValue) -> Result<&'a str, ApiError> {
 pub fn object<'a>(key: &str, raw: &'a RawValue) -> Result<&'a str, ApiError> {
     Some(raw.get())
         .filter(|json| json.starts_with('{'))
-        .ok_or_else(|| ApiError::invalid_request(format!("`{key}` is an object")))
+        .ok_or_else(|| ApiError::invalid_request(format!("`{key}` must be an object")))
 }
 
 /// An error if `content` has more bytes than `limit`.
@@ -72,11 +72,15 @@ impl<'a> Item<'a> {
     pub fn check(&self) -> Result<(), ApiError> {
         match (&self.text, self.words, self.messages, self.pair.is_some() && self.words_pair.is_some()) {
             (None, None, None, _) => {
-                Err(ApiError::invalid_request("missing field `text`, or else `words` or `messages`"))
+                Err(ApiError::invalid_request("missing field `text`; send one of `text`, `words` and `messages`"))
             }
-            (.., true) => Err(ApiError::invalid_request("give either `pair` or `words_pair`")),
+            (.., true) => {
+                Err(ApiError::invalid_request("`pair` and `words_pair` cannot be combined; send only one of them"))
+            }
             (_, None, None, _) | (None, _, None, _) | (None, None, ..) => Ok(()),
-            _ => Err(ApiError::invalid_request("give only one of `text`, `words` and `messages`")),
+            _ => Err(ApiError::invalid_request(
+                "`text`, `words` and `messages` cannot be combined; send only one of them",
+            )),
         }
     }
 

@@ -3,7 +3,7 @@
 use std::fmt;
 
 use serde::Deserialize;
-use serde::de::{DeserializeSeed, Deserializer, SeqAccess, Visitor};
+use serde::de::{Deserializer, SeqAccess, Visitor};
 use serde_json::value::RawValue;
 use tokend_core::text::Strings;
 use tokend_core::text::integer::Integer;
@@ -76,7 +76,7 @@ impl Buffer for Strings {
     const EXPECTED: &str = "a list of tokens";
 
     fn take<'de, A: SeqAccess<'de>>(&mut self, list: &mut A) -> Result<Option<()>, A::Error> {
-        list.next_element_seed(Token(self))
+        list.next_element_seed(self)
     }
 }
 
@@ -91,29 +91,6 @@ impl<'de, B: Buffer> Visitor<'de> for Elements<'_, B> {
 
     fn visit_seq<A: SeqAccess<'de>>(self, mut list: A) -> Result<(), A::Error> {
         while self.0.take(&mut list)?.is_some() {}
-        Ok(())
-    }
-}
-
-struct Token<'b>(&'b mut Strings);
-
-impl<'de> DeserializeSeed<'de> for Token<'_> {
-    type Value = ();
-
-    fn deserialize<D: Deserializer<'de>>(self, deserializer: D) -> Result<(), D::Error> {
-        deserializer.deserialize_str(self)
-    }
-}
-
-impl Visitor<'_> for Token<'_> {
-    type Value = ();
-
-    fn expecting(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        f.write_str("a token, which is a string")
-    }
-
-    fn visit_str<E>(self, token: &str) -> Result<(), E> {
-        self.0.push(token);
         Ok(())
     }
 }

@@ -7,8 +7,12 @@ use crate::server::http::error::ApiError;
 
 /// Reads a request's body, whatever its content type says.
 pub fn parse_body<'a, T: Deserialize<'a>>(body: &'a [u8]) -> Result<T, ApiError> {
-    let json = simdutf8::compat::from_utf8(body)
-        .map_err(|error| ApiError::invalid_json(format!("the body is not UTF-8 at byte {}", error.valid_up_to())))?;
+    let json = simdutf8::compat::from_utf8(body).map_err(|error| {
+        ApiError::invalid_json(format!(
+            "the request body is not UTF-8 at byte {}; encode it as UTF-8",
+            error.valid_up_to()
+        ))
+    })?;
     let json = json.trim_start_matches('\u{FEFF}');
     if !json.trim_ascii_start().starts_with('{') {
         return Err(ApiError::invalid_json(r#"the body must be a JSON object, such as {"model": "…", "text": "…"}"#));

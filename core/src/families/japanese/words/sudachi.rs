@@ -64,7 +64,9 @@ fn dictionary(File { path, contents }: File<Vec<u8>>) -> Result<JapaneseDictiona
             SudachiError::InvalidDescription(DescriptionError::V0Version) => {
                 "this dictionary is older than 20260723.1, when the format changed; install a newer one".into()
             }
-            error => format!("this is cut short, damaged, or not Sudachi's `system.dic`: {error}"),
+            error => format!(
+                "this file is truncated, damaged, or not Sudachi's `system.dic`: {error}; install the dictionary again"
+            ),
         };
         LoadError::new(path.display(), cause)
     })

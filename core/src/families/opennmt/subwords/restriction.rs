@@ -14,12 +14,17 @@ pub fn frequent_tokens(file: &File<String>, threshold: i64) -> Result<HashSet<St
     let mut tokens = HashSet::default();
     for (number, line) in codes::lines(file) {
         if line.contains('\r') {
-            return Err(file.error("a carriage return ends no line; save the file with LF or CRLF").at_line(number));
+            return Err(file
+                .error(
+                    "this line has a carriage return without a line feed; save the file with LF or CRLF line endings",
+                )
+                .at_line(number));
         }
         let (token, rest) = line.split_once(' ').or_else(|| line.split_once('\t')).unwrap_or((line, "1"));
         // SentencePiece's own lists have scores, of which the library reads the whole part.
         let count = rest.split_whitespace().next().and_then(|count| count.parse::<f64>().ok());
-        let count = count.ok_or_else(|| file.error("expected a token, and then a count or nothing").at_line(number))?;
+        let count = count
+            .ok_or_else(|| file.error("this line must have a token, optionally followed by a count").at_line(number))?;
         if count as i64 >= threshold {
             tokens.insert(token.into());
         }

@@ -60,6 +60,9 @@ impl<'t> Layout<'t> {
     }
 
     pub fn finish(self) -> Vocabulary {
+        if self.known.shadowed().is_empty() && self.known.tokens().eq(self.tokens.iter().copied()) {
+            return self.known.clone();
+        }
         Vocabulary::preferring_first(self.tokens.into_iter().collect())
     }
 }

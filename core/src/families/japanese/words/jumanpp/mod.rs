@@ -60,7 +60,7 @@ impl TryFrom<toml::Value> for CommandLine {
         let words: Option<Vec<String>> = words.iter().map(|word| word.as_str().map(str::to_owned)).collect();
         match words.as_deref() {
             Some([program, arguments @ ..]) => Ok(Self { program: program.clone(), arguments: arguments.to_vec() }),
-            _ => Err("expected a program, or a list of a program and its arguments"),
+            _ => Err("the command must be a program, or a list of a program and its arguments"),
         }
     }
 }
@@ -74,7 +74,7 @@ impl TryFrom<f64> for Seconds {
 
     fn try_from(seconds: f64) -> Result<Self, Self::Error> {
         let duration = Duration::try_from_secs_f64(seconds).ok().filter(|duration| !duration.is_zero());
-        duration.map(Self).ok_or("expected a number of seconds above zero")
+        duration.map(Self).ok_or("the timeout must be a number of seconds above zero")
     }
 }
 
@@ -126,7 +126,11 @@ impl Jumanpp {
             emit(rewritten.rewrite_all(line.slice(start..end), word));
             start = end;
         }
-        if start == 0 { Err("Juman++ answered with no word".into()) } else { Ok(()) }
+        if start == 0 {
+            Err("Juman++ returned no words for this text; check that its model is installed".into())
+        } else {
+            Ok(())
+        }
     }
 }
 
@@ -142,7 +146,9 @@ fn parse_surface(line: &str) -> Result<Option<&str>, String> {
             Ok(Some(escapes.find(|(written, _)| *written == surface).map_or(surface, |(_, meant)| meant)))
         }
         None if line.starts_with(['@', '#']) || line.trim().is_empty() => Ok(None),
-        None => Err("Juman++ answered in an unknown format; run it without options that change its output".into()),
+        None => {
+            Err("Juman++ wrote its output in an unknown format; run it without options that change the format".into())
+        }
     }
 }
 

@@ -119,8 +119,14 @@ impl Process {
         // If the thread is gone, so is the sender of the answers, which tells the same.
         let _ = self.lines.send(format!("{line}\n"));
         self.answers.recv_timeout(timeout).map_err(|error| match error {
-            RecvTimeoutError::Timeout => format!("Juman++ did not answer within `timeout_seconds` ({timeout:?})"),
-            RecvTimeoutError::Disconnected => "Juman++ ended, or wrote something that is not an answer".into(),
+            RecvTimeoutError::Timeout => format!(
+                "Juman++ did not respond within `timeout_seconds` ({timeout:?}); try again, or raise that setting"
+            ),
+            RecvTimeoutError::Disconnected => {
+                "Juman++ exited, or wrote output that tokend cannot read; check that `command` under `[jumanpp]` runs \
+                 by itself"
+                    .into()
+            }
         })
     }
 }

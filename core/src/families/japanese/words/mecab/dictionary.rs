@@ -28,7 +28,10 @@ impl Dictionary {
         let (names, categories) = files::categories(&characters.contents).map_err(|cause| characters.error(cause))?;
         let by_name = Lexicon::new(unknown, Purpose::Unknown, &matrix)?;
         let unknown_entries = names.iter().map(|name| match by_name.get(name) {
-            [] => Err(unknown.error(format!("no entry is for the category `{name}` of `char.bin`"))),
+            [] => Err(unknown.error(format!(
+                "this dictionary has no entry for the character category `{name}` of `char.bin`; install the \
+                 dictionary again"
+            ))),
             entries => Ok(entries.to_vec()),
         });
         Ok(Self { unknown_entries: unknown_entries.collect::<Result<_, _>>()?, lexicon, matrix, categories })

@@ -6,7 +6,8 @@ use super::category::Category;
 use super::costs::{Entry, Matrix};
 use crate::text::Strings;
 
-const DAMAGED: &str = "this file is cut short, damaged, or not from a compiled MeCab dictionary; install it again";
+const DAMAGED: &str =
+    "this file is truncated, damaged, or not part of a compiled MeCab dictionary; install the dictionary again";
 /// A `.dic` file starts with its size, masked by this.
 const MAGIC: u32 = 0xEF71_8F77;
 const VERSION: u32 = 102;
@@ -39,14 +40,19 @@ pub fn words(file: &[u8], purpose: Purpose, matrix: &Matrix) -> Result<Words, St
     }
     if !["utf8", "utf-8", "utf_8"].contains(&name(charset).to_lowercase().as_str()) {
         let charset = name(charset);
-        return Err(format!("this dictionary is in {charset}; use a UTF-8 one, or compile it with `-t utf-8`"));
+        return Err(format!(
+            "this dictionary is encoded in {charset}; use a UTF-8 dictionary, or compile it with `-t utf-8`"
+        ));
     }
     if found_purpose != purpose as u32 {
         let wanted = ["a system dictionary", "a user dictionary", "a dictionary of unknown words"][purpose as usize];
-        return Err(format!("this is not {wanted}"));
+        return Err(format!("this file is not {wanted}; check the dictionary's path"));
     }
     if [rights, lefts].map(|ids| ids as usize) != matrix.sides() {
-        return Err("this was compiled for another dictionary's `matrix.bin`; compile it for this one".into());
+        return Err(
+            "this file was compiled against another dictionary's `matrix.bin`; compile it again for this dictionary"
+                .into(),
+        );
     }
     let (index, rest) = rest.split_at_checked(index_bytes as usize).ok_or(DAMAGED)?;
     let entries: Vec<_> = rest.get(..entry_bytes as usize).ok_or(DAMAGED)?.as_chunks().0.iter().map(entry).collect();
