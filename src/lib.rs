@@ -43,3 +43,12 @@ mod testing;
 
 pub use cli::run;
 pub use library::{DecodeOptions, EncodeOptions, Encoding, Error, Tokenizer};
+
+/// What the Python package is built on. It may change in any release.
+#[doc(hidden)]
+pub mod internal {
+    pub use crate::cli::run_with;
+    pub use crate::client::{Batch, Client, Error as ClientError, Options, Response, ServerError, fingerprint};
+    pub use crate::config::{MAX_BATCH_ITEMS, Source};
+    pub use crate::server::http::{BatchItem, Embedded, EmbeddedCall, EmbeddedError};
+}

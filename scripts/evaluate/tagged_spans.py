@@ -13,9 +13,9 @@ import sys
 from pathlib import Path
 
 import ctranslate2
+import tokend
 
 from scripts import ROOT
-from scripts.common.server import serve
 
 EXAMPLE = runpy.run_path(str(ROOT / "examples/translate.py"))
 
@@ -36,19 +36,17 @@ def main() -> int:
     parser.add_argument("english", type=Path, help="one sentence a line")
     parser.add_argument("--spans", type=int, default=200)
     parser.add_argument("--show", type=int, default=0, help="spans to print")
-    parser.add_argument("--bin", default="target/release/tokend")
     args = parser.parse_args()
     draw, lines = random.Random(0), args.english.read_text(encoding="utf-8-sig").splitlines()
     samples = draw.sample([sample for line in lines if (sample := tagged(line, draw))], args.spans)
     page, translator, shares = "\n".join(line for _, line in samples), ctranslate2.Translator(str(args.model)), {}
-    with serve(args.bin, ROOT / "config") as url:
-        for markup in ["alignment", "stand_ins"]:
-            answer = EXAMPLE["translate"](page, translator, url, format="html", markup=markup)
-            pairs = list(zip((span for span, _ in samples), re.findall("<b>(.*?)</b>", answer["text"]), strict=True))
-            same = [english for english, german in pairs if english == german.lower()]
-            shares[markup] = len(same) / len(pairs)
-            print(f"{markup}: {len(same)} of {len(pairs)} untranslated {same}; {len(answer['lost'])} tags in `lost`")
-            print(*(f"  {english}: {german}\n" for english, german in pairs[: args.show]), sep="", end="")
+    for markup in ["alignment", "stand_ins"]:
+        answer = EXAMPLE["translate"](page, translator, tokend.Tokenizer("t5"), format="html", markup=markup)
+        pairs = list(zip((span for span, _ in samples), re.findall("<b>(.*?)</b>", answer.text), strict=True))
+        same = [english for english, german in pairs if english == german.lower()]
+        shares[markup] = len(same) / len(pairs)
+        print(f"{markup}: {len(same)} of {len(pairs)} untranslated {same}; {len(answer.lost)} tags in `lost`")
+        print(*(f"  {english}: {german}\n" for english, german in pairs[: args.show]), sep="", end="")
     return int(shares["alignment"] > 0.05)
 
 

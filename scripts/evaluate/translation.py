@@ -11,13 +11,12 @@ import runpy
 import sys
 from collections import Counter
 from pathlib import Path
-from typing import Any
 
 import ctranslate2
+import tokend
 from sacrebleu.metrics.chrf import CHRF
 
 from scripts import ROOT
-from scripts.common.server import serve
 
 EXAMPLE = runpy.run_path(str(ROOT / "examples/translate.py"))
 WORDS = ["name", "count", "user", "date", "total", "order", "city", "price", "support", "news"]
@@ -34,20 +33,18 @@ SETTINGS: dict[str, list[str] | None] = {"default": None, "protect: []": []}
 class Translator:
     """Translates greedily, and each distinct segment once, so that equal inputs get equal outputs."""
 
-    def __init__(self, folder: Path, url: str) -> None:
-        self.model, self.url = ctranslate2.Translator(str(folder), compute_type="int8"), url
+    def __init__(self, folder: Path) -> None:
+        self.model, self.tokenizer = ctranslate2.Translator(str(folder), compute_type="int8"), tokend.Tokenizer("t5")
         self.done: dict[tuple[str, ...], list[str]] = {}
 
-    def translate(self, lines: list[str], protect: list[str] | None) -> Any:
-        source = EXAMPLE["documents"](
-            self.url, "encode", text="\n".join(lines), prefix=EXAMPLE["PREFIX"], protect=protect
-        )
-        segments = [tuple(segment["tokens"]) for segment in source["segments"]]
+    def translate(self, lines: list[str], protect: list[str] | None) -> tokend.Translation:
+        source = self.tokenizer.encode_document("\n".join(lines), prefix=EXAMPLE["PREFIX"], protect=protect)
+        segments = [tuple(segment.tokens) for segment in source.segments]
         new = sorted(set(segments) - self.done.keys())
         results = self.model.translate_batch([list(tokens) for tokens in new], beam_size=1, max_batch_size=32)
         self.done |= {tokens: result.hypotheses[0] for tokens, result in zip(new, results, strict=True)}
         hypotheses = [self.done[tokens] for tokens in segments]
-        return EXAMPLE["documents"](self.url, "decode", layout=source["layout"], tokens=hypotheses)
+        return self.tokenizer.decode_document(source.layout, tokens=hypotheses)
 
 
 def keeps_chrf(translator: Translator, english: list[str], german: list[str]) -> bool:
@@ -56,7 +53,7 @@ def keeps_chrf(translator: Translator, english: list[str], german: list[str]) ->
     scores, chrf = [], CHRF()
     for name, protect in SETTINGS.items():
         before, answer = len(translator.done), translator.translate(english, protect)
-        scores.append(chrf.corpus_score(answer["text"].split("\n"), [german]).score)
+        scores.append(chrf.corpus_score(answer.text.split("\n"), [german]).score)
         print(f"{name}: chrF {scores[-1]:.3f}, {len(translator.done) - before} new segments", flush=True)
     print(chrf.get_signature())
     return bool(scores[0] >= scores[1])
@@ -78,11 +75,11 @@ def keeps_spans(translator: Translator, english: list[str], count: int, draw: ra
     survivors = []
     for name, protect in SETTINGS.items():
         answer = translator.translate(list(lines), protect)
-        german = answer["text"].split("\n")
+        german = answer.text.split("\n")
         kept = Counter(kind for kind, span, line in zip(kinds, spans, german, strict=True) if line.count(span) == 1)
         survivors.append(kept.total())
         by_kind = ", ".join(f"{kind} {kept[kind]}" for kind in FORMS)
-        print(f"{name}: {kept.total()} of {len(spans)} spans survive ({by_kind}), {len(answer['lost'])} in `lost`")
+        print(f"{name}: {kept.total()} of {len(spans)} spans survive ({by_kind}), {len(answer.lost)} in `lost`")
     return survivors[0] == len(spans)
 
 
@@ -93,14 +90,12 @@ def main() -> int:
     parser.add_argument("german", type=Path, help="their translations, line by line")
     parser.add_argument("--lines", type=int, default=500, help="how many of the first lines chrF is taken on")
     parser.add_argument("--spans", type=int, default=200)
-    parser.add_argument("--bin", default="target/release/tokend")
     parser.add_argument("--seed", type=int, default=0)
     args = parser.parse_args()
     english, german = (file.read_text(encoding="utf-8-sig").splitlines() for file in (args.english, args.german))
-    with serve(args.bin, ROOT / "config") as url:
-        translator = Translator(args.model, url)
-        chrf = args.lines == 0 or keeps_chrf(translator, english[: args.lines], german[: args.lines])
-        spans = args.spans == 0 or keeps_spans(translator, english, args.spans, random.Random(args.seed))
+    translator = Translator(args.model)
+    chrf = args.lines == 0 or keeps_chrf(translator, english[: args.lines], german[: args.lines])
+    spans = args.spans == 0 or keeps_spans(translator, english, args.spans, random.Random(args.seed))
     return int(not (chrf and spans))
 
 

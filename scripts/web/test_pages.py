@@ -200,6 +200,29 @@ def test_a_key_unlocks_it_and_the_calls_that_it_shows_run(page: Page, locked_url
     expect(page.locator(".result .error")).to_contain_text("missing.txt")
 
 
+def test_the_calls_that_it_shows_for_the_python_package_run(page: Page, locked_url: str) -> None:
+    def printed() -> Any:
+        settle(page)
+        code = page.locator("#snippet").inner_text()
+        assert code.startswith("import tokend") and API_KEY not in code
+        env = os.environ | {"TOKEND_API_KEY": API_KEY}
+        return ast.literal_eval(subprocess.check_output([sys.executable, "-c", code], env=env, text=True))
+
+    page.goto(locked_url)
+    page.get_by_label("API key").fill(API_KEY)
+    page.keyboard.press("Enter")
+    page.get_by_label("Text to tokenize").fill('It\'s a "mill" \\ 😀.\nThe river runs.')
+    page.get_by_text("Options", exact=True).click()
+    page.get_by_label("Add special tokens").uncheck()
+    page.get_by_label("tokend package").check()
+    expect(page.locator("#snippet")).to_contain_text("add_special_tokens=False")
+    expect(page.locator(".token small")).to_have_text([str(number) for number in printed()["ids"]])
+    page.get_by_label("Document").check()
+    segments = printed()
+    assert len(segments) == 2
+    expect(page.locator(".token small")).to_have_text([str(number) for it in segments for number in it["ids"]])
+
+
 def test_a_slow_answer_does_not_replace_a_later_one(page: Page, url: str) -> None:
     play(page, url, "moses", "first")
     held: list[Route] = []

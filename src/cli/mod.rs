@@ -7,6 +7,8 @@ mod logging;
 mod pull;
 mod serve;
 
+use std::env;
+use std::ffi::OsString;
 use std::fmt::Display;
 use std::io::{self, Write};
 use std::process::ExitCode;
@@ -113,7 +115,12 @@ fn completions(shell: Shell) -> Result<(), Errors> {
 
 /// Runs the `tokend` command with this process's arguments.
 pub fn run() -> ExitCode {
-    let command = Cli::parse().command;
+    run_with(env::args_os())
+}
+
+/// Runs the `tokend` command with these `arguments`, of which the first is the program's name.
+pub fn run_with(arguments: impl IntoIterator<Item = OsString>) -> ExitCode {
+    let command = Cli::parse_from(arguments).command;
     if !matches!(command, Command::Serve { .. }) {
         logging::show_hub_warnings();
     }

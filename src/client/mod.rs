@@ -1,13 +1,21 @@
-//! Posts to a server, and retries transient failures with exponential backoff until a deadline.
+//! Calls a server, or several replicas of one, and retries transient failures with exponential backoff
+//! until a deadline.
 
-use std::mem;
+mod batch;
+mod replicas;
+
+use std::ops::Range;
 use std::time::{Duration, Instant};
+use std::{fmt, thread};
 
-use backon::{BlockingRetryable, ExponentialBuilder};
+use backon::{BackoffBuilder, ExponentialBuilder};
 use serde::Deserialize;
-use ureq::http::{Request, Response, StatusCode};
+use ureq::http::{Method, Request, StatusCode};
+
+pub use batch::{Batch, Options};
 
 use crate::net::{self, Agent};
+use replicas::Replicas;
 
 /// The jitter keeps the threads from returning together, and adds up to as much again to each pause.
 const BACKOFF: ExponentialBuilder = ExponentialBuilder::new()
@@ -18,9 +26,16 @@ const BACKOFF: ExponentialBuilder = ExponentialBuilder::new()
 /// A replica that takes longer over one batch has hung.
 const REQUEST_TIMEOUT: Duration = Duration::from_secs(60);
 
+/// An answer with its whole body.
+pub type Response = ureq::http::Response<Vec<u8>>;
+
+/// Tells whether anyone still waits for an answer. A request that nobody waits for is not tried again.
+pub type IsWanted<'a> = &'a dyn Fn() -> bool;
+
+/// Threads can share one, and it keeps its connections open.
 pub struct Client {
     agent: Agent,
-    url: String,
+    replicas: Replicas,
     key: Option<String>,
     /// How long one request may go on failing.
     retry_for: Duration,
@@ -30,91 +45,163 @@ pub struct Client {
 
 /// Why a request failed for good.
 #[derive(Debug, thiserror::Error)]
-#[error("{server}: {cause}")]
 pub struct Error {
-    server: String,
-    cause: String,
+    /// Its address, without any password.
+    pub server: String,
+    /// What the last attempt met.
+    pub cause: String,
+    /// The API's code, if the server gave one.
+    pub code: Option<String>,
+    /// Set if the failure was a transient one that lasted this long.
+    pub gave_up_after: Option<Duration>,
 }
 
 /// The API's form of an error.
 #[derive(Deserialize)]
 pub struct ServerError {
+    /// What programs match on.
     #[serde(default)]
     pub code: String,
+    /// What went wrong, for people.
     pub message: String,
 }
 
 /// Why one attempt at a request failed.
 struct Failure {
     cause: String,
+    code: Option<String>,
     is_transient: bool,
     /// The pause that the server asked for.
     retry_after: Option<Duration>,
 }
 
 impl Client {
+    /// `urls` are replicas of one server. There must be at least one.
     pub fn new(
-        url: &str,
+        urls: &[impl AsRef<str>],
         key: Option<String>,
         connections: usize,
         retry_for: Duration,
         on_retry: impl Fn(&Error) + Send + Sync + 'static,
     ) -> Self {
         let config = ureq::Agent::config_builder()
-            .max_idle_connections(connections)
+            .max_idle_connections(connections * urls.len())
             .max_idle_connections_per_host(connections)
             .timeout_connect(Some(Duration::from_secs(10)))
             .timeout_global(Some(REQUEST_TIMEOUT));
-        let scheme = if url.contains("://") { "" } else { "http://" };
-        let url = format!("{scheme}{}", url.trim_end_matches('/'));
-        Self { agent: Agent::new(config), url, key, retry_for, on_retry: Box::new(on_retry) }
+        Self { agent: Agent::new(config), replicas: Replicas::new(urls), key, retry_for, on_retry: Box::new(on_retry) }
+    }
+
+    /// Fetches a path such as `/v1/models`.
+    pub fn get(&self, path: &str, is_wanted: IsWanted) -> Result<Response, Error> {
+        self.send(path, None, is_wanted)
+    }
+
+    /// Sends these `items` of a batch in one request.
+    pub fn post(&self, batch: &Batch, items: Range<usize>, is_wanted: IsWanted) -> Result<Response, Error> {
+        self.send(&format!("/v1/batch/{}", batch.route), Some(&batch.body(items)), is_wanted)
+    }
+
+    /// Sends a batch, and in halves whatever is too large for the server. Gives each answer with the
+    /// items that it is for, in order.
+    pub fn post_in_parts(&self, batch: &Batch, is_wanted: IsWanted) -> Result<Vec<(Range<usize>, Response)>, Error> {
+        let (mut answers, mut unsent) = (Vec::new(), vec![batch.all()]);
+        while let Some(items) = unsent.pop() {
+            let response = self.post(batch, items.clone(), is_wanted)?;
+            if response.status() == StatusCode::PAYLOAD_TOO_LARGE && items.len() > 1 && is_wanted() {
+                let middle = items.start.midpoint(items.end);
+                unsent.extend([middle..items.end, items.start..middle]);
+            } else {
+                answers.push((items, response));
+            }
+        }
+        Ok(answers)
+    }
+
+    /// An error that the caller found in an answer.
+    pub fn error(&self, cause: impl ToString) -> Error {
+        let servers: Vec<_> = (0..self.replicas.count()).map(|it| net::redacted(self.replicas.url(it))).collect();
+        Error { server: servers.join(", "), cause: cause.to_string(), code: None, gave_up_after: None }
     }
 
     /// The first answer that another attempt would not improve on.
-    pub fn post(&self, path: &str, body: &[u8]) -> Result<Response<Vec<u8>>, Error> {
-        let (started, mut is_first) = (Instant::now(), true);
-        let retries = (|| self.attempt(path, body))
-            .retry(BACKOFF)
-            .when(|failure| failure.is_transient && started.elapsed() < self.retry_for)
-            .notify(|failure, _| {
-                if mem::take(&mut is_first) {
-                    (self.on_retry)(&self.error(&failure.cause));
-                }
-                // The backoff follows, so that the threads do not return together.
-                let left = self.retry_for.saturating_sub(started.elapsed());
-                std::thread::sleep(failure.retry_after.unwrap_or_default().min(left));
-            });
-        retries.call().map_err(|Failure { cause, is_transient, .. }| {
-            if is_transient {
-                self.error(format!("{cause}; gave up after --retry-seconds {}", self.retry_for.as_secs()))
-            } else {
-                self.error(cause)
+    fn send(&self, path: &str, body: Option<&[u8]>, is_wanted: IsWanted) -> Result<Response, Error> {
+        let (started, mut replica) = (Instant::now(), self.replicas.choose());
+        // When each replica has said that it would take this request, counted from `started`.
+        let mut ready_at = vec![Duration::ZERO; self.replicas.count()];
+        for (retries, backoff) in BACKOFF.build().enumerate() {
+            let Failure { cause, code, is_transient, retry_after } = match self.attempt(replica, path, body) {
+                Ok(response) => return Ok(response),
+                Err(failure) => failure,
+            };
+            let server = net::redacted(self.replicas.url(replica)).into();
+            let (error, now) = (Error { server, cause, code, gave_up_after: None }, started.elapsed());
+            self.replicas.mark_failed(replica);
+            if !is_transient || now >= self.retry_for {
+                return Err(Error { gave_up_after: is_transient.then_some(self.retry_for), ..error });
             }
-        })
+            if retries == 0 {
+                (self.on_retry)(&error);
+            }
+            ready_at[replica] = now.saturating_add(retry_after.unwrap_or_default()).min(self.retry_for);
+            replica = self.replicas.choose();
+            thread::sleep(ready_at[replica].saturating_sub(now) + backoff);
+            if !is_wanted() {
+                return Err(error);
+            }
+        }
+        unreachable!("the backoff has no end")
     }
 
-    pub fn error(&self, cause: impl ToString) -> Error {
-        Error { server: net::redacted(&self.url).into(), cause: cause.to_string() }
-    }
-
-    fn attempt(&self, path: &str, body: &[u8]) -> Result<Response<Vec<u8>>, Failure> {
-        let mut request = Request::post(format!("{}{path}", self.url)).header("content-type", "application/json");
+    fn attempt(&self, replica: usize, path: &str, body: Option<&[u8]>) -> Result<Response, Failure> {
+        let mut request = Request::builder().uri(format!("{}{path}", self.replicas.url(replica)));
         if let Some(key) = &self.key {
             request = request.header("authorization", format!("Bearer {key}"));
         }
-        let (head, mut body) = self.agent.send(request.body(body)?, REQUEST_TIMEOUT)?.into_parts();
+        let response = match body {
+            Some(body) => {
+                let request = request.method(Method::POST).header("content-type", "application/json");
+                self.agent.send(request.body(body)?, REQUEST_TIMEOUT)
+            }
+            None => self.agent.send(request.body(())?, REQUEST_TIMEOUT),
+        };
+        let (head, mut body) = response?.into_parts();
         let response = Response::from_parts(head, body.with_config().read_to_vec()?);
         match response.status().as_u16() {
             408 | 429 | 502..=504 => {
                 let seconds = response.headers().get("retry-after").and_then(|value| value.to_str().ok()?.parse().ok());
                 Err(Failure {
                     cause: describe(&response),
+                    code: ServerError::of(&response).map(|error| error.code),
                     is_transient: true,
                     retry_after: seconds.map(Duration::from_secs),
                 })
             }
             _ => Ok(response),
         }
+    }
+}
+
+impl ServerError {
+    /// `None` for an answer that is no error of the API, such as a proxy's.
+    pub fn of(response: &Response) -> Option<Self> {
+        Self::in_json(response.body())
+    }
+
+    /// The error that an answer, or one result of a batch, consists of.
+    pub fn in_json(json: &[u8]) -> Option<Self> {
+        #[derive(Deserialize)]
+        struct Body {
+            error: ServerError,
+        }
+        serde_json::from_slice(json).ok().map(|Body { error }| error)
+    }
+}
+
+impl fmt::Display for Error {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        write!(f, "{}: {}", self.server, self.cause)?;
+        self.gave_up_after.map_or(Ok(()), |time| write!(f, "; gave up after --retry-seconds {}", time.as_secs()))
     }
 }
 
@@ -127,19 +214,20 @@ impl<E: Into<net::Error>> From<E> for Failure {
             ConnectProxyFailed(reason) => !reason.contains("responded 4"),
             cause => matches!(cause, Io(_) | Timeout(_) | ConnectionFailed | HostNotFound | Protocol(_)),
         };
-        Self { cause: error.to_string(), is_transient, retry_after: None }
+        Self { cause: error.to_string(), code: None, is_transient, retry_after: None }
     }
 }
 
+/// The fingerprint of the model that an answer came from.
+pub fn fingerprint(response: &Response) -> Option<&str> {
+    response.headers().get("x-model-fingerprint")?.to_str().ok()
+}
+
 /// What a server, or a proxy before it, meant by an answer other than 200.
-pub fn describe(response: &Response<Vec<u8>>) -> String {
-    #[derive(Deserialize)]
-    struct Body {
-        error: ServerError,
-    }
-    match (response.status(), serde_json::from_slice(response.body())) {
+pub fn describe(response: &Response) -> String {
+    match (response.status(), ServerError::of(response)) {
         (status @ StatusCode::UNAUTHORIZED, _) => format!("{status}: set TOKEND_API_KEY to a key of this server"),
-        (status, Ok(Body { error })) => format!("{status}: {}", error.message),
-        (status, Err(_)) => status.to_string(),
+        (status, Some(error)) => format!("{status}: {}", error.message),
+        (status, None) => status.to_string(),
     }
 }

@@ -14,6 +14,7 @@ use crate::hub::HubClient;
 const DEFAULT_FOLDER: &str = "config";
 
 #[derive(Args, Clone, Default)]
+#[allow(missing_docs, reason = "clap would show it as the help of each command")]
 pub struct Source {
     /// The config folder [default: ./config if it exists, or else the built-in models]
     #[arg(long, env = "TOKEND_CONFIG", value_name = "DIR")]
@@ -26,16 +27,23 @@ pub struct Source {
 }
 
 impl Source {
+    /// As if these had been given as flags.
+    pub fn new(config: Option<PathBuf>, download_dir: Option<PathBuf>) -> Self {
+        Self { config, download_dir }
+    }
+
     /// Decides now between `./config` and the built-in models, so that no reload switches.
     pub fn settled(self) -> Self {
         let default = || Some(PathBuf::from(DEFAULT_FOLDER)).filter(|folder| folder.is_dir());
         Self { config: self.config.or_else(default), ..self }
     }
 
+    /// `None` for the built-in models.
     pub fn folder(&self) -> Option<&Path> {
         self.config.as_deref()
     }
 
+    /// Reads the config, and makes the client for its downloads.
     pub fn open(&self) -> (Config, HubClient) {
         let mut config = Config::read(self.folder());
         if config.has_bad_settings {
@@ -49,6 +57,11 @@ impl Source {
     /// The flag's folder, or else that of `settings`.
     pub fn download_dir(&self, settings: &Settings) -> Option<PathBuf> {
         self.download_dir.clone().or_else(|| settings.download_dir.clone())
+    }
+
+    /// Whether a configured model has this name.
+    pub fn has(&self, name: &str) -> bool {
+        Config::read(self.folder()).definitions.iter().flat_map(Definition::names).any(|known| known == name)
     }
 
     /// Loads one model: the configured one of this name, or else what is at this path or hub address.

@@ -3,10 +3,12 @@
 mod forward_proxy;
 mod proxy;
 
+use std::sync::Arc;
 use std::time::Duration;
-use std::{env, fmt};
+use std::{env, fmt, process};
 
-use ureq::config::ConfigBuilder;
+use arc_swap::ArcSwap;
+use ureq::config::{Config, ConfigBuilder};
 use ureq::http::{Request, Response};
 use ureq::tls::{RootCerts, TlsConfig};
 use ureq::typestate::AgentScope;
@@ -16,7 +18,13 @@ use ureq::{AsSendBody, Body};
 use forward_proxy::ForwardProxyConnector;
 
 /// Returns an answer of any status, and follows no redirect, since each URL has its own proxy.
-pub struct Agent(ureq::Agent);
+pub struct Agent(ArcSwap<Connections>);
+
+/// The connections that one process keeps open.
+struct Connections {
+    agent: ureq::Agent,
+    process: u32,
+}
 
 /// Why a request got no answer.
 #[derive(Debug, thiserror::Error)]
@@ -35,16 +43,35 @@ impl Agent {
             .max_redirects(0)
             .proxy(None)
             .build();
-        Self(ureq::Agent::with_parts(config.clone(), ForwardProxyConnector::new(config), DefaultResolver::default()))
+        Self(ArcSwap::from_pointee(Connections::new(config)))
     }
 
     /// `timeout` bounds the wait for the answer's head.
     pub fn send(&self, request: Request<impl AsSendBody>, timeout: Duration) -> Result<Response<Body>, Error> {
         let (proxy_variable, address) = proxy::choose(request.uri(), |name| env::var(name).ok()).unzip();
         let proxy = address.as_deref().map(proxy::parse).transpose();
-        let request = self.0.configure_request(request).timeout_recv_response(Some(timeout));
-        let response = proxy.and_then(|proxy| self.0.run(request.proxy(proxy).build()));
+        let Connections { agent, .. } = &*self.connections();
+        let request = agent.configure_request(request).timeout_recv_response(Some(timeout));
+        let response = proxy.and_then(|proxy| agent.run(request.proxy(proxy).build()));
         response.map_err(|cause| Error { cause, proxy_variable })
+    }
+
+    /// A forked process opens its own connections, or it would read the answers that its parent waits for.
+    fn connections(&self) -> Arc<Connections> {
+        let inherited = self.0.load_full();
+        if inherited.process == process::id() {
+            return inherited;
+        }
+        let own = Arc::new(Connections::new(inherited.agent.config().clone()));
+        self.0.store(own.clone());
+        own
+    }
+}
+
+impl Connections {
+    fn new(config: Config) -> Self {
+        let connector = ForwardProxyConnector::new(config.clone());
+        Self { agent: ureq::Agent::with_parts(config, connector, DefaultResolver::default()), process: process::id() }
     }
 }
 

@@ -27,6 +27,8 @@ fn a_model_describes_itself_and_lists_its_vocabulary() {
         "name": "my bert", "kind": "bert", "description": "Mine", "optional": false, "state": "ready",
         "fingerprint": FINGERPRINT, "engine": "native", "vocab_size": 6, "languages": [], "source": [], "target": [],
         "special_tokens": {"pad": special("[PAD]", 0), "unk": special("[UNK]", 1), "cls": special("[CLS]", 2), "sep": special("[SEP]", 3)},
+        "special_ids": [0, 1, 2, 3], "max_length": null, "takes_type_ids": true,
+        "padding": null, "padding_side": "right", "truncation_side": "right",
         "fields": ["tokens", "ids", "offsets", "word_ids", "type_ids", "attention_mask", "special_tokens_mask", "unknown"],
     });
     assert_eq!(server.get("/v1/models/my%20bert").ok(), expected);

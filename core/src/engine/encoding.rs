@@ -5,6 +5,7 @@ use std::iter;
 use std::ops::Range;
 
 use super::plan::EncodePlan;
+use crate::algorithms::Vocabulary;
 use crate::model::entities::{Entities, Entity};
 use crate::model::{Direction, Field, Pipeline, Role, Slot, Tokens};
 use crate::text::Span;
@@ -104,6 +105,10 @@ impl<'b> Encoding<'b> {
 
     pub fn plan(&self) -> &'b EncodePlan {
         &self.columns.plan
+    }
+
+    pub fn vocabulary(&self) -> Option<&'b Vocabulary> {
+        self.columns.pipeline.vocabulary()
     }
 
     /// The entities, how many were dropped, and their vocabulary, if they were asked for.

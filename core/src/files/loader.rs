@@ -26,6 +26,8 @@ pub struct ModelInfo {
     pub described_target_lang: Option<String>,
     /// The most tokens that the model reads.
     pub max_length: Option<usize>,
+    /// Whether type ids are among the model's inputs.
+    pub takes_type_ids: Option<bool>,
 }
 
 pub struct Loader<'a> {

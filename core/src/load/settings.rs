@@ -9,7 +9,7 @@ use super::vocab_file::VocabSettings;
 use crate::families::{Ids, Kind, KindSettings};
 use crate::files::{Hub, LoadError, Loader, Location, ModelInfo, TomlTable};
 use crate::model::chat::ChatTemplates;
-use crate::model::{Coverage, Defaults, Direction, Languages, Model, Pipeline, Result};
+use crate::model::{Coverage, Defaults, Direction, Languages, Model, Pipeline, Result, Role};
 use crate::text::Language;
 
 pub struct ModelSettings {
@@ -137,6 +137,7 @@ impl ModelSettings {
             lang: resolve("lang", info.lang.as_ref(), Languages::source)?,
             target_lang: resolve("target_lang", info.target_lang.as_ref().or(described), Languages::target)?,
             max_length: info.max_length,
+            takes_type_ids: info.takes_type_ids.unwrap_or_else(|| tells_pairs_by_type(&source)),
             coverage: Coverage::of(&info, &source.languages, self.info.lang.is_some()),
             defaults,
             bytes: loader.bytes_read + source.bytes() + target.as_ref().map_or(0, Pipeline::bytes),
@@ -159,4 +160,9 @@ impl ModelSettings {
             loader.option("underscore_to_space", self.decoder.underscore_to_space, false);
         Ok(pipeline)
     }
+}
+
+/// Whether the model is of BERT's line: it has a class token, and a pair gets a type id of its own.
+fn tells_pairs_by_type(pipeline: &Pipeline) -> bool {
+    pipeline.special_tokens.id(Role::Cls).is_some() && pipeline.template.pair.iter().any(|&(_, type_id)| type_id != 0)
 }

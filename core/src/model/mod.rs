@@ -63,6 +63,8 @@ pub struct Model {
     pub target_lang: Option<Language>,
     /// The longest input that the model takes, in tokens, if its files say.
     pub max_length: Option<usize>,
+    /// Whether type ids are among the inputs of the neural model.
+    pub takes_type_ids: bool,
     pub coverage: Coverage,
     pub defaults: Defaults,
     pub chat_templates: ChatTemplates,

@@ -23,6 +23,12 @@ impl Strings {
         self.ends.clear();
     }
 
+    /// Makes room for this many more strings, of this many bytes in all.
+    pub fn reserve(&mut self, strings: usize, bytes: usize) {
+        self.ends.reserve(strings);
+        self.text.reserve(bytes);
+    }
+
     pub fn push(&mut self, string: &str) {
         self.push_with(|text| text.push_str(string));
     }

@@ -145,7 +145,7 @@ impl ModelSource {
         };
         let key = env::var("TOKEND_API_KEY").ok().map(|key| key.trim().to_owned());
         let retry_for = Duration::from_secs(self.retry_seconds.into());
-        Ok(Backend::remote(Client::new(url, key, run.threads, retry_for, run.progress.on_retry()), model))
+        Ok(Backend::remote(Client::new(&[url], key, run.threads, retry_for, run.progress.on_retry()), model))
     }
 }
 

@@ -1,16 +1,15 @@
 //! Sends batches to a server. Every request pins the fingerprint that the first one found, so no
 //! rollout can put two models' tokens in one output.
 
-use std::collections::BTreeMap;
 use std::sync::{Arc, OnceLock};
 
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use serde_json::value::RawValue;
 use serde_json::{Map, Value};
-use ureq::http::{Response, StatusCode};
+use ureq::http::StatusCode;
 
-use crate::client::{Client, ServerError, describe};
+use crate::client::{self, Batch, Client, Options, Response, ServerError, describe};
 use crate::corpus::error::{Error, LineError};
 
 pub struct Server {
@@ -44,12 +43,12 @@ impl Server {
 impl Route {
     /// Sends an empty batch under `key`, which checks the options and finds the model's fingerprint.
     pub fn check(&self, key: &str) -> Result<(), Error> {
-        self.accept(&self.post::<&str>(key, &[], 0)?)
+        self.accept(&self.post_empty(key)?)
     }
 
     /// Like [`Self::check`], but gives false if the model cannot do what the options ask.
     pub fn is_possible(&self, key: &str) -> Result<bool, Error> {
-        let response = self.post::<&str>(key, &[], 0)?;
+        let response = self.post_empty(key)?;
         if response.status() == StatusCode::UNPROCESSABLE_ENTITY {
             Ok(false)
         } else {
@@ -57,9 +56,8 @@ impl Route {
         }
     }
 
-    fn accept(&self, response: &Response<Vec<u8>>) -> Result<(), Error> {
-        let fingerprint = response.headers().get("x-model-fingerprint").and_then(|value| value.to_str().ok());
-        match (response.status(), fingerprint) {
+    fn accept(&self, response: &Response) -> Result<(), Error> {
+        match (response.status(), client::fingerprint(response)) {
             (StatusCode::OK, Some(fingerprint)) => _ = self.server.fingerprint.set(fingerprint.into()),
             (StatusCode::OK, None) => return Err(self.error("the answer has no x-model-fingerprint header")),
             _ => return Err(self.error(describe(response))),
@@ -73,29 +71,22 @@ impl Route {
         struct Body {
             results: Vec<Box<RawValue>>,
         }
+        let mut outcomes = Vec::with_capacity(items.len());
         if items.is_empty() {
-            return Ok(Vec::new());
+            return Ok(outcomes);
         }
-        let response = self.post(key, items, first_index)?;
-        match response.status() {
-            StatusCode::OK => match serde_json::from_slice(response.body()) {
-                Ok(Body { results }) if results.len() == items.len() => Ok(results.into_iter().map(Ok).collect()),
-                _ => Err(self.bad_answer()),
-            },
-            StatusCode::PAYLOAD_TOO_LARGE if items.len() == 1 => Ok(vec![Err(LineError::Refused(describe(&response)))]),
-            StatusCode::PAYLOAD_TOO_LARGE => {
-                let (front, back) = items.split_at(items.len() / 2);
-                let mut outcomes = self.batch(key, front, first_index)?;
-                outcomes.extend(self.batch(key, back, first_index + front.len() as u64)?);
-                Ok(outcomes)
+        for (part, response) in self.server.client.post_in_parts(&self.request(key, items, first_index), &|| true)? {
+            match response.status() {
+                StatusCode::OK => match serde_json::from_slice(response.body()) {
+                    Ok(Body { results }) if results.len() == part.len() => outcomes.extend(results.into_iter().map(Ok)),
+                    _ => return Err(self.bad_answer()),
+                },
+                StatusCode::PAYLOAD_TOO_LARGE => outcomes.push(Err(LineError::Refused(describe(&response)))),
+                StatusCode::CONFLICT => return Err(self.model_changed(first_index + part.start as u64)),
+                _ => return Err(self.error(describe(&response))),
             }
-            StatusCode::CONFLICT => Err(self.error(format!(
-                "the model changed near line {}; serve the one with fingerprint {} and run the job again, or pass --restart",
-                first_index + 1,
-                self.server.fingerprint()
-            ))),
-            _ => Err(self.error(describe(&response))),
         }
+        Ok(outcomes)
     }
 
     /// Reads an item's result.
@@ -108,23 +99,24 @@ impl Route {
         results.into_iter().map(parse).collect()
     }
 
-    fn post<T: Serialize>(&self, key: &str, items: &[T], first_index: u64) -> Result<Response<Vec<u8>>, Error> {
-        #[derive(Serialize)]
-        struct Body<'a, T> {
-            #[serde(flatten)]
-            common: &'a Map<String, Value>,
-            #[serde(flatten)]
-            items: BTreeMap<&'a str, &'a [T]>,
-        }
-        let Server { client, model, fingerprint } = &*self.server;
-        let mut common = self.options.clone();
-        common.insert("model".into(), model.as_str().into());
-        common.extend(fingerprint.get().map(|pinned| ("fingerprint".into(), pinned.as_str().into())));
-        if let Some(sample) = common.get_mut("sample") {
-            sample["first_index"] = first_index.into();
-        }
-        let body = serde_json::to_vec(&Body { common: &common, items: [(key, items)].into() });
-        Ok(client.post(&format!("/v1/batch/{}", self.path), &body.expect("a request is plain data"))?)
+    fn post_empty(&self, key: &str) -> Result<Response, Error> {
+        Ok(self.server.client.post(&self.request::<&str>(key, &[], 0), 0..0, &|| true)?)
+    }
+
+    fn request<T: Serialize>(&self, key: &str, items: &[T], first_index: u64) -> Batch {
+        let mut options = Options::default();
+        self.options.iter().for_each(|(key, value)| options.set(key, value));
+        options.set("model", &self.server.model);
+        self.server.fingerprint.get().inspect(|pinned| options.set("fingerprint", pinned));
+        Batch::new(self.path, options, key, items, first_index)
+    }
+
+    fn model_changed(&self, index: u64) -> Error {
+        self.error(format!(
+            "the model changed near line {}; serve the one with fingerprint {} and run the job again, or pass --restart",
+            index + 1,
+            self.server.fingerprint()
+        ))
     }
 
     fn error(&self, cause: impl ToString) -> Error {

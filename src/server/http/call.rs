@@ -1,30 +1,18 @@
 //! What a route that tokenizes is given, and what it gives back.
 //!
 //! A route works in two steps. Its [`Handler`] parses the body and makes a plan, which is cheap and
-//! tells where the rest should run. The [`Task`] that it returns does the work.
-
-use std::sync::{Arc, OnceLock, Weak};
-use std::thread;
-use std::time::{Duration, Instant};
+//! tells where the rest should run. The [`Task`] that it returns does the work. Both reach models and
+//! memory only through a [`Host`], so they also run without a server.
 
 use tokend_core::engine::{Demand, Driver, Lease, Threads};
 use tokend_core::output::json::{Budget, JsonSink};
 
 use super::dialect::Dialect;
 use super::error::ApiError;
-use super::models::{self, Wanted};
+use super::models::Wanted;
 use crate::config::Limits;
-use crate::server::Service;
-use crate::server::budget::Claim;
-use crate::server::cache::{Answer, Caller, Key, Request};
-use crate::server::memory::Account;
-use crate::server::registry::{Entry, LoadedModel};
-
-/// Less working memory than this is part of what every thread has.
-const FREE_BYTES: usize = 4 << 20;
-/// Long texts take turns where memory is short. One that has waited this long is refused.
-const MAX_WAIT: Duration = Duration::from_secs(2);
-const POLL_INTERVAL: Duration = Duration::from_millis(2);
+use crate::server::cache::{Answer, Request};
+use crate::server::registry::LoadedModel;
 
 pub type Handler = for<'a> fn(&Call, &'a [u8]) -> Result<Task<'a>, ApiError>;
 
@@ -43,52 +31,70 @@ impl<'a> Task<'a> {
     }
 }
 
-/// What is known of a request so far, for its headers, its log line and the metrics.
-#[derive(Default)]
-pub struct Trace {
-    pub entry: OnceLock<Arc<Entry>>,
-    /// The one version of its model that the request sees, whatever is reloaded or unloaded meanwhile.
-    pub loaded: OnceLock<Arc<LoadedModel>>,
-    /// Set if the request did not give the model's own name.
-    pub is_routed: OnceLock<()>,
-    pub cache_hit: OnceLock<bool>,
-    /// Set where the body tells more than the route.
-    pub dialect: OnceLock<Dialect>,
+/// Where one request runs. The provided methods suit a host that has no cache and counts no memory.
+pub trait Host: Sync {
+    fn limits(&self) -> &Limits;
+
+    /// The model that is `wanted`, if it is ready.
+    fn model(&self, wanted: Wanted) -> Result<&LoadedModel, ApiError>;
+
+    /// Fails once nobody waits for the answer.
+    fn check_client(&self) -> Result<(), ApiError>;
+
+    /// The name of the model for the routes on which a request need not give one.
+    fn default_model(&self) -> Result<Option<String>, ApiError> {
+        Ok(None)
+    }
+
+    /// Has errors written as another server writes them.
+    fn set_dialect(&self, _: Dialect) {}
+
+    fn charge(&self, _: Charge) -> Result<(), ApiError> {
+        Ok(())
+    }
+
+    /// Waits until there is this much memory for a long item.
+    fn lease(&self, _bytes: usize) -> Result<Lease, ApiError> {
+        Ok(Box::new(()))
+    }
+
+    /// Comes between two chunks, when the thread is free for other work.
+    fn pause(&self) {}
+
+    /// The cached answer, or else what `compute` gives.
+    fn cached(&self, _: &LoadedModel, _: Request, compute: &Compute) -> Result<Answer, ApiError> {
+        compute()
+    }
 }
 
+pub type Compute<'a> = dyn Fn() -> Result<Answer, ApiError> + 'a;
+
+/// Bytes that a request is about to hold.
+pub enum Charge {
+    /// The answer's size so far.
+    Answer(usize),
+    /// More that is held until the answer is made.
+    Working(usize),
+    /// More tokens that wait to be written.
+    Waiting(usize),
+}
+
+/// Less working memory than this is part of what every thread has.
+const FREE_BYTES: usize = 4 << 20;
+
 pub struct Call<'s> {
-    pub service: &'s Service,
-    pub account: &'s Arc<Account>,
-    pub trace: &'s Trace,
+    pub host: &'s dyn Host,
     pub threads: Threads<'s>,
-    /// That of its task, once it runs.
-    pub work: usize,
-    /// `None` if the request bypasses the cache.
-    pub cached_for: Option<Caller>,
-    /// Has no strong reference left once the client has gone.
-    pub client: &'s Weak<()>,
-    pub answer: &'s Claim,
 }
 
 impl<'s> Call<'s> {
     pub fn limits(&self) -> &Limits {
-        &self.service.limits
+        self.host.limits()
     }
 
     /// The model that is `wanted`, if it is ready and has the fingerprint that the client pinned.
     pub fn model(&self, wanted: Wanted, pinned: Option<&str>) -> Result<&'s LoadedModel, ApiError> {
-        let Trace { entry, loaded, is_routed, .. } = self.trace;
-        let entry = match entry.get() {
-            Some(entry) => entry,
-            None => models::find(self.service, wanted).map(|found| entry.get_or_init(|| found))?,
-        };
-        if wanted.name != Some(&entry.definition.name) {
-            is_routed.get_or_init(|| ());
-        }
-        let loaded = match loaded.get() {
-            Some(loaded) => loaded,
-            None => models::ready(entry).map(|ready| loaded.get_or_init(|| ready))?,
-        };
+        let loaded = self.host.model(wanted)?;
         match pinned {
             Some(pinned) if !pinned.as_bytes().eq_ignore_ascii_case(&loaded.fingerprint) => {
                 Err(ApiError::wrong_fingerprint(loaded.model.fingerprint))
@@ -106,24 +112,20 @@ impl<'s> Call<'s> {
         JsonSink::new(&loaded.writer, self, is_batch)
     }
 
-    pub fn check_client(&self) -> Result<(), ApiError> {
-        if self.client.strong_count() == 0 { Err(ApiError::client_left()) } else { Ok(()) }
-    }
-
     /// Charges an estimate of the memory that is held until the answer is made.
     pub fn admit_working(&self, bytes: usize) -> Result<(), ApiError> {
-        if bytes < FREE_BYTES { Ok(()) } else { Ok(self.answer.add_working(bytes)?) }
+        if bytes < FREE_BYTES { Ok(()) } else { self.host.charge(Charge::Working(bytes)) }
     }
 
     /// For work that writes no JSON as it goes.
     pub fn admit(&self, demand: Demand) -> Result<(), ApiError> {
         match demand {
             Demand::Waiting { bytes } if matches!(self.threads, Threads::Pool(_)) => {
-                Ok(self.answer.add_working(bytes)?)
+                self.host.charge(Charge::Working(bytes))
             }
             _ => {
-                self.pause();
-                self.check_client()
+                self.host.pause();
+                self.host.check_client()
             }
         }
     }
@@ -133,13 +135,9 @@ impl<'s> Call<'s> {
         &self,
         loaded: &LoadedModel,
         request: Request,
-        compute: impl FnOnce() -> Result<Answer, ApiError>,
+        compute: impl Fn() -> Result<Answer, ApiError>,
     ) -> Result<Answer, ApiError> {
-        let Some(caller) = self.cached_for else { return compute() };
-        let key = Key::new(caller, loaded.version, request);
-        let found = self.service.cache.get(&key);
-        self.trace.cache_hit.get_or_init(|| found.is_some());
-        found.map_or_else(|| compute().inspect(|answer| self.service.cache.insert(key, answer)), Ok)
+        self.host.cached(loaded, request, &compute)
     }
 }
 
@@ -151,33 +149,19 @@ impl Budget for Call<'_> {
         if bytes > self.limits().answer_bytes {
             return Err(ApiError::answer_too_large(self.limits().answer_bytes));
         }
-        self.check_client()?;
-        Ok(self.answer.grow_to(bytes)?)
+        self.host.check_client()?;
+        self.host.charge(Charge::Answer(bytes))
     }
 
     fn admit_waiting(&self, bytes: usize) -> Result<(), ApiError> {
-        Ok(self.answer.add_waiting(bytes)?)
+        self.host.charge(Charge::Waiting(bytes))
     }
 
     fn lease(&self, bytes: usize) -> Result<Lease, ApiError> {
-        if bytes < FREE_BYTES {
-            return Ok(Box::new(()));
-        }
-        let (memory, mut held, started) = (&self.service.memory, self.account.hold(), Instant::now());
-        loop {
-            let may_end_soon = Arc::strong_count(&memory.leases) > 1 && bytes <= memory.limit();
-            let Err(refusal) = held.resize(bytes) else { return Ok(Box::new((held, memory.leases.clone()))) };
-            if !may_end_soon || started.elapsed() > MAX_WAIT || matches!(self.threads, Threads::Caller) {
-                return Err(refusal.into());
-            }
-            self.check_client()?;
-            thread::sleep(POLL_INTERVAL);
-        }
+        if bytes < FREE_BYTES { Ok(Box::new(())) } else { self.host.lease(bytes) }
     }
 
     fn pause(&self) {
-        if let Threads::Pool(_) = self.threads {
-            self.service.pool.make_way(self.work);
-        }
+        self.host.pause();
     }
 }

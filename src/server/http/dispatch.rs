@@ -14,11 +14,12 @@ use tokend_core::engine::{Counts, Threads};
 use tokend_core::output::json::Budget;
 
 use super::body::{self, BodyBuffer};
-use super::call::{Call, Handler, Task, Trace};
+use super::call::{Handler, Task};
 use super::compression::{Coding, MIN_BYTES_TO_COMPRESS};
 use super::dialect::Dialect;
 use super::error::{ApiError, UNLOADED};
 use super::middleware::ServedBy;
+use super::served::{Served, Trace};
 use super::{headers, models};
 use crate::server::budget::Claim;
 use crate::server::cache::Caller;
@@ -142,13 +143,14 @@ impl Job {
 
     fn plan(&self, body: Bytes) -> Result<Planned, ApiError> {
         let claim = self.service.answers.claim(&self.account);
-        without_panic(|| Planned::try_new(body, |body| (self.handler)(&self.call(Threads::Caller, &claim), body)))
+        let host = self.host(Threads::Caller, &claim);
+        without_panic(|| Planned::try_new(body, |body| (self.handler)(&host.call(), body)))
     }
 
     fn finish(&self, planned: &Planned, threads: Threads) -> Result<Reply, ApiError> {
         let claim = self.service.answers.claim(&self.account);
-        let call = Call { work: planned.with_dependent(|_, task| task.work), ..self.call(threads, &claim) };
-        let loaded = self.trace.loaded.get().ok_or_else(ApiError::bug)?;
+        let host = Served { work: planned.with_dependent(|_, task| task.work), ..self.host(threads, &claim) };
+        let (call, loaded) = (host.call(), self.trace.loaded.get().ok_or_else(ApiError::bug)?);
         let answer = without_panic(|| planned.with_dependent(|_, task| (task.run)(&call, loaded)))?;
         call.admit_answer(answer.json.len())?;
         let coding = self.accepted.filter(|_| answer.json.len() >= MIN_BYTES_TO_COMPRESS);
@@ -156,9 +158,9 @@ impl Job {
         Ok(Reply { bytes: claim.attach(packed.unwrap_or(answer.json)), coding, counts: answer.counts })
     }
 
-    fn call<'a>(&'a self, threads: Threads<'a>, answer: &'a Claim) -> Call<'a> {
+    fn host<'a>(&'a self, threads: Threads<'a>, answer: &'a Claim) -> Served<'a> {
         let Self { service, account, trace, client, cached_for, .. } = self;
-        Call { service, account, trace, threads, work: 0, cached_for: *cached_for, client, answer }
+        Served { service, account, trace, threads, work: 0, cached_for: *cached_for, client, answer }
     }
 }
 

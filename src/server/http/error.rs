@@ -31,7 +31,7 @@ pub struct ApiError {
     /// A stable name for programs to match on. Each route lists the codes that it can return.
     pub code: &'static str,
     /// What went wrong and how to fix it, for people. The wording may change between releases.
-    message: String,
+    pub message: String,
     #[serde(skip)]
     dialect: Dialect,
 }

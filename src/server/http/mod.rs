@@ -9,6 +9,7 @@ mod decode;
 mod dialect;
 mod dispatch;
 mod documents;
+mod embedded;
 mod encode;
 mod error;
 mod error_codes;
@@ -21,6 +22,7 @@ mod openapi;
 mod pages;
 mod probes;
 mod schemas;
+mod served;
 mod stall_timer;
 mod wire;
 
@@ -36,6 +38,7 @@ use axum::routing::{get, post};
 use tower_http::catch_panic::CatchPanicLayer;
 use tower_http::cors::{AllowHeaders, AllowOrigin, CorsLayer};
 
+pub use embedded::{BatchItem, Embedded, EmbeddedCall, EmbeddedError};
 pub use listener::{bind, serve};
 
 use crate::config::Origin;

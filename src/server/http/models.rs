@@ -1,6 +1,6 @@
 //! `GET /v1/models`, `/v1/models/NAME`, `/v1/models/NAME/vocab` and `/v1/languages`.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 use axum::Json;
@@ -9,7 +9,7 @@ use axum::extract::{Path, State};
 use axum::response::{IntoResponse, Response};
 use serde::Serialize;
 use tokend_core::algorithms::Vocabulary;
-use tokend_core::model::{Field, Model, Role, TokenizeError};
+use tokend_core::model::{Direction, Field, Model, Padding, Role, TokenizeError};
 use utoipa::ToSchema;
 
 use super::error::{ApiError, UNLOADED};
@@ -69,7 +69,7 @@ pub struct Description<'a> {
 
 #[derive(Serialize, ToSchema)]
 #[serde(tag = "state", rename_all = "snake_case")]
-enum ModelState<'a> {
+pub enum ModelState<'a> {
     /// The model is loaded lazily, on its first request.
     Unloaded,
     Loading,
@@ -84,6 +84,21 @@ enum ModelState<'a> {
         vocab_size: Option<usize>,
         #[schema(value_type = BTreeMap<schemas::Role, SpecialToken>)]
         special_tokens: BTreeMap<Role, SpecialToken<'a>>,
+        /// The ids of all special tokens, with a role or without.
+        special_ids: BTreeSet<u32>,
+        /// The most tokens that the model reads, if its files say. Nothing is truncated unless a request asks.
+        max_length: Option<usize>,
+        /// Whether type ids are among the inputs of the neural model.
+        takes_type_ids: bool,
+        /// The padding for a request that names none.
+        #[schema(value_type = Option<schemas::Padding>)]
+        padding: Option<Padding>,
+        /// The end that is padded for a request that names none.
+        #[schema(value_type = schemas::Direction)]
+        padding_side: Direction,
+        /// The end that is truncated for a request that names none.
+        #[schema(value_type = schemas::Direction)]
+        truncation_side: Direction,
         languages: Vec<&'a str>,
         #[schema(value_type = Vec<schemas::Field>)]
         fields: Vec<Field>,
@@ -95,7 +110,7 @@ enum ModelState<'a> {
 }
 
 #[derive(Serialize, ToSchema)]
-struct SpecialToken<'a> {
+pub struct SpecialToken<'a> {
     token: &'a str,
     id: u32,
 }
@@ -116,7 +131,8 @@ pub async fn vocabulary(State(service): State<Arc<Service>>, name: Name) -> Resu
     ready.model.source.vocabulary().ok_or(TokenizeError::NoVocabulary)?;
     let (json, claim) = (ready.writer.vocabulary(), service.answers.claim(&service.memory.account()));
     claim.grow_to(json.len())?;
-    Ok(headers::json_response(claim.attach(json.into())))
+    let fingerprint = [(headers::FINGERPRINT, ready.model.fingerprint.to_string())];
+    Ok((fingerprint, headers::json_response(claim.attach(json.into()))).into_response())
 }
 
 pub async fn languages(State(service): State<Arc<Service>>) -> Result<Response, ApiError> {
@@ -143,6 +159,19 @@ pub fn find(service: &Service, wanted: Wanted) -> Result<Arc<Entry>, ApiError> {
         }
         _ => Err(ApiError::invalid_request(
             "missing field `model`; send it, or send both `lang` and `target_lang` to have a model chosen",
+        )),
+    }
+}
+
+/// The model for the routes on which a request need not name one.
+pub fn default_name(service: &Service) -> Result<String, ApiError> {
+    let models = service.registry.models();
+    let mut all = models.entries();
+    match (&service.default_model, all.next(), all.next()) {
+        (Some(name), ..) => Ok(name.clone()),
+        (_, Some(only), None) => Ok(only.definition.name.clone()),
+        _ => Err(ApiError::invalid_request(
+            "this server has several models; send `model` in the request, or set the server's `default_model`",
         )),
     }
 }
@@ -191,7 +220,7 @@ fn describe<'a>(entry: &'a Entry, state: &'a registry::State) -> Description<'a>
     }
 }
 
-fn describe_ready(model: &Model) -> ModelState<'_> {
+pub fn describe_ready(model: &Model) -> ModelState<'_> {
     let special = |&(role, id)| Some((role, SpecialToken { token: model.source.vocabulary()?.token(id), id }));
     ModelState::Ready {
         fingerprint: model.fingerprint.to_string(),
@@ -199,6 +228,12 @@ fn describe_ready(model: &Model) -> ModelState<'_> {
         engine_reason: model.source.foreign_step.as_deref(),
         vocab_size: model.source.vocabulary().map(Vocabulary::len),
         special_tokens: model.source.special_tokens.roles().iter().filter_map(special).collect(),
+        special_ids: model.source.special_tokens.ids().iter().copied().collect(),
+        max_length: model.max_length,
+        takes_type_ids: model.takes_type_ids,
+        padding: model.defaults.padding,
+        padding_side: model.defaults.padding_side.unwrap_or(model.source.padding_side),
+        truncation_side: model.defaults.truncation_side.unwrap_or(model.source.truncation_side),
         languages: model.source.languages.codes(),
         fields: model.fields().collect(),
     }

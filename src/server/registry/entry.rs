@@ -206,7 +206,7 @@ impl Entry {
 }
 
 impl LoadedModel {
-    fn new(model: Model) -> Self {
+    pub fn new(model: Model) -> Self {
         static LOADS: AtomicU64 = AtomicU64::new(0);
         Self {
             writer: JsonWriter::new(&model),

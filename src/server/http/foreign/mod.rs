@@ -21,6 +21,7 @@ use super::dialect::Dialect;
 use super::error::ApiError;
 use super::models::{self, Wanted};
 use super::wire;
+use crate::config::Limits;
 use crate::server::Service;
 use crate::server::registry::LoadedModel;
 
@@ -36,31 +37,19 @@ pub fn tokenize<'a>(call: &Call, body: &'a [u8]) -> Result<Task<'a>, ApiError> {
         Keys { content: Some(_), .. } => (Dialect::LlamaCpp, llama_cpp::tokenize),
         _ => (Dialect::Vllm, vllm::tokenize),
     };
-    call.trace.dialect.get_or_init(|| dialect);
+    call.host.set_dialect(dialect);
     handler(call, body)
-}
-
-/// The name that a request gives, or else that of the default model.
-fn name(service: &Service, named: Option<&str>) -> Result<String, ApiError> {
-    let models = service.registry.models();
-    let mut all = models.entries();
-    match (named.or(service.default_model.as_deref()), all.next(), all.next()) {
-        (Some(name), ..) => Ok(name.into()),
-        (_, Some(only), None) => Ok(only.definition.name.clone()),
-        _ => Err(ApiError::invalid_request(
-            "this server has several models; send `model` in the request, or set the server's `default_model`",
-        )),
-    }
 }
 
 /// The default model, with its own name.
 async fn default_model(service: &Arc<Service>) -> Result<(String, Arc<LoadedModel>), ApiError> {
-    let entry = models::find(service, Wanted { name: Some(&name(service, None)?), ..Wanted::default() })?;
+    let entry = models::find(service, Wanted { name: Some(&models::default_name(service)?), ..Wanted::default() })?;
     Ok((entry.definition.name.clone(), models::loaded(service, &entry).await?))
 }
 
 fn model<'s>(call: &Call<'s>, named: Option<&str>) -> Result<&'s LoadedModel, ApiError> {
-    call.model(Wanted { name: Some(&name(call.service, named)?), ..Wanted::default() }, None)
+    let default = if named.is_none() { call.host.default_model()? } else { None };
+    call.model(Wanted { name: named.or(default.as_deref()), ..Wanted::default() }, None)
 }
 
 fn plan(
@@ -80,8 +69,8 @@ fn plan(
 }
 
 /// The longest input in tokens. Where the model's files do not say, no text has more tokens than bytes.
-fn max_length(service: &Service, model: &Model) -> usize {
-    model.max_length.unwrap_or(service.limits.text_bytes)
+fn max_length(limits: &Limits, model: &Model) -> usize {
+    model.max_length.unwrap_or(limits.text_bytes)
 }
 
 /// Writes what `shape` makes of each item and its index. A bad item fails the request.

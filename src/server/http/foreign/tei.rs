@@ -145,7 +145,7 @@ pub async fn info(State(service): State<Arc<Service>>) -> Result<Json<Value>, Ap
         Json(json!({
             "model_id": name, "served_model_name": name, "model_sha": null, "model_dtype": "float32",
             "model_type": {"embedding": {"pooling": "cls"}},
-            "max_input_length": super::max_length(&service, &loaded.model), "auto_truncate": false,
+            "max_input_length": super::max_length(&service.limits, &loaded.model), "auto_truncate": false,
             "max_concurrent_requests": limits.connections, "max_client_batch_size": limits.batch_items,
             "max_batch_tokens": limits.body_bytes, "max_batch_requests": null,
             "tokenization_workers": service.pool.size(),

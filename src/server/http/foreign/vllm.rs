@@ -97,7 +97,7 @@ pub(super) fn tokenize<'a>(call: &Call, body: &'a [u8]) -> Result<Task<'a>, ApiE
         let sink = super::reshaped(call, loaded, |_, item| {
             let (ids, tokens): (Vec<_>, Vec<_>) = super::tokens(item).into_iter().unzip();
             json!({
-                "count": ids.len(), "max_model_len": super::max_length(call.service, &loaded.model), "tokens": ids,
+                "count": ids.len(), "max_model_len": super::max_length(call.limits(), &loaded.model), "tokens": ids,
                 "token_strs": (request.return_token_strs == Some(true)).then_some(tokens),
             })
         });
@@ -133,7 +133,7 @@ pub async fn tokenizer_info(State(service): State<Arc<Service>>) -> Result<Json<
         let model = &loaded.model;
         let mut info = json!({
             "tokenizer_class": model.kind, "name_or_path": name, "eos_token": null,
-            "model_max_length": super::max_length(&service, model),
+            "model_max_length": super::max_length(&service.limits, model),
             "chat_template": model.chat_templates.sources.get(DEFAULT_TEMPLATE),
         });
         for &(role, id) in model.source.special_tokens.roles() {

@@ -23,6 +23,8 @@ macro_rules! t5 {
             "fingerprint": "f7db699b7bc20a0224f16530a7c20842", "engine": "native", "vocab_size": 32000, "languages": [],
             "special_tokens": {
                 "unk": {"token": "<unk>", "id": 2}, "pad": {"token": "<pad>", "id": 0}, "eos": {"token": "</s>", "id": 1}},
+            "special_ids": [0, 1, 2], "max_length": null, "takes_type_ids": false,
+            "padding": null, "padding_side": "right", "truncation_side": "right",
             "fields": ["tokens", "ids", "offsets", "word_ids", "type_ids", "attention_mask", "special_tokens_mask", "unknown"]}"#
     };
 }

@@ -4,7 +4,7 @@ import { $, SHOWN_CHARACTERS } from "./dom.js";
 import { mark } from "./editor.js";
 import { result } from "./result.js";
 import { Locked, Outage, ask, credentials } from "./server.js";
-import { curl, python } from "./snippets.js";
+import { curl, python, pythonPackage } from "./snippets.js";
 import { link, restore, save, saved } from "./state.js";
 
 const FIELDS = ["tokens", "ids", "offsets", "special_tokens_mask"];
@@ -143,7 +143,7 @@ function draw(outcomes) {
   if (focused >= 0) (tokens()[focused] ?? controls.text).focus();
 }
 
-const snippet = () => ({ curl, python })[$("[name=client]:checked").value](describeCall(""));
+const snippet = () => ({ curl, python, pythonPackage })[$("[name=client]:checked").value](describeCall(""));
 
 function showCall() {
   const code = snippet();

@@ -2,6 +2,8 @@
 
 const keyFor = (path) => (path.includes("v1/admin/") ? "TOKEND_ADMIN_KEY" : "TOKEND_API_KEY");
 
+const PYTHON_WORDS = { true: "True", false: "False", null: "None" };
+
 /** JSON on one line, with `words` in place of `true`, `false` or `null`. */
 export function literal(value, words = {}) {
   if (Array.isArray(value)) return `[${value.map((item) => literal(item, words)).join(", ")}]`;
@@ -27,7 +29,19 @@ export function python({ path, body, needsKey }) {
 
 answer = requests.post(
     ${literal(new URL(path, location).href)},
-${needsKey ? header : ""}    json=${literal(body, { true: "True", false: "False", null: "None" })},
+${needsKey ? header : ""}    json=${literal(body, PYTHON_WORDS)},
 )
 print(answer.json())`;
+}
+
+/** The package reads the key from the environment by itself. */
+export function pythonPackage({ path, body: { model, text, ...options }, needsKey }) {
+  const isDocument = path.includes("documents");
+  const keywords = Object.entries(options).map(([key, value]) => `${key}=${literal(value, PYTHON_WORDS)}`);
+  return `import tokend
+
+client = tokend.Client(${literal(new URL(".", location).href)})${needsKey ? `  # The key is read from ${keyFor(path)}.` : ""}
+${isDocument ? "document" : "encoding"} = client[${literal(model)}].${isDocument ? "encode_document" : "encode"}(
+${[literal(text), ...keywords].map((argument) => `    ${argument},\n`).join("")})
+print(${isDocument ? "[segment.to_dict() for segment in document.segments]" : "encoding.to_dict()"})`;
 }

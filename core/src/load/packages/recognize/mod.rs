@@ -59,7 +59,7 @@ fn in_contents(contents: Contents) -> Result<ModelSettings, LoadError> {
         },
     };
     let settings = found.ok_or_else(|| contents.error(format!("{UNRECOGNIZED}{}", config.hint())))?;
-    let info = ModelInfo { max_length: config.max_length(), ..settings.info };
+    let info = ModelInfo { max_length: config.max_length(), takes_type_ids: config.takes_type_ids(), ..settings.info };
     let sides = Sides { truncation_side: config.get("truncation_side")?, padding_side: config.get("padding_side")? };
     let chat_templates = transformers::chat_templates(&config, &contents)?;
     contents.mark_absent().map(|()| ModelSettings { info, sides, chat_templates, ..settings })

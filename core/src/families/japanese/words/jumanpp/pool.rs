@@ -133,9 +133,12 @@ impl Process {
 
 impl Drop for Process {
     fn drop(&mut self) {
-        // Killing and waiting fail only for a process that is gone already.
-        let _ = self.child.kill();
-        let _ = self.child.wait();
+        // After a `fork` the process is no child of ours, and the parent still uses it.
+        if self.is_running() {
+            // Killing and waiting fail only for a process that is gone already.
+            let _ = self.child.kill();
+            let _ = self.child.wait();
+        }
     }
 }
 

@@ -144,6 +144,15 @@ impl TransformersConfig {
         limits.flatten().filter(|limit| (1..=u32::MAX.into()).contains(limit)).min().map(|limit| limit as usize)
     }
 
+    /// `None` unless the config lists the model's inputs, or names a class with BERT's template and no type ids.
+    pub fn takes_type_ids(&self) -> Option<bool> {
+        if let Some(names) = self.raw("model_input_names").and_then(Value::as_array) {
+            return Some(names.iter().any(|name| name == "token_type_ids"));
+        }
+        let class = self.class_name().or(self.model.model_type.as_deref())?;
+        class.to_lowercase().starts_with("distilbert").then_some(false)
+    }
+
     /// The tokens that have a role, by the arguments or else by default. Null takes a default away.
     pub fn roles(&self, class: &Class) -> Result<Vec<(Role, AddedToken)>, LoadError> {
         let mut roles = Vec::new();
