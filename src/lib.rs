@@ -48,7 +48,9 @@ pub use library::{DecodeOptions, EncodeOptions, Encoding, Error, Tokenizer};
 #[doc(hidden)]
 pub mod internal {
     pub use crate::cli::run_with;
-    pub use crate::client::{Batch, Client, Error as ClientError, Options, Response, ServerError, fingerprint};
+    pub use crate::client::{
+        Batch, Client, Error as ClientError, Options, Patience, Response, ServerError, fingerprint,
+    };
     pub use crate::config::{MAX_BATCH_ITEMS, Source};
     pub use crate::server::http::{BatchItem, Embedded, EmbeddedCall, EmbeddedError};
 }

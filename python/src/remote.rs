@@ -11,7 +11,7 @@ use percent_encoding::{NON_ALPHANUMERIC, utf8_percent_encode};
 use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
 use serde::Deserialize;
-use tokend::internal::{Batch, Client, Options, Response, fingerprint};
+use tokend::internal::{Batch, Client, Options, Patience, Response, fingerprint};
 use tokend_core::model::Padding;
 
 use crate::error::{Error, Result};
@@ -53,14 +53,20 @@ struct Description {
 #[pymethods]
 impl Connection {
     #[new]
-    fn new(urls: Vec<String>, key: Option<String>, connections: NonZeroUsize, retry_seconds: f64) -> PyResult<Self> {
-        let retry_for = Duration::try_from_secs_f64(retry_seconds)
-            .map_err(|_| PyValueError::new_err("`retry_seconds` must be finite, and not negative"))?;
+    fn new(
+        urls: Vec<String>,
+        key: Option<String>,
+        connections: NonZeroUsize,
+        timeout: f64,
+        retry_seconds: f64,
+    ) -> PyResult<Self> {
+        let patience =
+            Patience { timeout: seconds("timeout", timeout)?, retry_for: seconds("retry_seconds", retry_seconds)? };
         let threads = connections.get().saturating_mul(urls.len());
         if threads == 0 {
             return Err(PyValueError::new_err("give the address of at least one server"));
         }
-        let client = Client::new(&urls, key, threads, retry_for, |_| {});
+        let client = Client::new(&urls, key, threads, patience, |_| {});
         Ok(Self(Arc::new(Servers { client, workers: Workers::new(threads) })))
     }
 
@@ -144,6 +150,12 @@ impl Remote {
         });
         Ok(answers?.into_iter().flatten().collect())
     }
+}
+
+fn seconds(name: &str, value: f64) -> PyResult<Duration> {
+    // Infinity becomes a time that can still be added to the clock's.
+    let duration = Duration::try_from_secs_f64(value.clamp(-1.0, u32::MAX.into()));
+    duration.map_err(|_| PyValueError::new_err(format!("`{name}` is a number of seconds, and cannot be {value}")))
 }
 
 fn accepted(response: Response) -> Result<Response> {

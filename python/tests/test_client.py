@@ -101,9 +101,23 @@ def test_a_busy_server_is_asked_again_no_sooner_than_it_said(url):
 def test_replicas_share_the_work_and_one_that_is_down_is_passed_over(url):
     seen = set()
     with proxy(url, lambda *_: seen.add(1)) as one, proxy(url, lambda *_: seen.add(2)) as two, refusing() as down:
-        tok = tokend.Client([one, down, two])[MODEL]
+        tok = tokend.Client([one, down, two], retry_seconds=0)[MODEL]
         assert [tok.encode(text).ids for text in TEXTS[:6]] == IDS[:6]
     assert seen == {1, 2}
+
+
+def test_a_replica_that_hangs_is_left_for_another(url):
+    released, hung = threading.Event(), []
+
+    def hang(body, _):
+        hung.append(body)
+        released.wait(60)
+
+    with proxy(url, hang) as hanging:
+        tok = tokend.Client([hanging, url], timeout=2, retry_seconds=0)[MODEL]
+        assert [tok.encode(text).ids for text in TEXTS[:2]] == IDS[:2]
+        released.set()
+    assert len(hung) == 1
 
 
 def test_a_large_batch_gives_up_with_its_first_part(url):
@@ -148,7 +162,9 @@ def test_a_tokenizer_never_gives_the_tokens_of_a_model_that_replaced_its_own(con
         assert ids_of(client["mine"], texts) == ids
 
 
-@pytest.mark.parametrize("arguments", [{"url": []}, {"connections": 0}, {"retry_seconds": -1}])
+@pytest.mark.parametrize(
+    "arguments", [{"url": []}, {"connections": 0}, {"retry_seconds": -1}, {"timeout": float("nan")}]
+)
 def test_settings_that_cannot_work_are_refused(url, arguments):
     with pytest.raises(ValueError):
         tokend.Client(**{"url": url} | arguments)

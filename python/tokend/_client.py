@@ -10,7 +10,13 @@ class Client:
     """A tokend server, or several replicas of one. `client[name]` is a `Tokenizer` that runs there."""
 
     def __init__(
-        self, url: str | Sequence[str], *, key: str | None = None, connections: int = 4, retry_seconds: float = 10
+        self,
+        url: str | Sequence[str],
+        *,
+        key: str | None = None,
+        connections: int = 4,
+        timeout: float = 60,
+        retry_seconds: float = 10,
     ) -> None:
         """Opens no connection yet.
 
@@ -18,9 +24,12 @@ class Client:
             url: The server's address, or a list with that of each replica. Replicas take turns.
             key: An API key. By default it is `TOKEND_API_KEY`, which each process reads for itself.
             connections: How many requests may be under way at once, for each replica.
+            timeout: The seconds after which one attempt at a request has failed.
             retry_seconds: How long a request is tried again while the servers are busy or cannot be reached.
         """
-        self._server = _sources.Server((url,) if isinstance(url, str) else tuple(url), key, connections, retry_seconds)
+        urls = (url,) if isinstance(url, str) else tuple(url)
+        self._server = _sources.Server(urls, key, connections, timeout, retry_seconds)
+        # This checks the settings.
         self._server.connect()
 
     def tokenizer(self, model: str, *, fingerprint: str | None = None) -> Tokenizer:

@@ -59,7 +59,9 @@ class ArrowStrings:
 
 @final
 class Connection:
-    def __new__(cls, urls: Sequence[str], key: str | None, connections: int, retry_seconds: float) -> Connection: ...
+    def __new__(
+        cls, urls: Sequence[str], key: str | None, connections: int, timeout: float, retry_seconds: float
+    ) -> Connection: ...
     def get(self, path: str) -> bytes: ...
 
 @final

@@ -43,6 +43,7 @@ class Server:
     # A key from the environment is not kept here, so that no pickle holds it.
     key: str | None = field(repr=False)
     connections: int
+    timeout: float
     retry_seconds: float
 
     def connect(self) -> Connection:
@@ -100,7 +101,7 @@ def reopen(source: Source, fingerprint: str) -> Model:
 
 @lru_cache(maxsize=8)
 def _connect(server: Server, key: str | None) -> Connection:
-    return Connection(server.urls, key, server.connections, server.retry_seconds)
+    return Connection(server.urls, key, server.connections, server.timeout, server.retry_seconds)
 
 
 def _absolute(path: StrPath | None) -> str | None:

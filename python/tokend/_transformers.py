@@ -157,10 +157,9 @@ class TransformersApi(Api):
         if "attention_mask" not in columns and self._is_input("attention_mask", return_attention_mask):
             columns["attention_mask"] = columns["input_ids"].ones()
         columns = self._padded(columns, padding, max_length, pad_to_multiple_of, padding_side)
-        others = {
-            key: to_tensor(it, return_tensors) if return_tensors else it for key, it in lists.items() if key not in keys
-        }
-        return BatchEncoding(lists | others | _batch_encoding(columns, return_tensors, is_batch))
+        if return_tensors:
+            lists |= {key: to_tensor(lists[key], return_tensors) for key in lists.keys() - keys}
+        return BatchEncoding(lists | _batch_encoding(columns, return_tensors, is_batch))
 
     def batch_decode(
         self,

@@ -23,8 +23,6 @@ const BACKOFF: ExponentialBuilder = ExponentialBuilder::new()
     .with_max_delay(Duration::from_millis(2500))
     .with_jitter()
     .without_max_times();
-/// A replica that takes longer over one batch has hung.
-const REQUEST_TIMEOUT: Duration = Duration::from_secs(60);
 
 /// An answer with its whole body.
 pub type Response = ureq::http::Response<Vec<u8>>;
@@ -37,10 +35,18 @@ pub struct Client {
     agent: Agent,
     replicas: Replicas,
     key: Option<String>,
-    /// How long one request may go on failing.
-    retry_for: Duration,
+    patience: Patience,
     /// Called on the first failure of a request that will be tried again.
     on_retry: Box<dyn Fn(&Error) + Send + Sync>,
+}
+
+/// How long a client waits.
+#[derive(Clone, Copy)]
+pub struct Patience {
+    /// A replica that takes longer over one attempt has hung.
+    pub timeout: Duration,
+    /// How long one request may go on failing. Each replica is tried once in any case.
+    pub retry_for: Duration,
 }
 
 /// Why a request failed for good.
@@ -81,15 +87,15 @@ impl Client {
         urls: &[impl AsRef<str>],
         key: Option<String>,
         connections: usize,
-        retry_for: Duration,
+        patience: Patience,
         on_retry: impl Fn(&Error) + Send + Sync + 'static,
     ) -> Self {
         let config = ureq::Agent::config_builder()
             .max_idle_connections(connections * urls.len())
             .max_idle_connections_per_host(connections)
             .timeout_connect(Some(Duration::from_secs(10)))
-            .timeout_global(Some(REQUEST_TIMEOUT));
-        Self { agent: Agent::new(config), replicas: Replicas::new(urls), key, retry_for, on_retry: Box::new(on_retry) }
+            .timeout_global(Some(patience.timeout));
+        Self { agent: Agent::new(config), replicas: Replicas::new(urls), key, patience, on_retry: Box::new(on_retry) }
     }
 
     /// Fetches a path such as `/v1/models`.
@@ -126,7 +132,7 @@ impl Client {
 
     /// The first answer that another attempt would not improve on.
     fn send(&self, path: &str, body: Option<&[u8]>, is_wanted: IsWanted) -> Result<Response, Error> {
-        let (started, mut replica) = (Instant::now(), self.replicas.choose());
+        let (started, retry_for, mut replica) = (Instant::now(), self.patience.retry_for, self.replicas.choose());
         // When each replica has said that it would take this request, counted from `started`.
         let mut ready_at = vec![Duration::ZERO; self.replicas.count()];
         for (retries, backoff) in BACKOFF.build().enumerate() {
@@ -137,13 +143,13 @@ impl Client {
             let server = net::redacted(self.replicas.url(replica)).into();
             let (error, now) = (Error { server, cause, code, gave_up_after: None }, started.elapsed());
             self.replicas.mark_failed(replica);
-            if !is_transient || now >= self.retry_for {
-                return Err(Error { gave_up_after: is_transient.then_some(self.retry_for), ..error });
+            if !is_transient || (now >= retry_for && retries + 1 >= self.replicas.count()) {
+                return Err(Error { gave_up_after: is_transient.then_some(retry_for), ..error });
             }
             if retries == 0 {
                 (self.on_retry)(&error);
             }
-            ready_at[replica] = now.saturating_add(retry_after.unwrap_or_default()).min(self.retry_for);
+            ready_at[replica] = now.saturating_add(retry_after.unwrap_or_default()).min(retry_for);
             replica = self.replicas.choose();
             thread::sleep(ready_at[replica].saturating_sub(now) + backoff);
             if !is_wanted() {
@@ -161,9 +167,9 @@ impl Client {
         let response = match body {
             Some(body) => {
                 let request = request.method(Method::POST).header("content-type", "application/json");
-                self.agent.send(request.body(body)?, REQUEST_TIMEOUT)
+                self.agent.send(request.body(body)?, self.patience.timeout)
             }
-            None => self.agent.send(request.body(())?, REQUEST_TIMEOUT),
+            None => self.agent.send(request.body(())?, self.patience.timeout),
         };
         let (head, mut body) = response?.into_parts();
         let response = Response::from_parts(head, body.with_config().read_to_vec()?);

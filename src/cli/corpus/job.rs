@@ -10,7 +10,7 @@ use clap::builder::RangedU64ValueParser;
 
 use super::Outcome;
 use super::progress::Progress;
-use crate::client::Client;
+use crate::client::{Client, Patience};
 use crate::config::{HIGHEST_TEXT_LIMIT, Source};
 use crate::corpus::{Backend, Error, Job, OnError, Reading, Shard, Start, Target, Work};
 
@@ -144,8 +144,9 @@ impl ModelSource {
             return Ok(Backend::Local(self.source.clone().settled().load(model.as_ref())?.into()));
         };
         let key = env::var("TOKEND_API_KEY").ok().map(|key| key.trim().to_owned());
-        let retry_for = Duration::from_secs(self.retry_seconds.into());
-        Ok(Backend::remote(Client::new(&[url], key, run.threads, retry_for, run.progress.on_retry()), model))
+        let patience =
+            Patience { timeout: Duration::from_secs(60), retry_for: Duration::from_secs(self.retry_seconds.into()) };
+        Ok(Backend::remote(Client::new(&[url], key, run.threads, patience, run.progress.on_retry()), model))
     }
 }
 
