@@ -49,8 +49,8 @@ pub use library::{DecodeOptions, EncodeOptions, Encoding, Error, Tokenizer};
 pub mod internal {
     pub use crate::cli::run_with;
     pub use crate::client::{
-        Batch, Client, Error as ClientError, Options, Patience, Response, ServerError, fingerprint,
+        Batch, Client, Error as ClientError, IsWanted, Options, Patience, Response, ServerError, fingerprint,
     };
     pub use crate::config::{MAX_BATCH_ITEMS, Source};
-    pub use crate::server::http::{BatchItem, Embedded, EmbeddedCall, EmbeddedError};
+    pub use crate::server::http::{BatchItem, Embedded, EmbeddedCall, EmbeddedError, append_ids};
 }

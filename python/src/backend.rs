@@ -1,9 +1,7 @@
 //! The calls that Python makes on a model, the same for one in this process and one on a server.
 
 use std::num::NonZeroUsize;
-use std::ops::Range;
 use std::path::PathBuf;
-use std::sync::Arc;
 
 use pyo3::prelude::*;
 use pyo3::types::PyDict;
@@ -21,12 +19,11 @@ use crate::json;
 use crate::local::Local;
 use crate::remote::{Connection, Remote};
 use crate::request::{Request, Route};
-use crate::workers::{self, Job};
+use crate::threads;
 
 #[pyclass(frozen, module = "tokend._native")]
-pub struct Backend(Arc<Model>);
+pub struct Backend(Model);
 
-#[expect(clippy::large_enum_variant, reason = "it is made once, behind a pointer")]
 enum Model {
     Local(Local),
     Remote(Remote),
@@ -46,40 +43,36 @@ impl Backend {
         download_dir: Option<PathBuf>,
         threads: Option<NonZeroUsize>,
     ) -> PyResult<Self> {
-        let load = move || Local::load(&Source::new(config, download_dir), &model, threads);
-        Ok(Self(Model::Local(workers::run_alone(py, load)?).into()))
+        Ok(Self(Model::Local(Local::load(py, Source::new(config, download_dir), model, threads)?)))
     }
 
     #[staticmethod]
     fn look_up(py: Python, connection: &Connection, name: String) -> PyResult<Self> {
-        let servers = connection.0.clone();
-        let remote = connection.0.workers.run(py, |job| Remote::look_up(servers, name, job))?;
-        Ok(Self(Model::Remote(remote).into()))
+        Ok(Self(Model::Remote(Remote::look_up(py, connection, name)?)))
     }
 
     fn description(&self) -> Vec<u8> {
-        match &*self.0 {
+        match &self.0 {
             Model::Local(local) => local.description(),
             Model::Remote(remote) => remote.description.clone(),
         }
     }
 
     fn vocabulary(&self, py: Python) -> PyResult<Vec<u8>> {
-        self.run(py, 0, |model, job| match model {
+        Ok(match &self.0 {
             Model::Local(local) => local.vocabulary(),
-            Model::Remote(remote) => remote.vocabulary(job),
-        })
+            Model::Remote(remote) => remote.vocabulary(py),
+        }?)
     }
 
     fn encode(&self, item: &Bound<PyAny>, options: &Bound<PyDict>) -> PyResult<Option<Encoding>> {
         let request = Request::new(Route::Encode, Items::one(item)?, options)?;
-        let encode = |model: &Model, request, job: Job| model.encode(request, job).map_err(|error| error.about(None));
-        Ok(Encoding::all(self.answer(item.py(), request, encode)?).pop())
+        Ok(Encoding::all(self.chunks(item.py(), request).map_err(|error| error.about(None))?).pop())
     }
 
     fn encode_batch(&self, items: &Bound<PyAny>, options: &Bound<PyDict>) -> PyResult<Vec<Encoding>> {
         let request = Request::new(Route::Encode, Items::all(items)?, options)?;
-        self.answer(items.py(), request, Model::encode).map(Encoding::all)
+        Ok(Encoding::all(self.chunks(items.py(), request)?))
     }
 
     /// An array for each of `fields`, and where each item starts in them.
@@ -96,8 +89,8 @@ impl Backend {
             field.ok_or_else(|| Error::new("invalid_request", format!("`{name}` is no column of numbers")))
         };
         let fields = fields.iter().map(of_numbers).collect::<Result<Vec<_>>>()?;
-        let flatten = move |model: &Model, request, job: Job| Flat::new(&model.encode(request, job)?, &fields);
-        Ok(self.answer(items.py(), request, flatten)?.into_arrays(items.py()))
+        let (py, chunks) = (items.py(), self.chunks(items.py(), request)?);
+        Ok(threads::run_here(py, move || Flat::new(&chunks, &fields))?.into_arrays(py))
     }
 
     fn decode_batch(
@@ -132,63 +125,27 @@ impl Backend {
 
     /// For the tests, since no input is known to cause a panic.
     #[cfg(debug_assertions)]
-    fn _panic(&self, py: Python, bytes: usize) -> PyResult<()> {
-        self.run(py, bytes, |_, _| panic!("a test asked for this"))
+    #[staticmethod]
+    fn _panic(py: Python, on_another_thread: bool) -> PyResult<()> {
+        let work = || panic!("a test asked for this");
+        Ok(if on_another_thread { threads::run_alone(py, work) } else { threads::run_here(py, work) }?)
     }
 }
 
 impl Backend {
-    fn outcomes<T: Outcome + Send + 'static>(
-        &self,
-        route: Route,
-        items: &Bound<PyAny>,
-        options: &Bound<PyDict>,
-    ) -> PyResult<Vec<T>> {
-        let request = Request::new(route, Items::all(items)?, options)?;
-        let parts =
-            self.answer(items.py(), request, |model, request, job| model.post(request, job, answer::outcomes))?;
-        Ok(parts.into_iter().flatten().collect())
+    fn chunks(&self, py: Python, request: Request) -> Result<Vec<Chunk>> {
+        match &self.0 {
+            Model::Local(local) => local.encode(py, request),
+            Model::Remote(remote) => remote.post(py, request, answer::encodings),
+        }
     }
 
-    fn answer<T: Send + 'static>(
-        &self,
-        py: Python,
-        request: Request,
-        work: impl FnOnce(&Model, Request, Job) -> Result<T> + Send + 'static,
-    ) -> PyResult<T> {
-        self.run(py, request.items.bytes(), |model, job| work(model, request, job))
-    }
-
-    /// Runs `work`, which is on this many `bytes` of input, without the GIL.
-    fn run<T: Send + 'static>(
-        &self,
-        py: Python,
-        bytes: usize,
-        work: impl FnOnce(&Model, Job) -> Result<T> + Send + 'static,
-    ) -> PyResult<T> {
-        let workers = match &*self.0 {
-            Model::Local(local) => local.workers(bytes),
-            // However small a request is, its server may hang.
-            Model::Remote(remote) => Some(&remote.servers.workers),
+    fn outcomes<T: Outcome>(&self, route: Route, items: &Bound<PyAny>, options: &Bound<PyDict>) -> PyResult<Vec<T>> {
+        let (py, request) = (items.py(), Request::new(route, Items::all(items)?, options)?);
+        let parts = match &self.0 {
+            Model::Local(local) => local.post(py, request, answer::outcomes),
+            Model::Remote(remote) => remote.post(py, request, answer::outcomes),
         };
-        let Some(workers) = workers else { return workers::run_here(py, |job| work(&self.0, job)) };
-        let model = self.0.clone();
-        workers.run(py, move |job| work(&model, job))
-    }
-}
-
-impl Model {
-    fn encode(&self, request: Request, job: Job) -> Result<Vec<Chunk>> {
-        match self {
-            Self::Local(local) => local.encode(&request, job),
-            Self::Remote(remote) => remote.post(request, job, answer::encodings),
-        }
-    }
-
-    fn post<T: Send>(&self, request: Request, job: Job, read: fn(Range<usize>, &[u8]) -> Result<T>) -> Result<Vec<T>> {
-        match self {
-            Self::Local(local) => local.post(&request, job, read),
-            Self::Remote(remote) => remote.post(request, job, read),
-        }
+        Ok(parts?.into_iter().flatten().collect())
     }
 }

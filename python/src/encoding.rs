@@ -5,7 +5,8 @@ use std::sync::Arc;
 use pyo3::IntoPyObjectExt;
 use pyo3::exceptions::{PyAttributeError, PyValueError};
 use pyo3::prelude::*;
-use pyo3::types::{PyDict, PyList, PyTuple, PyType};
+use pyo3::sync::PyOnceLock;
+use pyo3::types::{PyDict, PyInt, PyList, PyTuple, PyType};
 use tokend_core::model::{Field, Tokens};
 
 use crate::answer::Encodings;
@@ -14,6 +15,8 @@ use crate::json;
 
 /// The keys that an answer leaves out where they do not apply.
 const OPTIONAL: [&str; 6] = ["truncated", "overflowing", "target_prefix", "target_prefix_ids", "span", "sentence"];
+/// Their `int`s take 2.5 MB. In a larger vocabulary the later tokens are the rarer ones.
+const SHARED_IDS: u32 = 1 << 16;
 
 /// The tokens of one text. Its attributes are the keys of the HTTP API's answer, and each use makes a new list.
 #[pyclass(frozen, module = "tokend")]
@@ -109,9 +112,18 @@ impl Encoding {
             Field::WordIds => {
                 PyList::new(py, arrays.word_ids[rows].iter().map(|&id| (id != Tokens::NO_WORD).then_some(id)))
             }
+            Field::Ids => ids_as_list(py, &arrays.ids[rows]),
             _ => PyList::new(py, &self.chunk.numbers(field)[rows]),
         }
     }
+}
+
+/// Allocating and freeing an `int` for each token would take longer than tokenizing, so lists share them.
+fn ids_as_list<'py>(py: Python<'py>, ids: &[u32]) -> PyResult<Bound<'py, PyList>> {
+    static SHARED: PyOnceLock<Vec<Py<PyInt>>> = PyOnceLock::new();
+    let shared = SHARED.get_or_init(py, || (0..SHARED_IDS).map(|id| PyInt::new(py, id).unbind()).collect());
+    let as_int = |&id: &u32| shared.get(id as usize).map_or_else(|| PyInt::new(py, id), |int| int.bind(py).clone());
+    PyList::new(py, ids.iter().map(as_int))
 }
 
 fn parse(list: &str) -> PyResult<Chunk> {

@@ -5,20 +5,27 @@ use tokend::internal::{ClientError, EmbeddedError, Response, ServerError};
 
 pub type Result<T> = std::result::Result<T, Error>;
 
-pub struct Error {
-    code: String,
-    message: String,
-    /// The index of the item that it is about, if it is about one item of a batch.
-    index: Option<usize>,
+pub enum Error {
+    Api {
+        code: String,
+        message: String,
+        /// The index of the item that it is about, if it is about one item of a batch.
+        index: Option<usize>,
+    },
+    /// What a signal handler raised, such as `KeyboardInterrupt`.
+    Interrupted(PyErr),
 }
 
 impl Error {
     pub fn new(code: &str, message: impl ToString) -> Self {
-        Self { code: code.into(), message: message.to_string(), index: None }
+        Self::Api { code: code.into(), message: message.to_string(), index: None }
     }
 
     pub fn about(self, index: Option<usize>) -> Self {
-        Self { index, ..self }
+        match self {
+            Self::Api { code, message, .. } => Self::Api { code, message, index },
+            interrupted => interrupted,
+        }
     }
 
     /// What an answer with a status other than 200 means.
@@ -34,13 +41,13 @@ impl Error {
 
 impl From<EmbeddedError> for Error {
     fn from(EmbeddedError { code, message, item }: EmbeddedError) -> Self {
-        Self { code: code.into(), message, index: item }
+        Self::Api { code: code.into(), message, index: item }
     }
 }
 
 impl From<ServerError> for Error {
     fn from(ServerError { code, message }: ServerError) -> Self {
-        Self { code, message, index: None }
+        Self::Api { code, message, index: None }
     }
 }
 
@@ -59,11 +66,13 @@ impl From<serde_json::Error> for Error {
 }
 
 impl From<Error> for PyErr {
-    fn from(Error { code, message, index }: Error) -> Self {
-        Python::attach(|py| {
-            let exception = py.import("tokend._errors")?.call_method1("from_code", (code, message, index));
-            exception.map(Self::from_value)
-        })
-        .unwrap_or_else(|failure| failure)
+    fn from(error: Error) -> Self {
+        match error {
+            Error::Interrupted(exception) => exception,
+            Error::Api { code, message, index } => Python::attach(|py| {
+                let make = || py.import("tokend._errors")?.call_method1("from_code", (code, message, index));
+                make().map_or_else(|failure| failure, Self::from_value)
+            }),
+        }
     }
 }

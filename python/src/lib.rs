@@ -15,7 +15,7 @@ mod json;
 mod local;
 mod remote;
 mod request;
-mod workers;
+mod threads;
 
 #[global_allocator]
 static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;

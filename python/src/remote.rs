@@ -4,19 +4,19 @@
 use std::num::NonZeroUsize;
 use std::ops::Range;
 use std::sync::Arc;
-use std::sync::atomic::{AtomicUsize, Ordering};
 use std::time::Duration;
 
 use percent_encoding::{NON_ALPHANUMERIC, utf8_percent_encode};
 use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
 use serde::Deserialize;
-use tokend::internal::{Batch, Client, Options, Patience, Response, fingerprint};
+use tokend::internal::{Batch, Client, IsWanted, Options, Patience, Response, fingerprint};
 use tokend_core::model::Padding;
 
+use crate::answer::Read;
 use crate::error::{Error, Result};
 use crate::request::Request;
-use crate::workers::{Job, Workers};
+use crate::threads::Senders;
 
 /// A batch is sent in parts, so that the server works on one while the others are written and read. A
 /// smaller part does not pay for its request, and a larger one gains nothing.
@@ -27,16 +27,15 @@ const MAX_PART_ITEMS: usize = 10_000;
 const MAX_LOOKUPS: usize = 32;
 
 /// The kept connections to a server or its replicas, and a thread for each.
+#[derive(Clone)]
 #[pyclass(frozen, module = "tokend._native")]
-pub struct Connection(pub Arc<Servers>);
-
-pub struct Servers {
-    client: Client,
-    pub workers: Workers,
+pub struct Connection {
+    client: Arc<Client>,
+    senders: Arc<Senders>,
 }
 
 pub struct Remote {
-    pub servers: Arc<Servers>,
+    connection: Connection,
     name: String,
     fingerprint: String,
     pads_to_longest: bool,
@@ -67,44 +66,52 @@ impl Connection {
             return Err(PyValueError::new_err("give the address of at least one server"));
         }
         let client = Client::new(&urls, key, threads, patience, |_| {});
-        Ok(Self(Arc::new(Servers { client, workers: Workers::new(threads) })))
+        Ok(Self { client: client.into(), senders: Senders::new(threads).into() })
     }
 
     /// The JSON that this route answers with.
     fn get(&self, py: Python, path: String) -> PyResult<Vec<u8>> {
-        let servers = self.0.clone();
-        self.0.workers.run(py, move |job| servers.get(&path, job).map(Response::into_body))
+        Ok(self.send(py, move |client, is_wanted| accepted(client.get(&path, is_wanted)?))?.into_body())
     }
 }
 
-impl Servers {
-    fn get(&self, path: &str, job: Job) -> Result<Response> {
-        accepted(self.client.get(path, &|| job.is_wanted())?)
+impl Connection {
+    fn send<T: Send + 'static>(
+        &self,
+        py: Python,
+        work: impl FnOnce(&Client, IsWanted) -> Result<T> + Send + 'static,
+    ) -> Result<T> {
+        let client = self.client.clone();
+        let mut results = self.senders.run(py, [move |is_wanted: IsWanted| work(&client, is_wanted)])?;
+        Ok(results.remove(0))
     }
 }
 
 impl Remote {
-    pub fn look_up(servers: Arc<Servers>, name: String, job: Job) -> Result<Self> {
-        let mut options = Options::default();
+    pub fn look_up(py: Python, connection: &Connection, name: String) -> Result<Self> {
+        let (mut options, kept) = (Options::default(), connection.clone());
         options.set("model", &name);
         options.set("fields", &[(); 0]);
         let empty_batch = Batch::new("encode", options, "texts", &[(); 0], 0);
-        for round in 1..=MAX_LOOKUPS {
-            let description = servers.get(&path_of(&name), job)?.into_body();
-            if let Description { fingerprint: Some(fingerprint), padding } = serde_json::from_slice(&description)? {
-                let pads_to_longest = padding == Some(Padding::Longest);
-                return Ok(Self { servers, name, fingerprint, pads_to_longest, description });
+        connection.send(py, move |client, is_wanted| {
+            for round in 1..=MAX_LOOKUPS {
+                let description = accepted(client.get(&path_of(&name), is_wanted)?)?.into_body();
+                if let Description { fingerprint: Some(fingerprint), padding } = serde_json::from_slice(&description)? {
+                    let pads_to_longest = padding == Some(Padding::Longest);
+                    return Ok(Self { connection: kept, name, fingerprint, pads_to_longest, description });
+                }
+                // A request has a lazy model loaded. Replicas take turns, so each round reaches one more of them.
+                for _ in 0..round {
+                    accepted(client.post(&empty_batch, empty_batch.all(), is_wanted)?)?;
+                }
             }
-            // A request has a lazy model loaded. Replicas take turns, so each round reaches one more of them.
-            for _ in 0..round {
-                accepted(servers.client.post(&empty_batch, empty_batch.all(), &|| job.is_wanted())?)?;
-            }
-        }
-        Err(Error::new("loading", format!("the model `{name}` does not stay loaded on the server")))
+            Err(Error::new("loading", format!("the model `{name}` does not stay loaded on the server")))
+        })
     }
 
-    pub fn vocabulary(&self, job: Job) -> Result<Vec<u8>> {
-        let response = self.servers.get(&format!("{}/vocab", path_of(&self.name)), job)?;
+    pub fn vocabulary(&self, py: Python) -> Result<Vec<u8>> {
+        let path = format!("{}/vocab", path_of(&self.name));
+        let response = self.connection.send(py, move |client, is_wanted| accepted(client.get(&path, is_wanted)?))?;
         if fingerprint(&response) != Some(&self.fingerprint) {
             let message = format!("the server's model no longer has the fingerprint {}", self.fingerprint);
             return Err(Error::new("fingerprint_mismatch", message));
@@ -113,43 +120,39 @@ impl Remote {
     }
 
     /// Sends the items in parts, side by side, and has `read` take the JSON answer for each.
-    pub fn post<T: Send>(
-        &self,
-        mut request: Request,
-        job: Job,
-        read: fn(Range<usize>, &[u8]) -> Result<T>,
-    ) -> Result<Vec<T>> {
+    pub fn post<T: Send + 'static>(&self, py: Python, mut request: Request, read: Read<T>) -> Result<Vec<T>> {
         request.options.set("model", &self.name);
         request.options.set("fingerprint", &self.fingerprint);
-        let client = &self.servers.client;
         if request.pads_to_longest(self.pads_to_longest) {
-            let batch = request.batch(0..request.items.len());
-            let response = accepted(client.post(&batch, batch.all(), &|| job.is_wanted())?)?;
-            return Ok(vec![read(batch.all(), response.body())?]);
+            return self.connection.send(py, move |client, is_wanted| {
+                let batch = request.batch(0..request.items.len());
+                Ok(vec![read(batch.all(), accepted(client.post(&batch, batch.all(), is_wanted)?)?.body())?])
+            });
         }
-        // The error is always that of the first part that fails, so the parts after one that did are not needed.
-        let first_failed = AtomicUsize::new(usize::MAX);
-        let send = |part: Range<usize>| {
-            let is_wanted = || job.is_wanted() && part.start < first_failed.load(Ordering::Relaxed);
-            if !is_wanted() {
-                return Ok(Vec::new());
-            }
-            let answers = client.post_in_parts(&request.batch(part.clone()), &is_wanted)?;
-            let read_one = |(items, response): (Range<usize>, Response)| {
-                let items = part.start + items.start..part.start + items.end;
-                let is_item_too_large = items.len() == 1 && response.status() == 413;
-                let response =
-                    accepted(response).map_err(|error| error.about(is_item_too_large.then_some(items.start)))?;
-                read(items, response.body())
-            };
-            answers.into_iter().map(read_one).collect::<Result<Vec<T>>>()
-        };
-        let bytes = request.items.bytes().div_ceil(self.servers.workers.count()).clamp(MIN_PART_BYTES, MAX_PART_BYTES);
-        let answers = job.threads.map(request.items.parts(bytes, MAX_PART_ITEMS), |part| {
-            send(part.clone()).inspect_err(|_| _ = first_failed.fetch_min(part.start, Ordering::Relaxed))
+        let (Connection { client, senders }, request) = (&self.connection, Arc::new(request));
+        let bytes = request.items.bytes().div_ceil(senders.count()).clamp(MIN_PART_BYTES, MAX_PART_BYTES);
+        let tasks = request.items.parts(bytes, MAX_PART_ITEMS).into_iter().map(|part| {
+            let (client, request) = (client.clone(), request.clone());
+            move |is_wanted: IsWanted| post_part(&client, &request, part, is_wanted, read)
         });
-        Ok(answers?.into_iter().flatten().collect())
+        Ok(senders.run(py, tasks)?.into_iter().flatten().collect())
     }
+}
+
+/// There are several answers if the part is too large for the server.
+fn post_part<T>(
+    client: &Client,
+    request: &Request,
+    part: Range<usize>,
+    is_wanted: IsWanted,
+    read: Read<T>,
+) -> Result<Vec<T>> {
+    let read_one = |(items, response): (Range<usize>, Response)| {
+        let items = part.start + items.start..part.start + items.end;
+        let too_large = (items.len() == 1 && response.status() == 413).then_some(items.start);
+        read(items, accepted(response).map_err(|error| error.about(too_large))?.body())
+    };
+    client.post_in_parts(&request.batch(part.clone()), is_wanted)?.into_iter().map(read_one).collect()
 }
 
 fn seconds(name: &str, value: f64) -> PyResult<Duration> {

@@ -1,5 +1,6 @@
 """What only a client does: keys, replicas, retries, parts of a batch, and the pinned fingerprint."""
 
+import json
 import pickle
 import threading
 import time
@@ -136,11 +137,20 @@ def test_a_server_that_is_down_is_named_without_its_password():
     assert down.removeprefix("http://") in str(raised.value) and "secret" not in str(raised.value)
 
 
-@pytest.mark.parametrize("body", [b"<html>", b'{"results": []}', b'{"results": [{"ids": [1], "count": 9}]}'])
+@pytest.mark.parametrize("body", [b"<html>", b'{"results":[]}', b'{"results":[{"ids":[1],"count":9}]}'])
 def test_an_answer_that_is_not_tokends_is_an_error(url, body):
     with proxy(url, lambda *_: (200, {}, body)) as front, pytest.raises(tokend.Error) as raised:
         tokend.Client(front)[MODEL].encode("a")
     assert raised.value.code == "bad_answer"
+
+
+def test_an_answer_that_a_proxy_has_reformatted_is_read_alike(url):
+    with proxy(
+        url, lambda body, _: (200, {}, json.dumps(post(url, "batch/encode", **body), indent=1).encode())
+    ) as front:
+        encodings = tokend.Client(front)[MODEL].encode_batch(TEXTS, fields=["ids"])
+    assert encodings == tokend.Client(url)[MODEL].encode_batch(TEXTS, fields=["ids"])
+    assert [encoding.ids for encoding in encodings] == IDS
 
 
 def test_a_lazy_model_is_found_by_an_alias_on_any_replica(config):

@@ -3,7 +3,6 @@
 import pickle
 
 import pytest
-import recorded
 
 import tokend
 
@@ -76,10 +75,8 @@ def test_a_model_without_ids_says_so(load):
 
 
 @pytest.mark.skipif(not hasattr(tokend._native.Backend, "_panic"), reason="only a debug build can be made to panic")
-@pytest.mark.parametrize("size", [0, 1 << 20])
-def test_a_panic_on_any_thread_is_an_ordinary_exception(load, size):
-    tok, (texts, ids) = load("bert-cased"), recorded.plain("bert-cased", 100_000)
+@pytest.mark.parametrize("on_another_thread", [False, True])
+def test_a_panic_is_an_ordinary_exception(on_another_thread):
     with pytest.raises(tokend.Error) as raised:
-        tok._model.backend._panic(size)
+        tokend._native.Backend._panic(on_another_thread)
     assert raised.value.code == "internal"
-    assert [encoding.ids for encoding in tok.encode_batch(texts)] == ids

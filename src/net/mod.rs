@@ -2,6 +2,7 @@
 
 mod forward_proxy;
 mod proxy;
+mod resolver;
 
 use std::sync::Arc;
 use std::time::Duration;
@@ -12,10 +13,10 @@ use ureq::config::{Config, ConfigBuilder};
 use ureq::http::{Request, Response};
 use ureq::tls::{RootCerts, TlsConfig};
 use ureq::typestate::AgentScope;
-use ureq::unversioned::resolver::DefaultResolver;
 use ureq::{AsSendBody, Body};
 
 use forward_proxy::ForwardProxyConnector;
+use resolver::CachingResolver;
 
 /// Returns an answer of any status, and follows no redirect, since each URL has its own proxy.
 pub struct Agent(ArcSwap<Connections>);
@@ -71,7 +72,7 @@ impl Agent {
 impl Connections {
     fn new(config: Config) -> Self {
         let connector = ForwardProxyConnector::new(config.clone());
-        Self { agent: ureq::Agent::with_parts(config, connector, DefaultResolver::default()), process: process::id() }
+        Self { agent: ureq::Agent::with_parts(config, connector, CachingResolver::default()), process: process::id() }
     }
 }
 

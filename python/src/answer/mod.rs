@@ -1,6 +1,7 @@
 //! Reads the JSON answer to a batch. The first item that failed fails the whole.
 
 mod encodings;
+mod only_ids;
 
 use std::ops::Range;
 
@@ -14,13 +15,16 @@ pub use encodings::Encodings;
 use crate::chunk::Chunk;
 use crate::error::{Error, Result};
 
+/// Reads the answer for some items of a batch.
+pub type Read<T> = fn(Range<usize>, &[u8]) -> Result<T>;
+
 #[derive(Deserialize)]
 struct Answer<T> {
     results: T,
 }
 
 /// The result for one item, of which only `error` is there if the item failed.
-pub trait Outcome: DeserializeOwned {
+pub trait Outcome: DeserializeOwned + Send + 'static {
     fn take_error(&mut self) -> Option<ServerError>;
 }
 
@@ -43,7 +47,10 @@ pub struct Document {
 
 /// The answer for these `items` of a batch that was encoded.
 pub fn encodings(items: Range<usize>, json: &[u8]) -> Result<Chunk> {
-    let Answer { results: Encodings { chunk, error } } = serde_json::from_slice(json)?;
+    let (chunk, error) = match only_ids::read(json) {
+        Some(chunk) => (chunk, None),
+        None => serde_json::from_slice(json).map(|Answer { results: Encodings { chunk, error } }| (chunk, error))?,
+    };
     match error {
         Some((index, error)) => Err(Error::from(error).about(Some(items.start + index))),
         None => check_len(chunk.len(), &items).map(|()| chunk),

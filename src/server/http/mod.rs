@@ -40,6 +40,7 @@ use tower_http::cors::{AllowHeaders, AllowOrigin, CorsLayer};
 
 pub use embedded::{BatchItem, Embedded, EmbeddedCall, EmbeddedError};
 pub use listener::{bind, serve};
+pub use wire::append_ids;
 
 use crate::config::Origin;
 use crate::server::Service;

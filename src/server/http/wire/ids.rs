@@ -23,11 +23,7 @@ impl IdLists {
         lists.ids.reserve(json.len() / 5);
         let after = list(json, |json| {
             let start = u32::try_from(lists.ids.len()).ok().filter(|_| lists.ranges.len() < limit)?;
-            let after = list(json, |json| {
-                let (id, after) = id(json)?;
-                lists.ids.push(id);
-                Some(after)
-            })?;
+            let after = append_ids(json, &mut lists.ids)?;
             lists.ranges.push(start..lists.ids.len().try_into().ok()?);
             Some(after)
         })?;
@@ -37,6 +33,16 @@ impl IdLists {
     pub fn all(&self) -> Vec<&[u32]> {
         self.ranges.iter().map(|range| &self.ids[range.start as usize..range.end as usize]).collect()
     }
+}
+
+/// Reads a list of ids in the usual form onto the end of `ids`. Returns the JSON after it.
+#[inline]
+pub fn append_ids<'j>(json: &'j [u8], ids: &mut Vec<u32>) -> Option<&'j [u8]> {
+    list(json, |json| {
+        let (id, after) = id(json)?;
+        ids.push(id);
+        Some(after)
+    })
 }
 
 /// Reads a number of one to seven digits.

@@ -18,7 +18,7 @@ use serde::Deserialize;
 pub use decode::DecodeRequest;
 pub use document::{DocumentBatch, DocumentItem, DocumentOptions, TranslationItem};
 pub use encode::{BatchInput, EncodeRequest, Item, Options};
-pub use ids::IdLists;
+pub use ids::{IdLists, append_ids};
 pub use input::{object, objects, within};
 pub use lists::{Items, parse_into};
 pub use parse::{parse, parse_body};
