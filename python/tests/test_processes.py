@@ -53,7 +53,6 @@ print(len(set(os.listdir("/proc/self/task")) - before))
     assert int(run_python(code)) == (threads or len(os.sched_getaffinity(0)))
 
 
-@pytest.mark.filterwarnings("ignore:.*fork.*:DeprecationWarning")
 def test_children_and_their_parent_go_on_with_a_tokenizer_that_was_used_before_the_fork(load):
     tok = load(MODEL)
     assert ids_of(tok, TEXTS) == IDS
@@ -69,6 +68,18 @@ def test_children_and_their_parent_go_on_with_a_tokenizer_that_was_used_before_t
     for child in children:
         child.join(PATIENCE)
     assert [child.exitcode for child in children] == [0, 0, 0]
+
+
+def test_a_child_starts_its_own_analyzer_and_leaves_its_parents_running(tmp_path):
+    files = DATA / "files/japanese"
+    keys = f"kind = 'bert-japanese'\nvocab = '{files}/vocab.txt'\ndo_subword_tokenize = false\n"
+    (tmp_path / "ja.toml").write_text(f"{keys}word_tokenizer_type = 'jumanpp'\njumanpp.command = '{files}/jumanpp'")
+    # The stand-in for Juman++ answers this text with the id of its process.
+    analyzer = partial(tokend.Tokenizer(tmp_path / "ja.toml").encode, "PID")
+    before = analyzer()
+    with multiprocessing.get_context("fork").Pool(1) as pool:
+        assert pool.apply_async(analyzer).get(PATIENCE) != before
+    assert analyzer() == before
 
 
 @pytest.mark.parametrize("method", ["fork", "spawn"])
