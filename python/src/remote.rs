@@ -18,10 +18,9 @@ use crate::error::{Error, Result};
 use crate::request::Request;
 use crate::threads::Senders;
 
-/// A batch is sent in parts, so that the server works on one while the others are written and read. A
-/// smaller part does not pay for its request, and a larger one gains nothing.
-const MIN_PART_BYTES: usize = 32 << 10;
-const MAX_PART_BYTES: usize = 256 << 10;
+/// A larger batch is sent in parts, side by side. Smaller parts do not pay for their requests: 100 KB took a
+/// third longer in four parts than in one.
+const PART_BYTES: usize = 256 << 10;
 /// A server's default for `max_batch_items`. One with a lower limit gets a part in halves.
 const MAX_PART_ITEMS: usize = 10_000;
 const MAX_LOOKUPS: usize = 32;
@@ -130,8 +129,7 @@ impl Remote {
             });
         }
         let (Connection { client, senders }, request) = (&self.connection, Arc::new(request));
-        let bytes = request.items.bytes().div_ceil(senders.count()).clamp(MIN_PART_BYTES, MAX_PART_BYTES);
-        let tasks = request.items.parts(bytes, MAX_PART_ITEMS).into_iter().map(|part| {
+        let tasks = request.items.parts(PART_BYTES, MAX_PART_ITEMS).into_iter().map(|part| {
             let (client, request) = (client.clone(), request.clone());
             move |is_wanted: IsWanted| post_part(&client, &request, part, is_wanted, read)
         });

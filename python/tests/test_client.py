@@ -54,7 +54,7 @@ def test_a_connection_is_kept(url):
 
 
 def test_the_parts_of_a_large_batch_are_under_way_together(url):
-    texts, ids = recorded.plain(MODEL, 100_000)
+    texts, ids = recorded.plain(MODEL, 600_000)
     both_here, arrivals = threading.Barrier(2, timeout=60), iter(range(10**6))
 
     def meet(body, _):
@@ -80,7 +80,7 @@ def test_a_batch_over_the_servers_limits_is_halved_and_sampled_as_a_whole(config
 def test_padding_that_is_the_models_default_spans_the_whole_batch(config):
     write_model(config, "bert-cased", '[defaults]\npadding = "longest"\n')
     with serve(config) as server:
-        encodings = tokend.Client(server.url)["mine"].encode_batch(["The river"] * 9000 + ["The " * 20])
+        encodings = tokend.Client(server.url)["mine"].encode_batch(["The river " * 3] * 9000 + ["The " * 20])
     assert {len(encoding) for encoding in encodings} == {22}
 
 

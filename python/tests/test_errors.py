@@ -20,7 +20,7 @@ ENDLESS.append(ENDLESS)
         (lambda tok: tok.encode(messages=[]), ValueError, "no_chat_template", None, "template"),
         (lambda tok: tok.encode_flat(["a"] * 30_000 + [None, 7]), TypeError, "invalid_request", 30_000, "item 30000"),
         (lambda tok: tok.decode([10**6]), ValueError, "id_out_of_range", None, "1000000"),
-        (lambda tok: tok.decode_batch([[1]] * 9_000 + [[-100]]), ValueError, "id_out_of_range", 9_000, "-100"),
+        (lambda tok: tok.decode_batch([[1]] * 20_000 + [[-100]]), ValueError, "id_out_of_range", 20_000, "-100"),
         (lambda tok: tok.decode([1], tokens=["a"]), TypeError, "invalid_request", None, "exactly one"),
         (lambda tok: tok.encode_documents(["<a/>", "<a>"], format="xml"), ValueError, "invalid_document", 1, "item 1"),
         (lambda tok: tok.decode_document({"version": 99}, []), ValueError, "invalid_layout", None, "layout"),

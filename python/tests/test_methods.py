@@ -38,7 +38,7 @@ def lists(flat):
     ],
 )
 def test_a_batch_of_many_parts_is_the_apis_answer(load, url, model, options):
-    texts = [f"L'eau 😀 {number} runs past the old mill." for number in range(2500)]
+    texts = [f"L'eau 😀 {number} runs past the old mill." for number in range(5000)]
     items = [*texts, {"words": ["The", "river"]}, {"text": "The river " * 4, "pair": "mill"}]
     answers = post(url, "batch/encode", model=model, texts=items, **options)["results"]
     assert [encoding.to_dict() for encoding in load(model).encode_batch(items, **options)] == answers

@@ -21,7 +21,7 @@ import tokend
 
 MODEL = "spm-unigram"
 # Enough for the threads to start, and for a client to send several parts.
-TEXTS, IDS = recorded.plain(MODEL, 150_000)
+TEXTS, IDS = recorded.plain(MODEL, 300_000)
 PATIENCE = 120
 
 

@@ -141,7 +141,7 @@ def main() -> int:
     parser.add_argument("kit", type=Path)
     parser.add_argument("races", nargs="*", help="`calls` for the first table, or a subword race; all by default")
     parser.add_argument("--rounds", type=int, default=5)
-    args = parser.parse_args()
+    args = parser.parse_intermixed_args()
     races = Races(args.kit, args.rounds)
     names = args.races or ["calls", *(name for name in races.kit.RACES if name.startswith(SUBWORD_RACES))]
     short = races.against_sentencepiece() if "calls" in names else 0

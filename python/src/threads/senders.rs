@@ -26,10 +26,6 @@ impl Senders {
         Self { count, queue: PerProcess::new() }
     }
 
-    pub fn count(&self) -> usize {
-        self.count
-    }
-
     /// Runs `tasks` side by side. The error is that of the first one in order that fails, so those after
     /// a failed one are no longer wanted.
     pub fn run<T: Send + 'static>(
