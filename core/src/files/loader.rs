@@ -40,9 +40,12 @@ pub struct Loader<'a> {
     pub bytes_read: usize,
     hub: &'a dyn Hub,
     digests: Digests,
-    /// The last vocabulary read, with its key and its unknown token. Most translation models have one for both sides.
-    last_vocabulary: Option<((String, Option<String>), File<Vocabulary>)>,
+    /// Most translation models have one vocabulary for both sides.
+    last_vocabulary: Option<(VocabularyKey, File<Vocabulary>)>,
 }
+
+/// The setting that names a vocabulary, and the unknown token that it was read with.
+type VocabularyKey = (String, Option<String>);
 
 impl<'a> Loader<'a> {
     pub fn new(folder: &'a Path, info: &'a ModelInfo, hub: &'a dyn Hub) -> Self {
