@@ -6,20 +6,21 @@ from html import escape
 from scripts import ROOT
 
 DOCS = ROOT / "docs"
-# A row is a race, tokend's speed, the fastest rival with its speed, and the ratio.
-ROW = re.compile(r"^\| ([^|]+) \| [^|]+ \| ([^|,]+), [^|]+ \| ([\d.]+)× \|", re.MULTILINE)
+# A row is a race, tokend's speed, the fastest rival, its speed, and the ratio.
+ROW = re.compile(r"^\| ([^|]+) \| [^|]+ \| ([^|]+) \| [^|]+ \| ([\d.]+)× \|", re.MULTILINE)
 LEFT, WIDTH, BARS, STEP, TOP = 250, 860, 400, 24, 52
 
 
 def main() -> None:
-    races = [(race, rival, float(ratio)) for race, rival, ratio in ROW.findall((DOCS / "performance.md").read_text())]
+    section = (DOCS / "performance.md").read_text().split("\n## ")[1]
+    races = [(race, rival, float(ratio)) for race, rival, ratio in ROW.findall(section)]
     scale, bottom = BARS / max(ratio for *_, ratio in races), TOP + STEP * len(races)
     parts = [
         f'<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 {WIDTH} {bottom + 32}" font-family="sans-serif"'
         ' font-size="13" fill="#1f2328">',
         '<rect width="100%" height="100%" rx="8" fill="#fff"/>',
         '<text x="20" y="30" font-size="15" font-weight="bold">'
-        "Work per CPU second: tokend over HTTP against the fastest rival</text>",
+        "Work per CPU second: tokend over HTTP against the fastest library</text>",
     ]
     for index, (race, rival, ratio) in enumerate(races):
         y, length = TOP + STEP * index, ratio * scale
@@ -31,7 +32,7 @@ def main() -> None:
         ]
     parts += [
         f'<path d="M{LEFT + scale:.0f} {TOP - 6}V{bottom}" stroke="#1f2328" stroke-dasharray="3 3"/>',
-        f'<text x="{LEFT + scale:.0f}" y="{bottom + 16}" text-anchor="middle" fill="#656d76">the rival</text>',
+        f'<text x="{LEFT + scale:.0f}" y="{bottom + 16}" text-anchor="middle" fill="#656d76">the library</text>',
         "</svg>",
     ]
     (DOCS / "races.svg").write_text("\n".join(parts) + "\n", encoding="utf-8")
