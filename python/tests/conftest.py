@@ -1,6 +1,7 @@
 """The tests run against the installed package, and its own `tokend` command is their server."""
 
 import os
+import signal
 from collections.abc import Callable, Iterator
 
 import pytest
@@ -24,3 +25,9 @@ def load(request: pytest.FixtureRequest) -> Callable[..., tokend.Tokenizer]:
     if request.param == "Client":
         return tokend.Client(request.getfixturevalue("url")).tokenizer
     return lambda model, **options: tokend.Tokenizer(model, config=DATA, **options)
+
+
+@pytest.fixture(scope="session", autouse=True)
+def heed_ctrl_c():
+    """A shell starts a background job with SIGINT ignored, and the processes that tests start would inherit that."""
+    signal.signal(signal.SIGINT, signal.default_int_handler)
