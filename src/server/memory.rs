@@ -42,6 +42,12 @@ pub struct Held {
     bytes: usize,
 }
 
+/// Whether the threads' word caches take so little that an idle server can hold them too. A container may see
+/// many cores and have little memory.
+pub fn can_commit_early(memory_bytes: usize, threads: usize) -> bool {
+    threads * THREAD_BYTES <= (memory_bytes / 16).min(64 * MIB)
+}
+
 impl Memory {
     pub fn new(limits: &Limits, threads: usize) -> Arc<Self> {
         // The allocator keeps what was freed for a moment, and connections have buffers.

@@ -83,7 +83,9 @@ impl Service {
     pub fn new(settings: &Settings, source: Source, definitions: Vec<Definition>) -> Result<Self, StartError> {
         let (metrics, limits) = (Metrics::new(), settings.limits());
         let (memory, pool) = (Memory::new(&limits, settings.threads()), Pool::new(settings.threads())?);
-        pool.on_every_thread(|| Scratch::with(|scratch| scratch.context.cache.commit_memory()));
+        if memory::can_commit_early(limits.memory_bytes, settings.threads()) {
+            pool.on_every_thread(|| Scratch::with(|scratch| scratch.context.cache.commit_memory()));
+        }
         Ok(Self {
             registry: Registry::new(Models::new(definitions, settings.load(), &metrics)),
             pool,
