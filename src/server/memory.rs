@@ -123,3 +123,15 @@ impl Drop for Held {
         }
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn an_idle_server_holds_word_caches_only_for_a_few_threads_with_room_to_spare() {
+        let cases = [(1024, 2), (128, 2), (256, 64), (1 << 20, 64)];
+        let commits = cases.map(|(megabytes, threads)| can_commit_early(megabytes * MIB, threads));
+        assert_eq!(commits, [true, false, false, false]);
+    }
+}
