@@ -53,14 +53,19 @@ def post(url: str, route: str, key: str | None = None, **body: Any) -> Any:
 
 
 @contextmanager
-def proxy(url: str, intercept: Callable[[dict[str, Any], int], Answer | None]) -> Iterator[str]:
-    """Shows `intercept` each POST's body and its client's port, and passes on those that it does not answer."""
+def proxy(
+    url: str, intercept: Callable[[dict[str, Any], int], Answer | None], get: Answer | None = None
+) -> Iterator[str]:
+    """Shows `intercept` each POST's body and its client's port, and passes on those that it does not answer.
+
+    `get` answers every GET, if it is given.
+    """
 
     class Handler(BaseHTTPRequestHandler):
         protocol_version = "HTTP/1.1"
 
         def do_GET(self) -> None:
-            self.answer(*self.forward(None))
+            self.answer(*get or self.forward(None))
 
         def do_POST(self) -> None:
             body = self.rfile.read(int(self.headers["content-length"]))

@@ -178,3 +178,10 @@ def test_a_tokenizer_never_gives_the_tokens_of_a_model_that_replaced_its_own(con
 def test_settings_that_cannot_work_are_refused(url, arguments):
     with pytest.raises(ValueError):
         tokend.Client(**{"url": url} | arguments)
+
+
+def test_a_server_that_predates_the_package_is_named_as_the_cause():
+    description = {"name": "t5", "kind": "sentencepiece", "state": "ready", "fingerprint": "0" * 32}
+    old = proxy("", lambda *_: None, get=(200, {}, json.dumps(description).encode()))
+    with old as url, pytest.raises(tokend.Error, match="upgrade the server"):
+        tokend.Client(url)["t5"]

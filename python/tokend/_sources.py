@@ -68,6 +68,8 @@ class Model:
     def __init__(self, source: Source, fingerprint: str | None) -> None:
         self.backend = source.open()
         self.description: dict[str, Any] = json.loads(self.backend.description())
+        if "special_ids" not in self.description:
+            raise from_code("bad_answer", "this server is older than the Python package; upgrade the server")
         found = self.description["fingerprint"]
         if fingerprint is not None and fingerprint.lower() != found:
             raise from_code("fingerprint_mismatch", f"`{source.model}` has the fingerprint {found}, not {fingerprint}")
