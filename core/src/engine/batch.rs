@@ -55,8 +55,9 @@ impl<'m> Batch<'m> {
             && !tokens.positions.are_wanted()
             && pipeline.segmenter.pace() == Pace::Quick
             && bytes <= SHRINK_ABOVE_BYTES;
-        let has_tags =
-            pipeline.languages.tokens().is_some() && (plan.needs_tag || texts.iter().any(|it| it.starts_with(">>")));
+        let has_tags = pipeline.languages.tokens().is_some_and(|languages| {
+            plan.needs_tag || texts.iter().any(|text| !matches!(languages.leading_tag(text), Ok(None)))
+        });
         if !is_usual || has_tags {
             return false;
         }

@@ -132,13 +132,6 @@ fn clean_ascii_len_scalar(bytes: &[u8]) -> usize {
     at
 }
 
-/// The length of the prefix that `a` and `b` share.
-#[inline]
-pub fn common_len(a: &[u8; 2 * LANES], b: &[u8; 2 * LANES]) -> usize {
-    let same = |half: usize| load(&a.as_chunks().0[half]).simd_eq(load(&b.as_chunks().0[half])).to_bitmask();
-    u64::from(same(0) | same(1) << LANES).trailing_ones() as usize
-}
-
 /// The length of the prefix of `block` that JSON writes as it is.
 #[inline]
 pub fn unescaped_len(block: &[u8; LANES]) -> usize {

@@ -48,15 +48,8 @@ impl Words {
 
     /// Cuts so that the words are all of the texts.
     pub fn cut(&mut self, cut: Cut) {
-        self.cut_at_masks(|padded, _, masks| cut.push_masks(padded.as_bytes().as_chunks().0, masks));
-    }
-
-    /// Cuts before each byte whose bit `push_masks` sets, and between the texts. It is given the padded texts, and
-    /// where each is.
-    #[inline]
-    pub fn cut_at_masks(&mut self, push_masks: impl FnOnce(&str, &[Span], &mut Vec<u64>)) {
         self.masks.clear();
-        push_masks(&self.padded, &self.texts, &mut self.masks);
+        cut.push_masks(self.padded.as_bytes().as_chunks().0, &mut self.masks);
         self.words_from_masks();
     }
 
