@@ -16,5 +16,5 @@ pub mod wordpiece;
 
 pub use neighbours::Neighbours;
 pub use token_bytes::TokenBytes;
-pub use trie::{Code, Greedy, Node, Trie, sweep};
+pub use trie::{Code, Greedy, Node, Trie, Walks, sweep};
 pub use vocabulary::Vocabulary;

@@ -1,6 +1,6 @@
 //! Cuts many words at once into their longest keys, from the left.
 //!
-//! As in a [sweep](super::sweep), all walks take one step in turn, with no branch on what they find,
+//! As with [`Walks`](super::Walks), all take one step in turn, with no branch on what they find,
 //! so that their cache misses overlap.
 
 use std::hint::select_unpredictable;

@@ -7,8 +7,10 @@
 mod build;
 mod greedy;
 pub mod sweep;
+mod walks;
 
 pub use greedy::Greedy;
+pub use walks::Walks;
 
 use crate::text::CharMap;
 

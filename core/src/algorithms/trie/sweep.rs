@@ -1,15 +1,9 @@
 //! Finds every key that starts in a stretch of text.
-//!
-//! Walking from one start after another, each step waits for its load and then mispredicts whether
-//! the walk goes on. Here all walks take one step in turn, with no branch on what they find, so that
-//! their cache misses overlap.
 
 use std::ops::Range;
 use std::{hint, iter, mem};
 
-use prefetch_index::prefetch_index;
-
-use super::{Code, Node, Probe, Trie};
+use super::{Code, Trie, Walks};
 
 /// How many starts one sweep takes. Its last few steps wait for memory with little to overlap, so it takes many.
 pub const STARTS: usize = if cfg!(test) { 255 } else { 511 };
@@ -22,26 +16,13 @@ pub struct Match<V> {
     pub value: V,
 }
 
-#[derive(Clone, Copy, Default)]
-struct Walk {
-    /// The slot reached so far, and the slot to try next.
-    parent: u32,
-    slot: u32,
-    start: u32,
-}
-
+#[derive(Default)]
 pub struct Sweep<V> {
-    walks: Box<[[Walk; STARTS + 1]; 2]>,
+    walks: Walks,
     /// Match `i` is the single character at `i`, and after one spare element come the longer ones.
     matches: Vec<Match<V>>,
     /// The match that comes after each one in the order of their starts.
     next: Vec<u32>,
-}
-
-impl<V> Default for Sweep<V> {
-    fn default() -> Self {
-        Self { walks: [[Walk::default(); _]; 2].into(), matches: Vec::new(), next: Vec::new() }
-    }
 }
 
 impl<V: Copy + Default> Sweep<V> {
@@ -71,34 +52,23 @@ impl<V: Copy + Default> Sweep<V> {
     /// Returns the number of matches. What a step finds is always written, and kept by counting it.
     #[inline]
     fn walk(&mut self, trie: &Trie<V>, codes: &[Code], fallback: V) -> usize {
-        let [mut walks, mut survivors] = self.walks.each_mut();
-        let (mut alive, starts) = (0, codes.len().min(STARTS));
-        make_room(&mut self.matches, starts + 1);
-        let root = trie.root();
-        let step = |node: Node, start: u32, chars: u32| {
-            let code = *codes.get((start + chars) as usize).unwrap_or(&Code::NONE);
-            let slot = trie.child(node, code);
-            prefetch_index(&trie.slots, slot as usize);
-            Walk { parent: node.slot, slot, start }
-        };
-        for ((start, &code), single) in (0..).zip(codes).zip(&mut self.matches[..starts]) {
-            let Probe { node, exists, is_key, value } = trie.probe(root.slot, trie.child(root, code));
-            *single = Match { start, chars: 1, value: hint::select_unpredictable(is_key, value, fallback) };
-            walks[alive % (STARTS + 1)] = step(node, start, 1);
-            alive += usize::from(exists);
-        }
+        let (starts, code) = (codes.len().min(STARTS), |at: usize| codes.get(at).copied().unwrap_or(Code::NONE));
+        let singles = make_room(&mut self.matches, starts + 1);
+        self.walks.start(trie, &codes[..starts]);
+        self.walks.step(trie, |start, is_key, value| {
+            let value = hint::select_unpredictable(is_key, value, fallback);
+            singles[start] = Match { start: start as u32, chars: 1, value };
+            code(start + 1)
+        });
         let (mut found, mut chars) = (starts + 1, 1);
-        while alive > 0 {
-            let matches = make_room(&mut self.matches, found + alive);
-            let walking = &walks[..mem::take(&mut alive)];
-            for &Walk { parent, slot, start } in walking {
-                let Probe { node, exists, is_key, value } = trie.probe(parent, slot);
-                matches[found] = Match { start, chars: chars + 1, value };
+        while self.walks.alive() > 0 {
+            let matches = make_room(&mut self.matches, found + self.walks.alive());
+            chars += 1;
+            self.walks.step(trie, |start, is_key, value| {
+                matches[found] = Match { start: start as u32, chars, value };
                 found += usize::from(is_key);
-                survivors[alive % (STARTS + 1)] = step(node, start, chars + 1);
-                alive += usize::from(exists);
-            }
-            (walks, survivors, chars) = (survivors, walks, chars + 1);
+                code(start + chars as usize)
+            });
         }
         found
     }

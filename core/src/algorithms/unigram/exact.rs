@@ -4,16 +4,15 @@
 
 use std::iter;
 
-use super::{UNKNOWN, Unigram, Workspace};
-use crate::algorithms::sweep::STARTS;
+use super::{MAX_WORD_BYTES, UNKNOWN, Unigram, Workspace};
 
 impl Unigram {
     /// Appends the ids of `word`.
     pub fn search_word(&self, word: &str, work: &mut Workspace, ids: &mut Vec<u32>) {
         let first = ids.len();
-        if word.len() < STARTS {
-            work.lattice.sweep_words(self, iter::once(word));
-            if self.limit(work.lattice.search_swept(self, 0, ids)) > 0 {
+        if word.len() <= MAX_WORD_BYTES {
+            work.grid.search(self, iter::once(word));
+            if self.limit(work.grid.trace(0, ids)) > 0 {
                 return;
             }
         }
@@ -44,5 +43,39 @@ impl Unigram {
             end -= chars;
         }
         ids[first..].reverse();
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+
+    use super::super::Ties;
+    use super::*;
+    use crate::testing;
+
+    proptest! {
+        #![proptest_config(testing::seeded(512))]
+
+        #[test]
+        fn the_grid_finds_the_exact_cut_of_each_word_that_it_is_sure_of(
+            pieces in prop::collection::btree_map("[abé]{1,4}|a{5,40}", prop_oneof![-20.0..0.0, Just(-3.0)], 1..60),
+            words in prop::collection::vec("[abé日]{1,12}|a{30,90}", 1..30),
+        ) {
+            let keys = (0..).zip(pieces.keys().map(String::as_str));
+            let model = Unigram::new(keys, pieces.values().copied().collect(), -30.0, Ties::Double);
+            let (mut work, mut words) = (Workspace::default(), words.as_slice());
+            work.grid.search(&model, iter::once("日"));
+            prop_assert!(model.limit(work.grid.trace(0, &mut Vec::new())) > 0);
+            while !words.is_empty() {
+                let searched = work.grid.search(&model, words.iter().map(String::as_str));
+                for (index, word) in words.split_off(..searched).unwrap().iter().enumerate() {
+                    let (mut fast, mut plain) = (Vec::new(), Vec::new());
+                    let is_sure = model.limit(work.grid.trace(index, &mut fast)) > 0;
+                    model.search_exactly(word, &mut work, &mut plain);
+                    prop_assert!(!is_sure || fast == plain, "{}: {:?}, not {:?}", word, fast, plain);
+                }
+            }
+        }
     }
 }

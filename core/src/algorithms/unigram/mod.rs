@@ -5,6 +5,7 @@
 //! total up to which rounding cannot change them, and past its limit a word is searched again from the exact total.
 
 mod exact;
+mod grid;
 mod lattice;
 mod sample;
 
@@ -13,9 +14,9 @@ use std::ops::Range;
 use serde::{Deserialize, Serialize};
 
 use crate::algorithms::Trie;
-use crate::algorithms::sweep::STARTS;
 use crate::algorithms::word_cache::{MAX_NEW_BYTES, NewWords, REUSABLE, WordEncoder};
-use lattice::{Certainty, Lattice};
+use grid::{Certainty, Grid, MAX_WORD_BYTES};
+use lattice::Lattice;
 
 /// In a segmentation: a character that no piece covers.
 pub const UNKNOWN: u32 = u32::MAX;
@@ -48,7 +49,19 @@ pub enum Ties {
 #[derive(Clone, Copy, Default)]
 struct Edge {
     id: u32,
-    score: f32,
+    /// No float, since x86-64 cannot choose between two of those without a branch.
+    score_bits: u32,
+}
+
+impl Edge {
+    fn new(id: u32, score: f64) -> Self {
+        Self { id, score_bits: (score as f32).to_bits() }
+    }
+
+    #[inline]
+    fn score(self) -> f32 {
+        f32::from_bits(self.score_bits)
+    }
 }
 
 pub struct Unigram {
@@ -66,6 +79,7 @@ pub struct Unigram {
 #[derive(Default)]
 pub struct Workspace {
     lattice: Lattice,
+    grid: Grid,
     ids: Vec<u32>,
     /// The best path up to each character: its total, and the id and length of its last piece.
     exact_paths: Vec<(f64, u32, usize)>,
@@ -79,8 +93,8 @@ impl Unigram {
         unknown_score: f64,
         ties: Ties,
     ) -> Self {
-        let edges: Vec<_> = pieces.map(|(id, key)| (key, Edge { id, score: scores[id as usize] as f32 })).collect();
-        let largest = edges.iter().fold(unknown_score.abs() as f32, |max, (_, edge)| max.max(edge.score.abs()));
+        let edges: Vec<_> = pieces.map(|(id, key)| (key, Edge::new(id, scores[id as usize]))).collect();
+        let largest = edges.iter().fold(unknown_score.abs() as f32, |max, (_, edge)| max.max(edge.score().abs()));
         Self {
             stride: largest * 1.01 + 1.0,
             longest_piece: edges.iter().map(|(key, _)| key.chars().count()).max().unwrap_or(1),
@@ -95,23 +109,23 @@ impl Unigram {
         TextEncoder { model: self, text, work, total: 0.0, counted: 0, bound: 0.0 }
     }
 
-    /// Searches the `new_words` of `text`, as many at once as a sweep takes, and inserts each with its limit.
-    pub fn cache_words(&self, text: &str, new_words: &mut NewWords, Workspace { lattice, ids, .. }: &mut Workspace) {
-        const { assert!(MAX_NEW_BYTES <= STARTS) };
+    /// Searches the `new_words` of `text`, and inserts each with its limit.
+    pub fn cache_words(&self, text: &str, new_words: &mut NewWords, Workspace { grid, ids, .. }: &mut Workspace) {
+        const { assert!(MAX_NEW_BYTES <= MAX_WORD_BYTES) };
         let mut first = 0;
         while first < new_words.len() {
-            let swept = lattice.sweep_words(self, (first..new_words.len()).map(|index| &text[new_words.range(index)]));
-            for index in 0..swept {
+            let searched = grid.search(self, (first..new_words.len()).map(|index| &text[new_words.range(index)]));
+            for index in 0..searched {
                 ids.clear();
-                let limit = self.limit(lattice.search_swept(self, index, ids));
+                let limit = self.limit(grid.trace(index, ids));
                 new_words.insert(first + index, ids, limit);
             }
-            first += swept;
+            first += searched;
         }
     }
 
     fn unknown(&self) -> Edge {
-        Edge { id: UNKNOWN, score: self.unknown_score as f32 }
+        Edge::new(UNKNOWN, self.unknown_score)
     }
 
     /// `total` with one more piece, rounded as the search rounds it.

@@ -1,7 +1,7 @@
 //! Samples a segmentation, as likely as its probability to the power `alpha`.
 
+use super::Unigram;
 use super::lattice::Lattice;
-use super::{Edge, Unigram};
 use crate::algorithms::sampler::Sampler;
 
 /// The best cuts are listed for at most this much text at a time, which bounds their memory.
@@ -35,7 +35,7 @@ impl Unigram {
         let mut cuts = vec![Cut { score: f64::NEG_INFINITY, ..Cut::default() }; text.chars().count() + 1];
         cuts[0].score = 0.0;
         Lattice::default().for_each_piece(self, text, |start, chars, edge| {
-            let score = cuts[start].score + alpha * f64::from(edge.score);
+            let score = cuts[start].score + alpha * f64::from(edge.score());
             offer(&mut cuts[start + chars as usize], Cut { score, id: edge.id, chars, before: 0 }, sampler);
         });
         trace(cuts.len() - 1, cuts[cuts.len() - 1], |end, _| cuts[end], ids);
@@ -44,11 +44,11 @@ impl Unigram {
     fn sample_best(&self, text: &str, alpha: f64, best: usize, sampler: &mut Sampler, ids: &mut Vec<u32>) {
         let mut cuts = vec![Vec::new(); text.chars().count() + 1];
         cuts[0].push(Cut::default());
-        Lattice::default().for_each_piece(self, text, |start, chars, Edge { id, score }| {
+        Lattice::default().for_each_piece(self, text, |start, chars, edge| {
             let [earlier, here] = cuts.get_disjoint_mut([start, start + chars as usize]).expect("no piece is empty");
             here.extend(earlier.iter().zip(0..).map(|(cut, before): (&Cut, _)| Cut {
-                score: cut.score + f64::from(score),
-                id,
+                score: cut.score + f64::from(edge.score()),
+                id: edge.id,
                 chars,
                 before,
             }));
