@@ -7,8 +7,8 @@ use serde::{Deserialize, Serialize};
 use super::Japanese;
 use super::subwords::{self, Subwords};
 use super::words::{self, Case, Splitter, jumanpp, mecab, sudachi};
-use crate::algorithms::Vocabulary;
 use crate::algorithms::wordpiece::WordPiece;
+use crate::algorithms::{Trie, Vocabulary};
 use crate::families::KindSettings;
 use crate::families::sentencepiece::Ties;
 use crate::families::sentencepiece::embedded::Embedded;
@@ -169,10 +169,17 @@ impl Settings {
                 subwords::Method::WordPiece(WordPiece::new(ordinary, unknown, MAX_WORD_CHARS))
             }
         };
-        let markers = ids.into_iter().filter(|&id| id != unk && id != unknown).collect();
+        let markers = Vec::from_iter(ids.into_iter().filter(|&id| id != unk && id != unknown));
+        let listed = vocabulary.tokens().filter_map(|token| Some((token, vocabulary.id(token)?)));
+        let ids = Trie::new(listed.filter(|(_, id)| !markers.contains(id)));
         let cuts = loader.option("do_subword_tokenize", self.do_subword_tokenize, true);
         let special_tokens = special_tokens.map_err(|cause| LoadError::new(path.display(), cause))?;
-        Ok((Subwords { vocabulary, unknown, markers, method, cuts }, special_tokens, Template::bert(cls, sep), saved))
+        Ok((
+            Subwords { vocabulary, unknown, markers, ids, method, cuts },
+            special_tokens,
+            Template::bert(cls, sep),
+            saved,
+        ))
     }
 
     /// In the order in which Transformers adds them to a vocabulary that lacks them.

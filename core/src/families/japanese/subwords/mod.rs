@@ -3,8 +3,8 @@
 pub mod sentencepiece;
 
 use super::unicode::{self, Form};
-use crate::algorithms::Vocabulary;
 use crate::algorithms::wordpiece::{self, CONTINUATION, WordPiece};
+use crate::algorithms::{Trie, Vocabulary};
 use crate::families::sentencepiece::embedded::Embedded;
 use crate::model::{Context, JoinOptions, Tokens};
 use crate::text::{AlignedStr, AlignedString, Span, Strings};
@@ -14,6 +14,8 @@ pub struct Subwords {
     pub unknown: u32,
     /// The special tokens other than the unknown one. No text is cut into these.
     pub markers: Vec<u32>,
+    /// Of all other tokens. A short one is found sooner here than in `vocabulary`.
+    pub ids: Trie<u32>,
     pub method: Method,
     /// Whether words are cut at all. If not, `method` only decodes.
     pub cuts: bool,
@@ -106,7 +108,8 @@ impl Subwords {
 
     #[inline]
     fn id(&self, token: &str) -> Option<u32> {
-        self.vocabulary.id(token).filter(|id| !self.markers.contains(id))
+        // No trie has an empty key.
+        if token.is_empty() { self.vocabulary.id(token) } else { self.ids.get(token) }
     }
 
     pub fn join(&self, tokens: &Strings, options: JoinOptions, work: &mut Workspace, text: &mut String) {

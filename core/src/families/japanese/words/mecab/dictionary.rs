@@ -10,6 +10,7 @@ use super::files::{self, Purpose, Words};
 use crate::algorithms::sweep::{STARTS, Sweep};
 use crate::algorithms::{Code, Trie};
 use crate::files::{File, LoadError};
+use crate::text::CharMap;
 
 pub struct Dictionary {
     pub lexicon: Lexicon,
@@ -23,10 +24,12 @@ type Bytes = File<Vec<u8>>;
 
 impl Dictionary {
     pub fn new(words: &Bytes, unknown: &Bytes, characters: &Bytes, matrix: &Bytes) -> Result<Self, LoadError> {
-        let matrix = files::matrix(&matrix.contents).map_err(|cause| matrix.error(cause))?;
-        let lexicon = Lexicon::new(words, Purpose::System, &matrix)?;
+        let mut matrix = files::matrix(&matrix.contents).map_err(|cause| matrix.error(cause))?;
+        let words = files::words(&words.contents, Purpose::System, &matrix).map_err(|cause| words.error(cause))?;
+        matrix.sort_columns(&right_id_weights(&words, matrix.sides()[0]));
+        let lexicon = Lexicon::new(words, &matrix);
         let (names, categories) = files::categories(&characters.contents).map_err(|cause| characters.error(cause))?;
-        let by_name = Lexicon::new(unknown, Purpose::Unknown, &matrix)?;
+        let by_name = Lexicon::read(unknown, Purpose::Unknown, &matrix)?;
         let unknown_entries = names.iter().map(|name| match by_name.get(name) {
             [] => Err(unknown.error(format!(
                 "this dictionary has no entry for the character category `{name}` of `char.bin`; install the \
@@ -38,7 +41,7 @@ impl Dictionary {
     }
 
     pub fn user_lexicon(&self, file: &Bytes) -> Result<Lexicon, LoadError> {
-        Lexicon::new(file, Purpose::User, &self.matrix)
+        Lexicon::read(file, Purpose::User, &self.matrix)
     }
 
     /// MeCab reads an astral character as U+0000, and finds zeros for U+FFFF, past its table's end.
@@ -62,17 +65,19 @@ pub struct Lexicon {
 }
 
 impl Lexicon {
-    fn new(file: &Bytes, purpose: Purpose, matrix: &Matrix) -> Result<Self, LoadError> {
-        let Words { surfaces, homographs, entries: all } =
-            files::words(&file.contents, purpose, matrix).map_err(|cause| file.error(cause))?;
+    fn read(file: &Bytes, purpose: Purpose, matrix: &Matrix) -> Result<Self, LoadError> {
+        Ok(Self::new(files::words(&file.contents, purpose, matrix).map_err(|cause| file.error(cause))?, matrix))
+    }
+
+    fn new(Words { surfaces, homographs, entries: all }: Words, matrix: &Matrix) -> Self {
         let mut entries = Vec::new();
         let packed_ranges = homographs.into_iter().map(|range| {
             let first = entries.len();
-            entries.extend(undominated(&all[range]));
+            entries.extend(undominated(&all[range]).map(|entry| matrix.renumbered(entry)));
             (first << 8 | (entries.len() - first)) as u32
         });
         let trie = Trie::new(surfaces.iter().zip(packed_ranges).filter(|(_, packed)| packed & 0xFF != 0));
-        Ok(Self { trie, entries })
+        Self { trie, entries }
     }
 
     fn get(&self, surface: &str) -> &[Entry] {
@@ -118,6 +123,17 @@ impl PrefixSearch {
         let at = start - self.swept.start;
         self.sweep.matches(at..at + 1).map(|word| (word.chars as usize, lexicon.at(word.value)))
     }
+}
+
+/// About how often a text has a word with each right id, if its characters come as often as they do in `words`.
+fn right_id_weights(Words { surfaces, homographs, entries }: &Words, right_ids: usize) -> Vec<f32> {
+    let (mut counts, mut weights) = (CharMap::new(0u32), vec![0.0; right_ids]);
+    let total = surfaces.joined().chars().map(|c| *counts.get_mut(c) += 1).count() as f32;
+    for (surface, range) in surfaces.iter().zip(homographs) {
+        let chance: f32 = surface.chars().map(|c| counts.get(c) as f32 / total).product();
+        entries[range.clone()].iter().for_each(|entry| weights[usize::from(entry.right_id)] += chance);
+    }
+    weights
 }
 
 /// Of the entries that connect alike, only the first of the cheapest can be on a best path.

@@ -3,6 +3,7 @@
 //! Only the candidates that reach past the current position are held. Of the others, just those that
 //! some path goes through leave a link behind, so a long text takes little memory.
 
+use std::collections::VecDeque;
 use std::mem;
 use std::ops::Range;
 
@@ -18,15 +19,20 @@ const MAX_GROUPING_SIZE: usize = 25;
 /// The id of the text's start and of its end.
 const EDGE: u16 = 0;
 const NO_LINK: u32 = u32::MAX;
+/// Lists for candidates that end further ahead than this are not used again.
+const KEPT_ENDS: usize = 32;
 
 #[derive(Default)]
 pub struct Lattice {
     letters: Vec<Letter>,
     searches: Vec<PrefixSearch>,
-    /// The candidates that end past the current position. A tie goes to the later one.
-    open: Vec<Candidate>,
-    /// The candidates that end at the current position, in the same order, each with its link if it has one.
-    ended: Vec<(Candidate, u32)>,
+    /// The current position, and the furthest that a candidate reaches.
+    position: usize,
+    reach: usize,
+    /// The candidates that end at the current position. A tie goes to the later one.
+    ended: Vec<Candidate>,
+    /// Those that end at each later position.
+    open: VecDeque<Vec<Candidate>>,
     links: Vec<Link>,
     path: Vec<Range<usize>>,
 }
@@ -51,6 +57,8 @@ struct Link {
 #[derive(Clone, Copy)]
 struct Candidate {
     link: Link,
+    /// Where `link` is among the links, once some path goes through it.
+    linked: u32,
     right_id: u16,
     /// The cost of the cheapest path that ends with this candidate.
     cost: i64,
@@ -63,14 +71,21 @@ impl Lattice {
         self.searches.resize_with(mecab.lexicons().count(), PrefixSearch::default);
         self.searches.iter_mut().zip(mecab.lexicons()).for_each(|(search, lexicon)| search.begin(lexicon, text));
         self.links.clear();
-        self.open.push(Candidate { link: Link { start: 0, end: 0, previous: NO_LINK }, right_id: EDGE, cost: 0 });
+        let start = Link { start: 0, end: 0, previous: NO_LINK };
+        self.ended.clear();
+        self.ended.push(Candidate { link: start, linked: NO_LINK, right_id: EDGE, cost: 0 });
+        (self.position, self.reach) = (0, 0);
         let space = mecab.system.category(' ');
-        while let Some(position) = self.advance() {
-            let skipped = self.letters.get(position).filter(|letter| letter.category.meets(space));
-            let start = position + skipped.map_or(0, |letter| letter.run as usize);
+        loop {
+            let skipped = self.letters.get(self.position).filter(|letter| letter.category.meets(space));
+            let start = self.position + skipped.map_or(0, |letter| letter.run as usize);
             if start < self.letters.len() {
                 self.propose(mecab, start);
             }
+            if self.position == self.reach {
+                break;
+            }
+            self.advance();
         }
 
         let (_, last) = self.connect(mecab.system.matrix.row(EDGE));
@@ -85,7 +100,6 @@ impl Lattice {
 
     fn read(&mut self, dictionary: &Dictionary, text: &str) {
         let letter = |(at, c)| Letter { category: dictionary.category(c), at: at as u32, run: 1 };
-        self.open.clear();
         self.letters.clear();
         self.letters.extend(text.char_indices().map(letter));
         for next in (1..self.letters.len()).rev() {
@@ -96,44 +110,58 @@ impl Lattice {
     }
 
     /// Moves to the next position where a candidate ends.
-    fn advance(&mut self) -> Option<usize> {
-        let position = self.open.iter().map(|candidate| candidate.link.end).min()?;
+    fn advance(&mut self) {
         self.ended.clear();
-        let ended = self.open.extract_if(.., |candidate| candidate.link.end == position);
-        self.ended.extend(ended.map(|candidate| (candidate, NO_LINK)));
-        Some(position as usize)
+        while self.ended.is_empty() {
+            let spare = mem::replace(&mut self.ended, self.open.pop_front().expect("a candidate ends at the reach"));
+            if self.open.len() < KEPT_ENDS {
+                self.open.push_back(spare);
+            }
+            self.position += 1;
+        }
     }
 
     /// Opens every candidate that starts at `start`.
     fn propose(&mut self, mecab: &Mecab, start: usize) {
-        let (dictionary, first) = (&*mecab.system, self.open.len());
+        let dictionary = &*mecab.system;
         let (letters, mut searches) = (mem::take(&mut self.letters), mem::take(&mut self.searches));
-        let rest = &letters[start..];
+        let (rest, mut is_known) = (&letters[start..], false);
         for (search, lexicon) in searches.iter_mut().zip(mecab.lexicons()) {
             search.reach(lexicon, start);
-            search.words(lexicon, start).for_each(|(_, entries)| self.prefetch(dictionary, entries));
-            search.words(lexicon, start).for_each(|(len, entries)| self.add(dictionary, start..start + len, entries));
-        }
-        let category = rest[0].category;
-        if self.open.len() == first || category.always_invokes() {
-            for len in unknown_lengths(rest) {
-                self.add(dictionary, start..start + len, dictionary.unknown_entries(category));
+            for (_, entries) in search.words(lexicon, start) {
+                self.prefetch(dictionary, entries);
+                is_known |= !entries.is_empty();
             }
         }
-        if self.open.len() == first {
+        // Among candidates of one start, MeCab gives a tie to the one that it found first, so here that comes last.
+        let (category, mut has_any) = (rest[0].category, is_known);
+        if !is_known || category.always_invokes() {
+            for len in unknown_lengths(rest) {
+                self.add(dictionary, start..start + len, dictionary.unknown_entries(category));
+                has_any = true;
+            }
+        }
+        if !has_any {
             self.add(dictionary, start..start + 1, dictionary.unknown_entries(category));
         }
-        // Among candidates of one start, MeCab gives a tie to the one that it found first.
-        self.open[first..].reverse();
+        for (search, lexicon) in searches.iter().rev().zip(mecab.lexicons().rev()) {
+            search.words(lexicon, start).for_each(|(len, entries)| self.add(dictionary, start..start + len, entries));
+        }
         (self.letters, self.searches) = (letters, searches);
     }
 
     #[inline]
     fn add(&mut self, dictionary: &Dictionary, word: Range<usize>, entries: &[Entry]) {
-        for entry in entries {
+        let ahead = word.end - self.position - 1;
+        if self.open.len() <= ahead {
+            self.open.resize_with(ahead + 1, Vec::new);
+        }
+        for entry in entries.iter().rev() {
             let (cost, previous) = self.connect(dictionary.matrix.row(entry.left_id));
             let link = Link { start: word.start as u32, end: word.end as u32, previous };
-            self.open.push(Candidate { link, right_id: entry.right_id, cost: cost + i64::from(entry.cost) });
+            let cost = cost + i64::from(entry.cost);
+            self.open[ahead].push(Candidate { link, linked: NO_LINK, right_id: entry.right_id, cost });
+            self.reach = self.reach.max(word.end);
         }
     }
 
@@ -141,7 +169,7 @@ impl Lattice {
     #[inline]
     fn prefetch(&self, dictionary: &Dictionary, entries: &[Entry]) {
         for row in entries.iter().map(|entry| dictionary.matrix.row(entry.left_id)) {
-            self.ended.iter().for_each(|(candidate, _)| prefetch_index(row, candidate.right_id.into()));
+            self.ended.iter().for_each(|candidate| prefetch_index(row, candidate.right_id.into()));
         }
     }
 
@@ -149,16 +177,16 @@ impl Lattice {
     #[inline]
     fn connect(&mut self, row: &[i16]) -> (i64, u32) {
         let (mut min_cost, mut best) = (i64::MAX, 0);
-        for (index, (candidate, _)) in self.ended.iter().enumerate() {
+        for (index, candidate) in self.ended.iter().enumerate() {
             let cost = candidate.cost + i64::from(row[usize::from(candidate.right_id)]);
             (min_cost, best) = std::hint::select_unpredictable(cost <= min_cost, (cost, index), (min_cost, best));
         }
-        let (candidate, link) = &mut self.ended[best];
-        if *link == NO_LINK {
-            *link = self.links.len() as u32;
-            self.links.push(candidate.link);
+        let Candidate { link, linked, .. } = &mut self.ended[best];
+        if *linked == NO_LINK {
+            *linked = self.links.len() as u32;
+            self.links.push(*link);
         }
-        (min_cost, *link)
+        (min_cost, *linked)
     }
 }
 

@@ -69,7 +69,7 @@ pub struct Mecab {
 }
 
 impl Mecab {
-    fn lexicons(&self) -> impl Iterator<Item = &Lexicon> {
+    fn lexicons(&self) -> impl DoubleEndedIterator<Item = &Lexicon> {
         [&self.system.lexicon].into_iter().chain(&self.users)
     }
 
