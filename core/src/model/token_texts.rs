@@ -82,6 +82,20 @@ impl TokenTexts {
         self.push_stored(row, StoredText(0), start..self.text.len());
     }
 
+    /// Puts `before` and `after` around the text of the row that is this many `back` from the end.
+    #[inline]
+    pub fn surround(&mut self, back: usize, before: &str, after: &str) {
+        let (index, start) = (self.parts.len() - back, self.text.len());
+        if !before.is_empty() {
+            self.text.push_str(before);
+        }
+        self.text.extend_from_within(self.parts[index].range());
+        if !after.is_empty() {
+            self.text.push_str(after);
+        }
+        self.parts[index] = Span::new(start, self.text.len());
+    }
+
     /// Makes way for a token that is put before `row`.
     pub fn shift_from(&mut self, row: usize) {
         let first = self.index(row);

@@ -114,6 +114,14 @@ impl Tokens {
         }
     }
 
+    /// Puts `before` and `after` around the text of `row`, which is one of the last [parts](Self::push_parts).
+    #[inline]
+    pub fn surround(&mut self, row: usize, before: &str, after: &str) {
+        if let Some(texts) = &mut self.texts {
+            texts.surround(self.ids.len() - row, before, after);
+        }
+    }
+
     /// Puts a marker, which stands for no text, before the token at `row`.
     pub fn insert(&mut self, row: usize, id: u32) {
         self.ids.insert(row, id);

@@ -89,6 +89,21 @@ pub fn positions(bytes: &[u8], mut mask: impl FnMut(&Block) -> u64) -> impl Iter
     })
 }
 
+/// Appends the position of each bit of `mask`, whose block is at `offset`.
+#[inline]
+pub fn push_positions(mut mask: u64, offset: u32, positions: &mut Vec<u32>) {
+    let len = positions.len() + mask.count_ones() as usize;
+    while mask != 0 {
+        // So many are written whether or not there are so many, which is quicker than a branch on each.
+        positions.extend((0..16).map(|_| {
+            let position = offset + mask.trailing_zeros();
+            mask &= mask.wrapping_sub(1);
+            position
+        }));
+    }
+    positions.truncate(len);
+}
+
 /// How many of the next 16 bytes from `at` on are small ASCII letters, or capitals too. In a shorter text none are.
 #[inline]
 pub fn ascii_letters_len(bytes: &[u8], at: usize, takes_capitals: bool) -> usize {

@@ -105,6 +105,18 @@ impl Merges {
         unreachable
     }
 
+    /// As [`Self::index`], if the merges are as training leaves them: no two make one symbol, and each comes after
+    /// those that make its parts. The [`Order`] then makes no difference.
+    pub fn index_if_trained(&mut self) {
+        let rank_of: HashMap<u32, u32> = self.iter().map(|(_, merge)| (merge.symbol, merge.rank)).collect();
+        let is_in_order = |(parts, merge): ([u32; 2], Merge)| {
+            parts.iter().all(|part| rank_of.get(part).is_none_or(|&rank| rank < merge.rank))
+        };
+        if rank_of.len() == self.by_pair.len() && self.iter().all(is_in_order) {
+            self.short_words = ShortWords::new(self.iter().collect());
+        }
+    }
+
     /// [`Self::apply`] for `count` words. `spell` appends the symbols of one, and `visit` gets what they become.
     #[inline]
     pub fn apply_each(
@@ -256,6 +268,7 @@ fn pair_key(left: u32, right: u32) -> u64 {
 #[cfg(test)]
 mod tests {
     use proptest::prelude::*;
+    use proptest::sample::Index;
 
     use super::*;
     use crate::testing;
@@ -301,6 +314,27 @@ mod tests {
             merges.apply_each(words.len(), &mut Workspace::default(), |index, symbols| spell(&words[index], symbols), |index, fast| {
                 let mut plain = Vec::new();
                 spell(&words[index], &mut plain);
+                merges.apply(&mut plain, &mut Workspace::default());
+                assert_eq!(fast, plain);
+            });
+        }
+
+        #[test]
+        fn trained_merges_give_many_words_what_rounds_give_each(
+            pairs in prop::collection::vec(any::<[Index; 2]>(), 0..40),
+            swap in prop::option::of([0..40u32, 0..40]),
+            words in prop::collection::vec(prop::collection::vec(0..3u32, 0..36), 1..20),
+        ) {
+            let mut merges = Merges::new(Order::InRounds);
+            for (step, parts) in (0..).zip(pairs) {
+                let [left, right] = parts.map(|part| part.index(3 + step as usize / 3) as u32);
+                let rank = swap.and_then(|[one, other]| [(one, other), (other, one)].into_iter().find(|it| it.0 == step));
+                merges.insert(left, right, Merge { rank: rank.map_or(step, |it| it.1), symbol: 3 + step });
+            }
+            merges.index_if_trained();
+            prop_assert!(swap.is_some() || merges.short_words.is_some());
+            merges.apply_each(words.len(), &mut Workspace::default(), |index, symbols| symbols.extend(&words[index]), |index, fast| {
+                let mut plain = words[index].clone();
                 merges.apply(&mut plain, &mut Workspace::default());
                 assert_eq!(fast, plain);
             });

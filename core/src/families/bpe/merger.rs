@@ -5,7 +5,7 @@ use foldhash::HashMap;
 use super::codes::{Codes, END_OF_WORD, Ending};
 use crate::algorithms::merges::{self, Merge, Merges, Order};
 use crate::algorithms::sampler::Sampler;
-use crate::text::CharMap;
+use crate::text::{CharMap, Span};
 
 /// In a table of letters, marks a letter that the codes never mention. Its symbol is its length in
 /// bytes, and the symbols of the codes are numbered after those.
@@ -29,6 +29,7 @@ enum End {
 pub struct Workspace {
     symbols: Vec<u32>,
     merges: merges::Workspace,
+    lengths: Vec<u32>,
 }
 
 impl Merger {
@@ -39,6 +40,7 @@ impl Merger {
             let merge = Merge { rank: rank as u32, symbol: symbols.number(&[left, right].concat()) };
             merges.insert(symbols.number(left), symbols.number(right), merge);
         }
+        merges.index_if_trained();
         let end = match codes.ending {
             Ending::Apart => End::Symbol(symbols.number(END_OF_WORD)),
             Ending::Attached => End::Letters(symbols.letters_before(END_OF_WORD)),
@@ -48,10 +50,33 @@ impl Merger {
 
     /// Appends the length in bytes of each piece of `word`. None is zero, and they add up to it.
     pub fn cut(&self, word: &str, work: &mut Workspace, sampler: Option<&mut Sampler>, lengths: &mut Vec<u32>) {
-        self.initial_symbols(word, &mut work.symbols);
+        work.symbols.clear();
+        self.spell(word, &mut work.symbols);
         self.merges.apply_resampling(&mut work.symbols, &mut work.merges, sampler);
+        self.measure(word, &work.symbols, lengths);
+    }
+
+    /// [`Self::cut`] for all of these `words` of `text`. `visit` gets the index and the lengths of each.
+    #[inline]
+    pub fn cut_each(&self, text: &str, words: &[Span], work: &mut Workspace, mut visit: impl FnMut(usize, &mut [u32])) {
+        let (word, Workspace { merges, lengths, .. }) = (|index: usize| &text[words[index].range()], work);
+        self.merges.apply_each(
+            words.len(),
+            merges,
+            |index, symbols| self.spell(word(index), symbols),
+            |index, merged| {
+                lengths.clear();
+                self.measure(word(index), merged, lengths);
+                visit(index, lengths);
+            },
+        );
+    }
+
+    /// Appends the lengths of the `symbols` that `word` has become.
+    #[inline]
+    fn measure(&self, word: &str, symbols: &[u32], lengths: &mut Vec<u32>) {
         let mut left = word.len() as u32;
-        lengths.extend(work.symbols.iter().map_while(|&symbol| {
+        lengths.extend(symbols.iter().map_while(|&symbol| {
             // What reaches past the word is the mark of its end.
             let length = self.lengths[symbol as usize].min(left);
             left -= length;
@@ -59,14 +84,14 @@ impl Merger {
         }));
     }
 
-    /// The symbols of `word` before any merge.
-    fn initial_symbols(&self, word: &str, symbols: &mut Vec<u32>) {
+    /// Appends the symbols of `word` before any merge.
+    #[inline]
+    fn spell(&self, word: &str, symbols: &mut Vec<u32>) {
         let mut letters = word.chars();
         let last = match &self.end {
             End::Symbol(end) => Some(*end),
             End::Letters(ending) => letters.next_back().map(|letter| symbol(ending, letter)),
         };
-        symbols.clear();
         symbols.extend(letters.map(|letter| symbol(&self.letters, letter)).chain(last));
     }
 }

@@ -1,6 +1,7 @@
 //! What subword-nmt does to one word, and the way back: isolate the glossaries, merge the rest,
 //! undo what the vocabulary lacks, and mark each piece but the last.
 
+use std::hint::select_unpredictable;
 use std::mem;
 use std::ops::Range;
 
@@ -41,6 +42,17 @@ pub struct Workspace {
     words: Words,
     lengths: Vec<u32>,
     stages: Stages,
+    pieces: Pieces,
+}
+
+/// The pieces of many words.
+#[derive(Default)]
+struct Pieces {
+    spans: Vec<Span>,
+    /// Those that are not the last of their word.
+    unfinished: Vec<u32>,
+    /// How many come before each word, and before the end.
+    counts: Vec<u32>,
 }
 
 /// Buffers for a word that is not cached.
@@ -50,6 +62,14 @@ struct Stages {
     parts: Vec<Range<usize>>,
     merger: merger::Workspace,
     merged: Vec<u32>,
+    new_words: Vec<Span>,
+}
+
+impl Workspace {
+    /// How many tokens the first `words` became, of those last encoded without positions and without glossaries.
+    pub fn tokens_in(&self, words: usize) -> usize {
+        self.pieces.counts[words] as usize
+    }
 }
 
 impl Subwords {
@@ -90,7 +110,17 @@ impl Subwords {
         (context, work): (&mut Context, &mut Workspace),
         tokens: &mut Tokens,
     ) -> Result<()> {
-        let Workspace { words: cut, lengths, stages } = work;
+        self.measure_all(text, words, context, work)?;
+        match tokens.positions.are_wanted() || !self.glossaries.is_empty() {
+            true => self.emit(text, words, &work.lengths, locate, tokens),
+            false => self.emit_without_positions(text, words, work, tokens),
+        }
+        Ok(())
+    }
+
+    #[inline]
+    fn measure_all(&self, text: &str, words: &[Span], context: &mut Context, work: &mut Workspace) -> Result<()> {
+        let Workspace { words: cut, lengths, stages, .. } = work;
         let mut encoder = TextEncoder { subwords: self, text, stages, has_given_up: false };
         lengths.clear();
         if let Some(sampler) = &mut context.sampler {
@@ -103,8 +133,26 @@ impl Subwords {
         if lengths.contains(&GAVE_UP) {
             return Err(TokenizeError::PatternTooSlow("glossaries"));
         }
-        self.emit(text, words, lengths, locate, tokens);
         Ok(())
+    }
+
+    /// [`Self::emit`] for lengths without a [`JUMP`], with no branch on where a word ends.
+    #[inline]
+    fn emit_without_positions(&self, text: &str, words: &[Span], work: &mut Workspace, tokens: &mut Tokens) {
+        let Workspace { lengths, pieces: Pieces { spans, unfinished, counts }, .. } = work;
+        spans.resize(lengths.len(), Span::default());
+        unfinished.resize(lengths.len(), 0);
+        counts.resize(words.len() + 1, 0);
+        let (mut word, mut done, mut count) = (0, 0, 0);
+        for (index, (span, &entry)) in (0..).zip(spans.iter_mut().zip(&*lengths)) {
+            let (start, length, is_last) = (words[word].start + done, entry & !LAST, entry & LAST != 0);
+            (*span, unfinished[count], counts[word + 1]) = (Span { start, end: start + length }, index, index + 1);
+            done = select_unpredictable(is_last, 0, done + length);
+            (word, count) = (word + usize::from(is_last), count + usize::from(!is_last));
+        }
+        let (first, stored) = (tokens.len(), tokens.store(text));
+        tokens.push_parts(stored, spans.iter().copied());
+        unfinished[..count].iter().for_each(|&index| tokens.surround(first + index as usize, "", &self.separator));
     }
 
     #[inline]
@@ -227,6 +275,16 @@ impl WordEncoder for TextEncoder<'_> {
     }
 
     fn encode_new(&mut self, words: &mut NewWords) {
+        if let (Subwords { merger, restriction: None, .. }, []) = (self.subwords, &self.subwords.glossaries[..]) {
+            let Stages { new_words, merger: work, .. } = self.stages;
+            new_words.clear();
+            new_words
+                .extend((0..words.len()).map(|index| words.range(index)).map(|word| Span::new(word.start, word.end)));
+            return merger.cut_each(self.text, new_words, work, |index, lengths| {
+                lengths.last_mut().into_iter().for_each(|last| *last |= LAST);
+                words.insert(index, lengths, REUSABLE);
+            });
+        }
         words.insert_rest(|word, lengths| {
             let is_searched = !self.has_given_up;
             self.encode(word, lengths);

@@ -15,6 +15,24 @@ pub struct Workspace {
     /// Each word's part of `escaped`.
     parts: Vec<Span>,
     subwords: bpe::Workspace,
+    pub all: Collected,
+}
+
+/// The escaped words of many texts.
+#[derive(Default)]
+pub struct Collected {
+    text: String,
+    words: Vec<Span>,
+    /// For each text, the number of words up to its end.
+    ends: Vec<usize>,
+}
+
+impl Collected {
+    pub fn clear(&mut self) {
+        self.text.clear();
+        self.words.clear();
+        self.ends.clear();
+    }
 }
 
 impl Moses {
@@ -30,7 +48,7 @@ impl Moses {
         let (text, wants_offsets) = (edited.as_str(), out.positions.wants_offsets());
         work.escaped.reset(wants_offsets);
         self.escape_words(text, words, work);
-        let Workspace { escaped, parts, subwords } = work;
+        let Workspace { escaped, parts, subwords, .. } = work;
         let locate = |part| if wants_offsets { edited.source(origin(text, escaped, part)) } else { Span::default() };
         if let Some(bpe) = &self.bpe {
             return bpe.encode(escaped.as_str(), parts, locate, (context, subwords), out);
@@ -41,6 +59,37 @@ impl Moses {
                 (0..).zip(&*parts).for_each(|(word, &part)| out.push_stored(locate(part), word, stored, part.range()))
             }
             false => out.push_parts(stored, parts.iter().copied()),
+        }
+        Ok(())
+    }
+
+    /// Adds the `words` of one more `text` to those for [`Self::emit_all`].
+    #[inline]
+    pub(super) fn collect(&self, text: &str, words: &[Word], work: &mut Workspace) {
+        work.escaped.reset(false);
+        self.escape_words(text, words, work);
+        let (offset, Collected { text, words, ends }) = (work.all.text.len() as u32, &mut work.all);
+        text.push_str(work.escaped.as_str());
+        words.extend(work.parts.iter().map(|part| Span { start: offset + part.start, end: offset + part.end }));
+        ends.push(words.len());
+    }
+
+    /// [`Self::emit`] without positions, with the row at which each text ends pushed to `ends`.
+    pub(super) fn emit_all(
+        &self,
+        context: &mut Context,
+        work: &mut Workspace,
+        out: &mut Tokens,
+        ends: &mut Vec<usize>,
+    ) -> Result<()> {
+        let (Workspace { all, subwords, .. }, first) = (work, out.len());
+        if let Some(bpe) = &self.bpe {
+            bpe.encode(&all.text, &all.words, |part| part, (context, subwords), out)?;
+            ends.extend(all.ends.iter().map(|&words| first + subwords.tokens_in(words)));
+        } else {
+            let stored = out.store(&all.text);
+            out.push_parts(stored, all.words.iter().copied());
+            ends.extend(all.ends.iter().map(|words| first + words));
         }
         Ok(())
     }

@@ -15,6 +15,8 @@ const ENTITIES: [(&str, &str); 8] = [
 /// Older versions of Moses wrote these.
 const OLD_ENTITIES: [(&str, &str); 3] = [("|", "&bar;"), ("[", "&bra;"), ("]", "&ket;")];
 
+const ESCAPED: [u8; ENTITIES.len()] = *b"&|<>'\"[]";
+
 static ENTITY_OF: [Option<&str>; 256] = {
     let (mut table, mut index) = ([None; 256], 0);
     while index < ENTITIES.len() {
@@ -33,7 +35,7 @@ pub fn entity(c: char) -> Option<&'static str> {
 /// The length of the prefix of `text` in which nothing is escaped.
 #[inline]
 pub fn plain_len(text: &str) -> usize {
-    scan::len_before(text.as_bytes(), ENTITIES.map(|(plain, _)| plain.as_bytes()[0]))
+    scan::len_before(text.as_bytes(), ESCAPED)
 }
 
 /// Appends `word`, which stands in its text at `origin`.

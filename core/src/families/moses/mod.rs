@@ -139,6 +139,30 @@ struct Workspace {
 }
 
 impl Moses {
+    fn rules(&self, options: SegmentOptions) -> Result<&'static Rules> {
+        if self.needs_language && options.lang.is_none() {
+            return Err(TokenizeError::MissingLanguage {
+                known: format!("rules for {}", language::codes().join(", ")),
+            });
+        }
+        Ok(Rules::of(options.lang))
+    }
+
+    /// Edits `text`, and finds the words of the result.
+    #[inline]
+    fn split(&self, text: &str, rules: &'static Rules, with_offsets: bool, work: &mut Workspace) -> Result<()> {
+        let Workspace { edited, protector, words, .. } = work;
+        edited.set(text, with_offsets);
+        preprocessing::apply(&self.filters, rules, edited);
+        if self.normalizes {
+            rules.normalizer.normalize(edited);
+        }
+        if self.dialect == Dialect::Sacremoses {
+            sacremoses::clean(edited);
+        }
+        self.find_words(edited.as_str(), rules, protector, words)
+    }
+
     fn find_words(&self, text: &str, rules: &Rules, protector: &mut Protector, words: &mut Vec<Word>) -> Result<()> {
         let mut split = |text: &str| match self.dialect {
             Dialect::Sacremoses => sacremoses::split(text, rules, self.splits_dashes, words),
@@ -169,23 +193,26 @@ impl Segmenter for Moses {
     }
 
     fn segment(&self, text: &str, options: SegmentOptions, scratch: &mut Scratch, tokens: &mut Tokens) -> Result<()> {
-        if self.needs_language && options.lang.is_none() {
-            return Err(TokenizeError::MissingLanguage {
-                known: format!("rules for {}", language::codes().join(", ")),
-            });
+        let (rules, (context, work)) = (self.rules(options)?, scratch.open::<Workspace>());
+        self.split(text, rules, tokens.positions.wants_offsets(), work)?;
+        self.emit(&work.edited, &work.words, context, &mut work.emit, tokens)
+    }
+
+    fn segment_all(
+        &self,
+        texts: &[&str],
+        options: SegmentOptions,
+        scratch: &mut Scratch,
+        tokens: &mut Tokens,
+        ends: &mut Vec<usize>,
+    ) -> Result<()> {
+        let (rules, (context, work)) = (self.rules(options)?, scratch.open::<Workspace>());
+        work.emit.all.clear();
+        for text in texts {
+            self.split(text, rules, false, work)?;
+            self.collect(work.edited.as_str(), &work.words, &mut work.emit);
         }
-        let rules = Rules::of(options.lang);
-        let (context, Workspace { edited, protector, words, emit, .. }) = scratch.open();
-        edited.set(text, tokens.positions.wants_offsets());
-        preprocessing::apply(&self.filters, rules, edited);
-        if self.normalizes {
-            rules.normalizer.normalize(edited);
-        }
-        if self.dialect == Dialect::Sacremoses {
-            sacremoses::clean(edited);
-        }
-        self.find_words(edited.as_str(), rules, protector, words)?;
-        self.emit(edited, words, context, emit, tokens)
+        self.emit_all(context, &mut work.emit, tokens, ends)
     }
 
     fn join(&self, encoded: Encoded, options: JoinOptions, scratch: &mut Scratch, text: &mut String) -> Result<()> {

@@ -7,7 +7,7 @@
 use std::collections::BTreeSet;
 
 use super::classes::{DECIMAL, is, is_space};
-use crate::text::{AlignedString, Edit};
+use crate::text::{AlignedString, Edit, scan};
 use Rule::{Near, Replace};
 
 const NO_BREAK_SPACE: &str = "\u{a0}";
@@ -108,7 +108,6 @@ mod perl {
 
 /// What a text has of the things that rules look for, a bit each.
 type Marks = u64;
-const TWO_SPACES: Marks = 1;
 
 pub struct Normalizer {
     /// The rules, each with the marks that it needs.
@@ -163,7 +162,7 @@ impl Normalizer {
             numbers,
         ]
         .concat();
-        let (mut mark_of, mut last) = ([0; 256], TWO_SPACES);
+        let (mut mark_of, mut last) = ([0; 256], 1 as Marks);
         for byte in rules.iter().flat_map(|rule| rule.needle().bytes()).collect::<BTreeSet<_>>() {
             last = last.rotate_left(1);
             mark_of[usize::from(byte)] = last;
@@ -177,7 +176,8 @@ impl Normalizer {
 
     pub fn normalize(&self, edited: &mut AlignedString) {
         let mut present = marks_in(&self.mark_of, edited.as_str());
-        for (rule, needed) in &self.rules {
+        let rules = if present == 0 { &[] } else { self.rules.as_slice() };
+        for (rule, needed) in rules {
             if needed & !present == 0 && rule.apply(edited) {
                 present = marks_in(&self.mark_of, edited.as_str());
             }
@@ -210,9 +210,15 @@ fn has_decimal_comma(lang: &str) -> bool {
     matches!(lang, "cs" | "cz" | "de" | "es" | "fr")
 }
 
+/// Passes over letters, digits, single spaces, commas and dots. Each needle has something else too.
 fn marks_in(mark_of: &[Marks; 256], text: &str) -> Marks {
-    let two_spaces = if text.contains("  ") { TWO_SPACES } else { 0 };
-    text.bytes().fold(two_spaces, |marks, byte| marks | mark_of[usize::from(byte)])
+    let mut spaces_before = scan::Shifter::default();
+    let telling = scan::positions(text.as_bytes(), |block| {
+        let spaces = block.within([b' '..=b' ']);
+        block.within([b'\r'..=b'\r', b'!'..=b')', b':'..=b'?', b'`'..=b'`', 0x80..=0xF4])
+            | spaces & spaces_before.shift(spaces)
+    });
+    telling.fold(0, |marks, at| marks | mark_of[usize::from(text.as_bytes()[at])])
 }
 
 /// `",` becomes `,"`.

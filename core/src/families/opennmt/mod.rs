@@ -2,7 +2,9 @@
 //!
 //! The [`scanner`] or the [`splitter`] cuts a text into words, which may then be lowercased and cut into
 //! [`subwords`]. All that time a [`token`] is a span and some flags; the [`writer`] makes its text.
+//! The usual request takes a shorter way, through [`blocks`].
 
+mod blocks;
 mod builder;
 mod casing;
 mod classes;
@@ -27,6 +29,7 @@ pub use settings::Settings;
 
 use crate::model::{Context, Encoded, JoinOptions, Pace, Result, Sampling, Scratch, SegmentOptions, Segmenter, Tokens};
 use crate::text::{AlignedString, Edit, Language, match_range};
+use blocks::BlockScanner;
 use builder::Builder;
 use casing::Casing;
 use line::Hook;
@@ -44,6 +47,7 @@ struct OpenNmt {
     notation: Notation,
     subwords: Option<Subwords>,
     hook: Option<Hook>,
+    block_scanner: Option<BlockScanner>,
 }
 
 #[derive(Default)]
@@ -53,6 +57,7 @@ struct Workspace {
     recased: String,
     subwords: subwords::Workspace,
     hook: line::Workspace,
+    blocks: blocks::Workspace,
 }
 
 impl Workspace {
@@ -98,6 +103,11 @@ impl Segmenter for OpenNmt {
 
     fn segment(&self, text: &str, options: SegmentOptions, scratch: &mut Scratch, tokens: &mut Tokens) -> Result<()> {
         let (context, (spaced, work)) = scratch.open::<(AlignedString, Workspace)>();
+        if let Some(scanner) = self.block_scanner.as_ref().filter(|_| !tokens.positions.are_wanted())
+            && scanner.encode(text, &mut work.blocks, tokens)
+        {
+            return Ok(());
+        }
         // Without subwords, mode `none` has no words to part, and keeps these characters.
         let has_words = self.rules.mode != Mode::None || self.subwords.is_some() || self.hook.is_some();
         if has_words && has_word_break(text) {

@@ -3,6 +3,7 @@
 use foldhash::HashSet;
 use serde::{Deserialize, Serialize};
 
+use super::blocks::BlockScanner;
 use super::line::Hook;
 use super::markers::JOINER;
 use super::rules::{Case, Mode, Notation, Rules, Spacing};
@@ -231,6 +232,7 @@ impl KindSettings for Settings {
             }
         }
         let languages = Languages::Rules { codes: casing::special_languages(), find: casing::find };
-        Ok(Pipeline { languages, ..Pipeline::new(OpenNmt { rules, notation, subwords, hook }) })
+        let block_scanner = BlockScanner::new(&rules, &notation).filter(|_| subwords.is_none() && hook.is_none());
+        Ok(Pipeline { languages, ..Pipeline::new(OpenNmt { rules, notation, subwords, hook, block_scanner }) })
     }
 }

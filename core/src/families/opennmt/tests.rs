@@ -6,7 +6,7 @@ use std::path::Path;
 use proptest::prelude::*;
 
 use super::*;
-use crate::engine::DecodeOptions;
+use crate::engine::{DecodeOptions, EncodeOptions};
 use crate::files::File;
 use crate::model::Model;
 use crate::testing::{self, MODELS};
@@ -55,6 +55,20 @@ proptest! {
             tokens
         });
         prop_assert_eq!(by_words, by_characters);
+    }
+
+    #[test]
+    fn blocks_are_cut_as_their_characters_are(
+        text in prop_oneof![4 => "([a-z]{1,9} ?|[A1 .,_é日٣’€😀'-]|[.,-]{2,70}){0,50}", 1 => hard_text(), 1 => testing::text()],
+        mode in "conservative|aggressive",
+        keys in "(joiner_annotate = true\n(joiner = '@@'\n)?(preserve_segmented_tokens = true\n)?)?(no_substitution = true\n)?",
+    ) {
+        let model = load(&format!("mode = '{mode}'\n{keys}")).unwrap();
+        // Only the scanner gives positions.
+        let by_characters = Vec::from_iter(place(&model, &text, None).into_iter().map(|(token, ..)| token));
+        let batch = Scratch::with(|scratch| testing::encode(&model, &text, EncodeOptions::default(), scratch));
+        let by_blocks = batch.last().unwrap().to_vec().into_iter().map(|(_, token)| token);
+        prop_assert_eq!(Vec::from_iter(by_blocks), by_characters);
     }
 }
 
