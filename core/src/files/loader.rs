@@ -4,6 +4,7 @@
 use std::any::{Any, type_name};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
+use std::thread::{self, JoinHandle};
 
 use serde::Serialize;
 
@@ -42,6 +43,16 @@ pub struct Loader<'a> {
     digests: Digests,
     /// Most translation models have one vocabulary for both sides.
     last_vocabulary: Option<(VocabularyKey, File<Vocabulary>)>,
+    ahead: Vec<Ahead>,
+}
+
+/// A thread that builds something, and holds it. Dropping this waits for the thread.
+struct Ahead(Option<JoinHandle<Box<dyn Send>>>);
+
+impl Drop for Ahead {
+    fn drop(&mut self) {
+        drop(self.0.take().map(JoinHandle::join));
+    }
 }
 
 /// The setting that names a vocabulary, and the unknown token that it was read with.
@@ -49,7 +60,8 @@ type VocabularyKey = (String, Option<String>);
 
 impl<'a> Loader<'a> {
     pub fn new(folder: &'a Path, info: &'a ModelInfo, hub: &'a dyn Hub) -> Self {
-        Self { folder, info, paths: Vec::new(), bytes_read: 0, hub, digests: Digests::default(), last_vocabulary: None }
+        let (paths, bytes_read, digests, last_vocabulary, ahead) = Default::default();
+        Self { folder, info, paths, bytes_read, hub, digests, last_vocabulary, ahead }
     }
 
     /// Reads the binary file that the setting `key` names.
@@ -60,6 +72,19 @@ impl<'a> Loader<'a> {
         self.digests.add(key, [contents.as_slice()]);
         self.bytes_read += contents.len();
         Ok(File { path, contents })
+    }
+
+    /// Has another thread `build` a [`Shared`] value from a binary file that is still to be read, so that the value
+    /// is ready by then. Whatever is wrong with the file's contents shows only then.
+    pub fn build_ahead<T: Send + 'static>(
+        &mut self,
+        file: &Location,
+        build: impl FnOnce(File<Vec<u8>>) -> T + Send + 'static,
+    ) -> Result<(), LoadError> {
+        let path = file.resolve(self.folder, self.hub)?;
+        let work = move || Box::new(archive::read(&path).map(|contents| build(File { path, contents }))) as _;
+        self.ahead.push(Ahead(thread::Builder::new().spawn(work).ok()));
+        Ok(())
     }
 
     /// Reads the text file that the setting `key` names. How it was saved (a byte order mark, its

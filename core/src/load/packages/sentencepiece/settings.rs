@@ -124,11 +124,14 @@ impl Settings {
             (None, _) => loader.bytes("model", &self.model)?,
             (Some(fast), _) => return Ok((fast.load(loader)?, loader.paths.last().cloned().unwrap_or_default())),
         };
-        let model = match loader.option("prefixes_only_start", Some(self.prefixes_only_start), None) {
-            Some(_) => Embedded::without_dummy_prefix(&file, ties)?,
-            None => Embedded::new(&file, ties)?,
+        let build = match loader.option("prefixes_only_start", Some(self.prefixes_only_start), None) {
+            Some(_) => Embedded::without_dummy_prefix,
+            None => Embedded::new,
         };
-        Ok((model.into_pipeline(), file.path))
+        if let (Side::Source, Some(target)) = (side, &self.target_model) {
+            loader.build_ahead(target, move |file| build(&file, ties))?;
+        }
+        Ok((build(&file, ties)?.into_pipeline(), file.path))
     }
 
     /// Puts the other stages around the segmenter of `pieces`. `listed` is the model's vocabulary file.
