@@ -15,6 +15,7 @@ use crate::config::{Settings, Source};
 use crate::hub::HubClient;
 use crate::server::Service;
 use crate::server::http;
+use crate::server::memory::when_idle;
 use crate::server::watch::Watch;
 
 pub fn run(source: Source, flags: Settings) -> Result<(), Errors> {
@@ -25,7 +26,8 @@ pub fn run(source: Source, flags: Settings) -> Result<(), Errors> {
     let settings = flags.or(config.settings);
     logging::start(&settings);
     let service = Service::new(&settings, source, config.definitions).map_err(|error| Errors::of([error]))?;
-    let runtime = runtime::Builder::new_multi_thread().worker_threads(settings.threads()).enable_all().build();
+    let mut builder = runtime::Builder::new_multi_thread();
+    let runtime = builder.worker_threads(settings.threads()).on_thread_park(when_idle(&settings)).enable_all().build();
     let runtime = runtime.map_err(cannot("start threads"))?;
     let outcome = runtime.block_on(serve(&settings, Arc::new(service), hub, watch));
     // A download under way must not hold up the exit.

@@ -3,7 +3,9 @@
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
 
-use crate::config::Limits;
+use tokend_core::model::Scratch;
+
+use crate::config::{Limits, Settings};
 
 const MIB: usize = 1 << 20;
 /// The program and its tables, and each thread's word cache and buffers.
@@ -42,9 +44,17 @@ pub struct Held {
     bytes: usize,
 }
 
+/// What each thread that tokenizes does while it has no request, so that its first need not wait for its word cache.
+pub fn when_idle(settings: &Settings) -> fn() {
+    match can_commit_early(settings.limits().memory_bytes, settings.threads()) {
+        true => || Scratch::with(|scratch| scratch.context.cache.commit_memory()),
+        false => || (),
+    }
+}
+
 /// Whether the threads' word caches take so little that an idle server can hold them too. A container may see
 /// many cores and have little memory.
-pub fn can_commit_early(memory_bytes: usize, threads: usize) -> bool {
+fn can_commit_early(memory_bytes: usize, threads: usize) -> bool {
     threads * THREAD_BYTES <= (memory_bytes / 16).min(64 * MIB)
 }
 

@@ -19,7 +19,6 @@ use std::time::Duration;
 
 use tokend_core::files::LoadError;
 use tokend_core::load::{Definition, Load};
-use tokend_core::model::Scratch;
 use tokio::sync::Semaphore;
 
 use crate::config::{Limits, Origin, Settings, Source};
@@ -83,9 +82,7 @@ impl Service {
     pub fn new(settings: &Settings, source: Source, definitions: Vec<Definition>) -> Result<Self, StartError> {
         let (metrics, limits) = (Metrics::new(), settings.limits());
         let (memory, pool) = (Memory::new(&limits, settings.threads()), Pool::new(settings.threads())?);
-        if memory::can_commit_early(limits.memory_bytes, settings.threads()) {
-            pool.on_every_thread(|| Scratch::with(|scratch| scratch.context.cache.commit_memory()));
-        }
+        pool.on_every_thread(memory::when_idle(settings));
         Ok(Self {
             registry: Registry::new(Models::new(definitions, settings.load(), &metrics)),
             pool,
