@@ -35,7 +35,7 @@ impl Error {
 
     /// For an answer that did not come from tokend, or that something on the way has changed.
     pub fn bad_answer(cause: impl ToString) -> Self {
-        Self::new("bad_answer", format!("the answer is not that of a tokend server: {}", cause.to_string()))
+        Self::new("bad_answer", format!("the response is not that of a tokend server: {}", cause.to_string()))
     }
 }
 

@@ -59,7 +59,7 @@ impl Route {
     fn accept(&self, response: &Response) -> Result<(), Error> {
         match (response.status(), client::fingerprint(response)) {
             (StatusCode::OK, Some(fingerprint)) => _ = self.server.fingerprint.set(fingerprint.into()),
-            (StatusCode::OK, None) => return Err(self.error("the answer has no x-model-fingerprint header")),
+            (StatusCode::OK, None) => return Err(self.error("the response has no x-model-fingerprint header")),
             _ => return Err(self.error(describe(response))),
         }
         Ok(())
@@ -124,7 +124,7 @@ impl Route {
     }
 
     fn bad_answer(&self) -> Error {
-        self.error("the answer to a batch is not one result for each line")
+        self.error("the response to a batch is not one result for each line")
     }
 }
 
