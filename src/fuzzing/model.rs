@@ -3,6 +3,7 @@
 use tokend_core::engine::{Batch, EncodeOptions, EncodePlan, PadTo, SampleOptions};
 use tokend_core::model::{Encoded, Field, JoinOptions, Model, Scratch, Side, TokenizeError};
 use tokend_core::output::json::JsonWriter;
+use tokend_core::text::Buffer;
 use tokend_core::text::{OffsetUnit, Strings};
 
 pub fn check(model: &Model, text: &str) {
@@ -28,7 +29,7 @@ pub fn check_vocabulary(model: &Model) {
         let Some(vocabulary) = model.side(plan.side).vocabulary() else { continue };
         let ids: Vec<_> = (0..vocabulary.len() as u32).take(1000).collect();
         if let Some(batch) = check_encoding(model, &decode(model, Encoded::Ids(&ids), plan.side), plan) {
-            let mut json = Vec::new();
+            let mut json = Buffer::default();
             batch.encodings(PadTo::NONE).for_each(|encoding| writer.encoding(&encoding, &mut json));
             serde_json::from_slice::<serde_json::Value>(&json).unwrap();
         }

@@ -1,5 +1,7 @@
 //! Byte-level BPE writes each byte as one printable character, so that its tokens are text.
 
+use crate::text::Buffer;
+
 /// A printable byte of Latin-1 stands for itself. The others take the characters from U+0100 on, in order.
 pub fn char_of(byte: u8) -> char {
     let code = match u32::from(byte) {
@@ -23,12 +25,12 @@ fn byte_of(c: char) -> Option<u8> {
 
 /// Appends the bytes that `token` stands for. A token with any other character stands for itself.
 /// Returns whether it had none.
-pub fn append_bytes(token: &str, bytes: &mut Vec<u8>) -> bool {
+pub fn append_bytes(token: &str, bytes: &mut Buffer) -> bool {
     let start = bytes.len();
     let is_byte_level = token.chars().all(|c| byte_of(c).map(|byte| bytes.push(byte)).is_some());
     if !is_byte_level {
         bytes.truncate(start);
-        bytes.extend(token.bytes());
+        bytes.extend_from_slice(token.as_bytes());
     }
     is_byte_level
 }

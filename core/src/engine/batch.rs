@@ -120,6 +120,14 @@ impl<'m> Batch<'m> {
         self.items.iter().map(move |rows| Encoding { columns: &self.columns, rows, pad_to })
     }
 
+    /// One of several encodings, if each is a whole text between the same special tokens, with nothing more to tell.
+    pub fn uniform_example(&self) -> Option<Encoding<'_>> {
+        let is_whole_text = |rows: &Rows| rows.pair.is_none() && !rows.is_bare && rows.place.is_none();
+        let has_extras =
+            self.plan().max_length.is_some() || self.plan().stride.is_some() || self.columns.target_prefix.is_some();
+        self.last().filter(|_| self.items.len() > 1 && !has_extras && self.items.iter().all(is_whole_text))
+    }
+
     pub fn last(&self) -> Option<Encoding<'_>> {
         self.items.last().map(|rows| Encoding { columns: &self.columns, rows, pad_to: PadTo::NONE })
     }

@@ -29,6 +29,11 @@ pub struct Driver<'a> {
 pub trait Size: Sync {
     /// The item's approximate size in bytes of text.
     fn size(&self) -> usize;
+
+    /// The ids of a list to decode, if they need no reading.
+    fn ids(&self) -> &[u32] {
+        &[]
+    }
 }
 
 impl Size for &str {
@@ -130,6 +135,9 @@ impl<'a> Driver<'a> {
                 <(S::Chunk, Counts, ListBuffers, Decoded)>::default();
             sink.begin(None, items.iter().map(T::size).sum(), &mut chunk);
             for (index, item) in (first..).zip(items) {
+                if let Some(next) = items.get(index - first + 1).filter(|_| pipeline.id_map.is_none()) {
+                    pipeline.segmenter.prefetch(next.ids());
+                }
                 buffers.ids.clear();
                 buffers.tokens.clear();
                 let encoded = read(item, &mut buffers);
@@ -233,6 +241,9 @@ impl<E> Tokenized<'_, E> {
         let (mut chunk, mut encodings, mut errors) =
             (S::Chunk::default(), batch.encodings(pad_to), errors.into_iter().peekable());
         sink.begin(Some(&batch), counts.input_bytes, &mut chunk);
+        if errors.peek().is_none() && pad_to.tokens == 0 && sink.write_batch(&batch, &mut chunk) {
+            return sink.end(&mut chunk).map(|()| (chunk, counts));
+        }
         for index in first.. {
             let error = errors.next_if(|(failed, _)| *failed == index).map(|(_, error)| Err(error));
             let Some(item) = error.or_else(|| encodings.next().map(Item::Encoded).map(Ok)) else { break };

@@ -103,6 +103,12 @@ impl<'b> Encoding<'b> {
         &self.columns.tokens
     }
 
+    /// The rows of the text, without those of its pair.
+    #[inline]
+    pub fn text_rows(&self) -> Range<usize> {
+        self.rows.text.clone()
+    }
+
     pub fn plan(&self) -> &'b EncodePlan {
         &self.columns.plan
     }

@@ -15,6 +15,12 @@ pub trait Sink: Sync {
     /// Takes the next item, which has this `index` in the batch, or its error.
     fn write(&self, index: usize, item: Result<Item, Self::Error>, chunk: &mut Self::Chunk) -> Result<(), Self::Error>;
 
+    /// Takes all encodings of a chunk that has no errors and no padding, if it has a quicker way than one by one.
+    /// Returns whether it did.
+    fn write_batch(&self, _batch: &Batch, _chunk: &mut Self::Chunk) -> bool {
+        false
+    }
+
     /// Comes before a chunk of about this many `bytes` is written: the encodings of `batch`, or else texts.
     fn begin(&self, _batch: Option<&Batch>, _bytes: usize, _chunk: &mut Self::Chunk) {}
 

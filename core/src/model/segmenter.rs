@@ -13,7 +13,7 @@ pub trait Segmenter: Send + Sync {
     fn segment(&self, text: &str, options: SegmentOptions, scratch: &mut Scratch, tokens: &mut Tokens) -> Result<()>;
 
     /// [`Self::segment`] for each of `texts`, with the row at which each ends pushed to `ends`. No
-    /// positions are wanted, and nothing is sampled. A family overrides this to work on all at once.
+    /// positions are wanted, nothing is sampled, and its [pace](Self::pace) is quick. A family overrides this to work on all at once.
     fn segment_all(
         &self,
         texts: &[&str],
@@ -27,6 +27,9 @@ pub trait Segmenter: Send + Sync {
 
     /// Appends the text of `encoded`. Ids come only if the segmenter has a vocabulary, and are all in it.
     fn join(&self, encoded: Encoded, options: JoinOptions, scratch: &mut Scratch, text: &mut String) -> Result<()>;
+
+    /// Starts loading what it takes to [join](Self::join) these ids, which need not be in the vocabulary.
+    fn prefetch(&self, _ids: &[u32]) {}
 
     /// `None` for a segmenter that gives no ids, and so gives each token a text of its own.
     fn vocabulary(&self) -> Option<&Vocabulary> {

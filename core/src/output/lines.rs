@@ -6,6 +6,7 @@ use super::json::{self, JsonWriter};
 use crate::algorithms::{TokenBytes, Vocabulary};
 use crate::engine::{Batch, Encoding, Item, Run, Sink};
 use crate::model::{Field, TextRun, TokenizeError};
+use crate::text::Buffer;
 
 pub struct LineSink<E>(Format, PhantomData<fn() -> E>);
 
@@ -30,7 +31,7 @@ pub struct SpaceInToken;
 
 /// The lines of one chunk, without their ends.
 pub struct Lines<E> {
-    bytes: Vec<u8>,
+    bytes: Buffer,
     /// For each item: where its line ends in `bytes`, and its length.
     lines: Vec<(usize, Result<Length, E>)>,
 }
@@ -56,7 +57,7 @@ impl<E> LineSink<E> {
         Self(Format::Count, PhantomData)
     }
 
-    fn push(&self, item: Item, out: &mut Vec<u8>) -> Result<Length, SpaceInToken> {
+    fn push(&self, item: Item, out: &mut Buffer) -> Result<Length, SpaceInToken> {
         match (&self.0, item) {
             (Format::Spaced(known), Item::Encoded(encoding)) => push_spaced(known, &encoding, out)?,
             (Format::Json(writer), Item::Encoded(encoding)) => writer.encoding(&encoding, out),
@@ -91,13 +92,13 @@ impl<E: From<TokenizeError> + From<SpaceInToken> + Send> Sink for LineSink<E> {
 
 impl<E> Default for Lines<E> {
     fn default() -> Self {
-        Self { bytes: Vec::new(), lines: Vec::new() }
+        Self { bytes: Buffer::default(), lines: Vec::new() }
     }
 }
 
 impl<E> Lines<E> {
     /// Adds the line that `write` appends, or its error.
-    pub fn push(&mut self, write: impl FnOnce(&mut Vec<u8>) -> Result<Length, E>) {
+    pub fn push(&mut self, write: impl FnOnce(&mut Buffer) -> Result<Length, E>) {
         let length = write(&mut self.bytes);
         self.lines.push((self.bytes.len(), length));
     }
@@ -109,7 +110,7 @@ impl<E> Lines<E> {
     }
 }
 
-fn push_spaced(known: &TokenBytes, encoding: &Encoding, out: &mut Vec<u8>) -> Result<(), SpaceInToken> {
+fn push_spaced(known: &TokenBytes, encoding: &Encoding, out: &mut Buffer) -> Result<(), SpaceInToken> {
     let (tokens, wants_ids) = (encoding.tokens(), encoding.plan().fields.contains(Field::Ids));
     spaced_line(encoding.count(), out, |out| {
         encoding.for_each_run(|run| match run {
@@ -126,7 +127,7 @@ fn push_spaced(known: &TokenBytes, encoding: &Encoding, out: &mut Vec<u8>) -> Re
 }
 
 /// Lets `push` append `count` tokens or ids, each with a space after it, and takes back the last space.
-pub fn spaced_line(count: usize, out: &mut Vec<u8>, push: impl FnOnce(&mut Vec<u8>)) -> Result<(), SpaceInToken> {
+pub fn spaced_line(count: usize, out: &mut Buffer, push: impl FnOnce(&mut Buffer)) -> Result<(), SpaceInToken> {
     let start = out.len();
     push(out);
     // One count for the line is cheaper than a search in each token.
@@ -134,32 +135,37 @@ pub fn spaced_line(count: usize, out: &mut Vec<u8>, push: impl FnOnce(&mut Vec<u
         return Err(SpaceInToken);
     }
     if out.len() > start {
-        out.pop();
+        out.strip(b' ');
     }
     Ok(())
 }
 
-pub fn push_token(token: &str, out: &mut Vec<u8>) {
+pub fn push_token(token: &str, out: &mut Buffer) {
     out.extend_from_slice(token.as_bytes());
     out.push(b' ');
 }
 
-pub fn push_ids(ids: &[u32], out: &mut Vec<u8>) {
+pub fn push_ids(ids: &[u32], out: &mut Buffer) {
     let start = out.len();
     json::push_numbers(ids, out);
     out[start..].iter_mut().for_each(|byte| *byte = if *byte == b',' { b' ' } else { *byte });
 }
 
-pub fn push_count(count: usize, out: &mut Vec<u8>) {
+pub fn push_count(count: usize, out: &mut Buffer) {
     json::push_numbers(&[count as u32], out);
-    out.pop();
+    out.strip(b',');
 }
 
 /// Each id must fit in `id_bytes`, which is 1, 2 or 4.
-pub fn pack_ids(ids: &[u32], id_bytes: usize, out: &mut Vec<u8>) {
-    match id_bytes {
-        1 => out.extend(ids.iter().map(|&id| id as u8)),
-        2 => out.extend(ids.iter().flat_map(|&id| (id as u16).to_le_bytes())),
-        _ => out.extend(ids.iter().flat_map(|id| id.to_le_bytes())),
+pub fn pack_ids(ids: &[u32], id_bytes: usize, out: &mut Buffer) {
+    fn pack<const BYTES: usize>(ids: &[u32], room: &mut [u8]) -> usize {
+        let packed = room.as_chunks_mut::<BYTES>().0.iter_mut().zip(ids);
+        packed.for_each(|(bytes, id)| bytes.copy_from_slice(&id.to_le_bytes()[..BYTES]));
+        ids.len() * BYTES
     }
+    out.write_with(ids.len() * id_bytes, |room| match id_bytes {
+        1 => pack::<1>(ids, room),
+        2 => pack::<2>(ids, room),
+        _ => pack::<4>(ids, room),
+    });
 }

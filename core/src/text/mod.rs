@@ -1,6 +1,7 @@
 //! Text and offsets into it. Nothing here knows what a token is.
 
 mod aligned;
+mod buffer;
 mod char_map;
 mod cut;
 pub mod integer;
@@ -15,6 +16,7 @@ mod units;
 mod words;
 
 pub use aligned::{AlignedStr, AlignedString, Edit, Rewriter, match_range};
+pub use buffer::Buffer;
 pub use char_map::CharMap;
 pub use cut::Cut;
 pub use language::Language;

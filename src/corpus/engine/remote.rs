@@ -7,7 +7,7 @@ use serde::Deserialize;
 use serde_json::json;
 use serde_json::value::RawValue;
 use tokend_core::output::lines::{self, Length, Lines};
-use tokend_core::text::Span;
+use tokend_core::text::{Buffer, Span};
 
 use super::Engine;
 use super::encoded_line::EncodedLine;
@@ -132,7 +132,7 @@ impl Remote {
     }
 
     /// Appends an item's line. A decoded item has no `count`, so `sent` is the number of tokens in its request.
-    fn write(&self, json: &RawValue, item: Item, sent: usize, out: &mut Vec<u8>) -> Result<Length, LineError> {
+    fn write(&self, json: &RawValue, item: Item, sent: usize, out: &mut Buffer) -> Result<Length, LineError> {
         item_error(item.error)?;
         let tokens = item.count.unwrap_or(sent);
         match (self.task.format, &self.task.operation) {

@@ -36,7 +36,7 @@ pub fn many<'a>(call: &Call, body: &'a [u8]) -> Result<Task<'a>, ApiError> {
     {
         let (ListReader { plan, .. }, _) = ListReader::new(call, request)?;
         return Ok(Task::new(body.len() * plan.effort(), move |call, loaded| {
-            answer(call, loaded, &plan, &lists.all(), |ids, _| Ok(Encoded::Ids(ids)))
+            answer(call, loaded, &plan, &lists.all(), |list, _| Ok(Encoded::Ids(list.0)))
         }));
     }
     let (reader, lists) = ListReader::new::<Items>(call, wire::parse_body(body)?)?;

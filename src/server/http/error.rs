@@ -7,7 +7,7 @@ use tokend_core::document;
 use tokend_core::files::LoadError;
 use tokend_core::model::TokenizeError;
 use tokend_core::output::json::push_error;
-use tokend_core::text::nearest;
+use tokend_core::text::{Buffer, nearest};
 use utoipa::ToSchema;
 
 use super::dialect::{self, Dialect};
@@ -269,12 +269,12 @@ impl From<Refusal> for ApiError {
 
 impl IntoResponse for ApiError {
     fn into_response(self) -> Response {
-        let mut json = Vec::new();
+        let mut json = Buffer::default();
         match self.dialect.error(self.status, self.code, &self.message) {
-            Some(foreign) => json.extend(foreign.to_string().bytes()),
+            Some(foreign) => json.extend_from_slice(foreign.to_string().as_bytes()),
             None => push_error(&self, &mut json),
         }
-        let mut response = headers::json_response(json.into());
+        let mut response = headers::json_response(Vec::from(json).into());
         *response.status_mut() = self.status;
         response.extensions_mut().insert(ErrorCode(self.code));
         let advice = match self.status {

@@ -183,7 +183,7 @@ mod tests {
         ) {
             let tokens = [vec!["a".to_owned(), "b".into(), "c".into()], tokens].concat();
             let ordinary = Vec::from_iter(0..tokens.len() as u32);
-            let bytes = TokenBytes::new(tokens.iter(), |token, bytes| bytes.extend(token.bytes()));
+            let bytes = TokenBytes::new(tokens.iter(), |token, bytes| bytes.extend_from_slice(token.as_bytes()));
             let (bpe, mut work, mut end) = (ByteBpe::new(bytes, &ordinary, None, false), Workspace::default(), 0);
             prop_assert!(bpe.first_merges.is_some());
             let spans = Vec::from_iter(words.iter().map(|word| Span::new(end, (end += word.len(), end).1)));

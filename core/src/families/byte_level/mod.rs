@@ -21,7 +21,7 @@ use crate::algorithms::{Vocabulary, byte_level};
 use crate::model::{
     Context, Encoded, JoinOptions, Pace, Result, Sampling, Scratch, SegmentOptions, Segmenter, TokenizeError, Tokens,
 };
-use crate::text::{Cut, Span, Words};
+use crate::text::{Buffer, Cut, Span, Words};
 use encoder::{Encoder, Unit};
 
 pub struct ByteLevel {
@@ -42,7 +42,7 @@ struct Workspace {
     words: Vec<Span>,
     spare: Vec<Span>,
     encoder: encoder::Workspace,
-    decoded: Vec<u8>,
+    decoded: Buffer,
 }
 
 impl ByteLevel {
@@ -166,7 +166,7 @@ impl Segmenter for ByteLevel {
         match encoded {
             Encoded::Ids(ids) => self.bpe.bytes.append(ids, decoded),
             Encoded::Tokens(tokens) => tokens.iter().for_each(|token| match self.vocabulary.find(token) {
-                Some(id) => decoded.extend(self.bpe.bytes.get(id)),
+                Some(id) => decoded.extend_from_slice(self.bpe.bytes.get(id)),
                 None => _ = byte_level::append_bytes(token, decoded),
             }),
         }

@@ -16,7 +16,7 @@ use crate::model::{
     AddedToken, Encoded, JoinOptions, Pace, Pipeline, Result, Scratch, SegmentOptions, Segmenter, SpecialTokens,
     TokenizeError, Tokens, byte_of, marked_piece,
 };
-use crate::text::Span;
+use crate::text::{Buffer, Span};
 
 pub fn pipeline(json: &TokenizerJson, named: &NamedTokens) -> Result<Pipeline, String> {
     HuggingFace::load(json, named).map_err(|error| error.to_string())
@@ -127,9 +127,9 @@ impl Segmenter for HuggingFace {
 
     fn piece(&self, token: &str) -> Vec<u8> {
         let Some(DecoderWrapper::ByteLevel(_)) = self.library.get_decoder() else { return marked_piece(token) };
-        let mut bytes = Vec::new();
+        let mut bytes = Buffer::default();
         byte_level::append_bytes(token, &mut bytes);
-        bytes
+        bytes.into()
     }
 
     /// The library would drop the unknown token with the other special ones, and leave no trace of it.

@@ -1,10 +1,11 @@
 //! SentencePiece's BPE: neighbours merge when together they are a piece, the best score first.
 
+use std::hint::select_unpredictable;
 use std::ops::Range;
 
 use foldhash::HashMap;
 
-use super::pieces::{Matchable, Pieces};
+use super::pieces::{Fallback, Matchable, Pieces};
 use super::proto::PieceType;
 use crate::algorithms::merges::{self, Merge, Merges};
 use crate::algorithms::sampler::Sampler;
@@ -18,10 +19,13 @@ const MAX_UNUSED_DEPTH: usize = 100;
 /// A longer word is most likely a Chinese clause, which is quickest cut where no piece reaches across.
 const MAX_SHORT_BYTES: usize = 32;
 
-/// A symbol is a piece's id, or a higher number for a character that is only part of pieces.
+/// A symbol is a piece's id, or for a character that is no piece, its code point after the last id.
 pub struct Bpe {
     piece_count: u32,
-    symbol_of: CharMap<u32>,
+    /// [`UNKNOWN`] for a character that is no piece.
+    ids: CharMap<u32>,
+    /// The id of each byte's piece, if the model has byte fallback.
+    byte_ids: Option<Box<[u32; 256]>>,
     /// User-defined symbols are found first, and never merge.
     user_defined: Option<Trie<u32>>,
     merges: Merges,
@@ -33,6 +37,8 @@ pub struct Bpe {
 #[derive(Default)]
 pub struct Workspace {
     symbols: Vec<u32>,
+    /// Neighbouring symbols that may merge.
+    stretch: Vec<u32>,
     merges: merges::Workspace,
     /// The new words that are merged together, each with its index.
     together: Vec<(usize, Range<usize>)>,
@@ -45,20 +51,23 @@ impl Bpe {
         let piece_count = pieces.vocabulary.len() as u32;
         let mut model = Self {
             piece_count,
-            symbol_of: number_chars(&mergeable, piece_count),
+            ids: CharMap::new(UNKNOWN),
+            byte_ids: if let Fallback::Bytes(ids) = &pieces.fallback { Some(ids.clone()) } else { None },
             user_defined: (!frozen.is_empty()).then(|| Trie::new(frozen.iter().map(|&(id, key)| (key, id)))),
             merges: Merges::default(),
             neighbours: Neighbours::default(),
             unused: HashMap::default(),
         };
+        mergeable.iter().for_each(|&(id, key)| key.parse().into_iter().for_each(|c| *model.ids.get_mut(c) = id));
         let unused = mergeable.iter().filter(|&&(id, _)| pieces.type_of(id) == PieceType::Unused);
         model.unused.extend(unused.clone().map(|&(id, _)| (id, None)));
         model.add_merges(&mergeable, matchable.scores());
-        let spell =
-            |id, symbols: &mut Vec<u32>| symbols.extend(matchable.key(id).chars().map(|c| model.symbol_of.get(c)));
-        model.merges.index(mergeable.iter().map(|&(id, _)| id), spell);
+        let mut merges = std::mem::take(&mut model.merges);
+        let spell = |id, symbols: &mut Vec<u32>| symbols.extend(matchable.key(id).chars().map(|c| model.symbol(c)));
+        merges.index(mergeable.iter().map(|&(id, _)| id), spell);
+        model.merges = merges;
         for &(id, key) in unused {
-            let mut symbols = key.chars().map(|c| model.symbol_of.get(c)).collect();
+            let mut symbols = key.chars().map(|c| model.symbol(c)).collect();
             model.merges.apply_until(2, &mut symbols, &mut merges::Workspace::default());
             if let Ok(halves) = symbols.try_into() {
                 model.unused.insert(id, Some(halves));
@@ -69,12 +78,13 @@ impl Bpe {
 
     fn add_merges(&mut self, pieces: &[(u32, &str)], scores: &[f32]) {
         let ids: HashMap<&str, u32> = pieces.iter().map(|&(id, key)| (key, id)).collect();
-        let symbol = |part: &str| part.parse().ok().map(|c| self.symbol_of.get(c)).or_else(|| ids.get(part).copied());
+        let symbol =
+            |model: &Self, part: &str| part.parse().ok().map(|c| model.symbol(c)).or_else(|| ids.get(part).copied());
         for &(id, key) in pieces {
             for (before, (at, after)) in key.chars().zip(key.char_indices().skip(1)) {
                 self.neighbours.insert(before, after);
-                if let Some(left) = symbol(&key[..at])
-                    && let Some(right) = symbol(&key[at..])
+                if let Some(left) = symbol(self, &key[..at])
+                    && let Some(right) = symbol(self, &key[at..])
                 {
                     self.merges.insert(left, right, Merge { rank: rank(scores[id as usize]), symbol: id });
                     // Dropout can reach a piece that plain merging never does.
@@ -96,33 +106,36 @@ impl Bpe {
     /// Appends the ids of a `text` that has no user-defined symbol.
     #[inline]
     fn merge(&self, text: &str, work: &mut Workspace, sampler: &mut Option<&mut Sampler>, ids: &mut Vec<u32>) {
-        // Symbols wait among the ids. Most Chinese characters have no neighbour to merge with, and stay there.
-        let mut merge_from = |start: usize, ids: &mut Vec<u32>| {
-            work.symbols.clear();
-            work.symbols.extend(ids.drain(start..));
+        let Workspace { symbols, stretch, merges, .. } = work;
+        // Returns where the merged `symbols` end.
+        let mut merge = |symbols: &mut [u32], Range { start, end }: Range<usize>| {
+            stretch.clear();
+            stretch.extend_from_slice(&symbols[start..end]);
             match sampler {
-                None => self.merges.apply(&mut work.symbols, &mut work.merges),
-                Some(sampler) => self.merges.apply_dropping(&mut work.symbols, &mut work.merges, sampler),
+                None => self.merges.apply(stretch, merges),
+                Some(sampler) => self.merges.apply_dropping(stretch, merges, sampler),
             }
-            ids.extend_from_slice(&work.symbols);
+            symbols[start..][..stretch.len()].copy_from_slice(stretch);
+            start + stretch.len()
         };
-        let (first, mut start, mut previous) = (ids.len(), ids.len(), '\0');
+        symbols.resize(symbols.len().max(text.len()), 0);
+        let (symbols, mut start, mut end, mut previous) = (symbols.as_mut_slice(), 0, 0, '\0');
         for c in text.chars() {
+            // Most Chinese characters have no neighbour to merge with.
             if !self.neighbours.may_contain(previous, c) {
-                if ids.len() > start + 1 {
-                    merge_from(start, ids);
-                }
-                start = ids.len();
+                end = if end > start + 1 { merge(symbols, start..end) } else { end };
+                start = end;
             }
-            ids.push(self.symbol_of.get(c));
-            previous = c;
+            (symbols[end], end, previous) = (self.symbol(c), end + 1, c);
         }
-        if ids.len() > start + 1 {
-            merge_from(start, ids);
-        }
-        work.symbols.clear();
-        work.symbols.extend(ids.drain(first..));
-        self.push_ids(&work.symbols, ids);
+        end = if end > start + 1 { merge(symbols, start..end) } else { end };
+        self.push_ids(&symbols[..end], ids);
+    }
+
+    #[inline]
+    fn symbol(&self, c: char) -> u32 {
+        let id = self.ids.get(c);
+        select_unpredictable(id == UNKNOWN, self.piece_count + u32::from(c), id)
     }
 
     /// Where the first user-defined symbol of `text` starts, with its text and its id.
@@ -134,10 +147,33 @@ impl Bpe {
 
     #[inline]
     fn push_ids(&self, symbols: &[u32], ids: &mut Vec<u32>) {
-        match self.unused.is_empty() {
-            true => ids.extend(symbols.iter().map(|&symbol| self.id(symbol))),
-            false => symbols.iter().for_each(|&symbol| self.push_used(symbol, 0, ids)),
+        match (self.unused.is_empty(), &self.byte_ids) {
+            (true, None) => ids.extend(symbols.iter().map(|&symbol| self.id(symbol))),
+            (true, Some(byte_ids)) => self.push_ids_or_bytes(symbols, byte_ids, ids),
+            (false, _) => symbols.iter().for_each(|&symbol| self.push_used(symbol, 0, ids)),
         }
+    }
+
+    /// Gives an unknown character of three bytes the ids of those at once, with no branch on which characters
+    /// are unknown. To a small vocabulary, much of a Chinese text is.
+    #[inline]
+    fn push_ids_or_bytes(&self, symbols: &[u32], byte_ids: &[u32; 256], ids: &mut Vec<u32>) {
+        let start = ids.len();
+        ids.resize(start + 3 * symbols.len(), 0);
+        let room = ids.as_mut_slice();
+        let end = symbols.iter().fold(start, |at, &symbol| {
+            let c = symbol.wrapping_sub(self.piece_count) as usize;
+            let (is_spelled, bytes) =
+                ((0x800..=0xFFFF).contains(&c), [0xE0 | c >> 12 & 0xF, 0x80 | c >> 6 & 0x3F, 0x80 | c & 0x3F]);
+            let [first, second, third] = bytes.map(|byte| byte_ids[byte]);
+            room[at..at + 3].copy_from_slice(&[
+                select_unpredictable(is_spelled, first, self.id(symbol)),
+                second,
+                third,
+            ]);
+            at + 1 + 2 * usize::from(is_spelled)
+        });
+        ids.truncate(end);
     }
 
     #[inline]
@@ -175,14 +211,14 @@ impl WordEncoder for TextEncoder<'_> {
     }
 
     fn encode_new(&mut self, words: &mut NewWords) {
-        let (model, text, Workspace { symbols, merges, together }) = (self.model, self.text, &mut *self.work);
+        let (model, text, Workspace { symbols, merges, together, .. }) = (self.model, self.text, &mut *self.work);
         let is_usual = |word: &str| word.len() <= MAX_SHORT_BYTES && model.find_user_defined(word).is_none();
         together.clear();
         together.extend(
             (0..words.len()).map(|index| (index, words.range(index))).filter(|(_, word)| is_usual(&text[word.clone()])),
         );
         let spell = |number: usize, initial: &mut Vec<u32>| {
-            initial.extend(text[together[number].1.clone()].chars().map(|c| model.symbol_of.get(c)));
+            initial.extend(text[together[number].1.clone()].chars().map(|c| model.symbol(c)));
         };
         model.merges.apply_each(together.len(), merges, spell, |number, merged| {
             symbols.clear();
@@ -194,22 +230,6 @@ impl WordEncoder for TextEncoder<'_> {
             REUSABLE
         });
     }
-}
-
-/// Gives a symbol to each character of `pieces`. All others share one that merges with nothing.
-fn number_chars(pieces: &[(u32, &str)], piece_count: u32) -> CharMap<u32> {
-    let mut symbols = CharMap::new(piece_count);
-    for &(id, key) in pieces {
-        for c in key.chars() {
-            let symbol = symbols.get_mut(c);
-            if key.len() == c.len_utf8() {
-                *symbol = id;
-            } else if *symbol == piece_count {
-                *symbol = piece_count + 1 + u32::from(c);
-            }
-        }
-    }
-    symbols
 }
 
 /// A merge's rank, which falls as its score rises. The library compares the scores' bits, so -0 is below 0.

@@ -5,7 +5,7 @@ use super::pieces::{self, MARKER, Pieces};
 use super::proto::{NormalizerSpec, PieceType, TrainerSpec};
 use crate::algorithms::TokenBytes;
 use crate::model::{Encoded, JoinOptions};
-use crate::text::AlignedString;
+use crate::text::{AlignedString, Buffer};
 
 /// How many of the markers that start a text are dropped.
 #[derive(Clone, Copy, PartialEq)]
@@ -32,7 +32,7 @@ pub struct Decoder {
 
 #[derive(Default)]
 pub struct Workspace {
-    bytes: Vec<u8>,
+    bytes: Buffer,
     ids: Vec<u32>,
     denormalized: AlignedString,
 }
@@ -46,11 +46,11 @@ impl Decoder {
     ) -> Result<Self, String> {
         let (surfaces, mut unmarked) = (pieces.vocabulary.tokens().zip(&pieces.types), String::new());
         let surfaces = TokenBytes::new(surfaces, |(piece, &piece_type), out| match piece_type {
-            PieceType::Unknown => out.extend(trainer.unk_surface().bytes()),
+            PieceType::Unknown => out.extend_from_slice(trainer.unk_surface().as_bytes()),
             _ => {
                 unmarked.clear();
                 pieces::push_unmarked(piece, &mut unmarked);
-                out.extend(unmarked.bytes());
+                out.extend_from_slice(unmarked.as_bytes());
             }
         });
         let special = pieces.of_type(PieceType::Byte).chain(pieces.of_type(PieceType::Control));
@@ -70,6 +70,10 @@ impl Decoder {
                 .map(|spec| Normalizer::new(&spec, false, Vec::new()).map(|rules| (rules, spec.escape_whitespaces())))
                 .transpose()?,
         })
+    }
+
+    pub fn prefetch(&self, ids: &[u32]) {
+        self.surfaces.prefetch(ids);
     }
 
     pub fn decode(
@@ -130,7 +134,7 @@ struct Writer<'a> {
     /// What is still to be stripped.
     strip: Strip,
     /// The current run of byte pieces.
-    bytes: &'a mut Vec<u8>,
+    bytes: &'a mut Buffer,
     /// Where this text starts in `text`.
     start: usize,
     text: &'a mut String,
@@ -139,13 +143,12 @@ struct Writer<'a> {
 impl Writer<'_> {
     /// Past the start of the text, a run of ordinary pieces is just their surfaces.
     fn known(&mut self, mut ids: &[u32]) {
-        self.decoder.surfaces.prefetch(ids);
         while let Some((&first, rest)) = ids.split_first() {
-            self.one(first);
-            let is_past_start = self.text.len() > self.start && self.bytes.is_empty();
-            let ordinary = rest.iter().take_while(|&&id| is_past_start && self.is_ordinary(id)).count();
-            if ordinary > 0 {
-                self.surfaces(&rest[..ordinary], 0);
+            let mut ordinary = 0;
+            if let Some(skipped) = self.take(first) {
+                let is_past_start = self.text.len() > self.start || self.decoder.surfaces.get(first).len() > skipped;
+                ordinary = rest.iter().take_while(|&&id| is_past_start && self.is_ordinary(id)).count();
+                self.surfaces(&ids[..=ordinary], skipped);
             }
             ids = &rest[ordinary..];
         }
@@ -163,17 +166,20 @@ impl Writer<'_> {
         self.bytes.clear();
     }
 
-    fn one(&mut self, id: u32) {
+    /// If the surface of `id` is to be written, returns how many of its bytes are skipped.
+    #[inline]
+    fn take(&mut self, id: u32) -> Option<usize> {
         let piece_type = self.pieces.type_of(id);
         if piece_type == PieceType::Byte {
             let found = self.decoder.bytes.binary_search_by_key(&id, |&(id, _)| id);
-            return self.bytes.extend(found.map(|index| self.decoder.bytes[index].1));
+            found.into_iter().for_each(|index| self.bytes.push(self.decoder.bytes[index].1));
+            return None;
         }
         self.flush_bytes();
-        if piece_type != PieceType::Control || !self.skips_control {
+        (piece_type != PieceType::Control || !self.skips_control).then(|| {
             let stripped = self.strip != Strip::Nothing && self.strips(self.decoder.starts_with_marker[id as usize]);
-            self.surfaces(&[id], usize::from(stripped && piece_type != PieceType::Unknown));
-        }
+            usize::from(stripped && piece_type != PieceType::Unknown)
+        })
     }
 
     /// The library leaves the markers in a piece that it does not know; here they become spaces.

@@ -1,4 +1,6 @@
 //! Turns a segmentation into tokens: finds their offsets, and deals with the unknown ones.
+//!
+//! An unknown character comes as [`UNKNOWN`], or else already as the pieces of its bytes.
 
 use std::ops::Range;
 
@@ -12,69 +14,65 @@ impl SentencePiece {
     /// `text` is normalized. Its `alignment` is only read if positions are wanted.
     #[inline]
     pub(super) fn emit(&self, text: &str, alignment: &AlignedString, segments: &[u32], tokens: &mut Tokens) {
+        if !tokens.positions.are_wanted() && !has_unknown(segments) {
+            return tokens.ids.extend_from_slice(segments);
+        }
+        self.emit_each(text, alignment, segments, tokens);
+    }
+
+    fn emit_each(&self, text: &str, normalized: &AlignedString, mut segments: &[u32], tokens: &mut Tokens) {
+        let (mut locator, mut at) = (Locator::new(self, normalized, tokens), 0);
+        loop {
+            let known = segments.iter().map_while(|&id| self.pieces.lens.get(id as usize));
+            if tokens.positions.are_wanted() {
+                for &len in known.take_while(|&&len| len > 0) {
+                    let (span, word) = locator.locate(at..at + usize::from(len));
+                    tokens.push(segments[0], span, word);
+                    (at, segments) = (at + usize::from(len), &segments[1..]);
+                }
+            } else {
+                let count = known.map(|&len| at += usize::from(len).max(1)).count();
+                tokens.ids.extend_from_slice(&segments[..count]);
+                segments = &segments[count..];
+            }
+            if segments.is_empty() {
+                return;
+            }
+            let (count, len) = self.first_unknown(&text[at..], segments);
+            self.emit_unknown(&text[at..at + len], locator.locate(at..at + len), tokens);
+            (at, segments) = (at + len, &segments[count..]);
+        }
+    }
+
+    /// How many of `segments`, and how many bytes of `text`, the unknown text at their start takes.
+    fn first_unknown(&self, text: &str, segments: &[u32]) -> (usize, usize) {
+        let extend = |len: usize| len + self.algorithm.first_unit(&text[len..]).len();
+        match self.pieces.fallback {
+            // A run of unknown text is one token.
+            Fallback::Unknown(_) => segments
+                .iter()
+                .take_while(|&&id| id == UNKNOWN)
+                .fold((0, 0), |(count, len), _| (count + 1, extend(len))),
+            Fallback::Bytes(_) if segments[0] == UNKNOWN => (1, extend(0)),
+            Fallback::Bytes(_) => (extend(0), extend(0)),
+        }
+    }
+
+    fn emit_unknown(&self, text: &str, (span, word): (Span, u32), tokens: &mut Tokens) {
         match &self.pieces.fallback {
-            _ if tokens.positions.are_wanted() => self.emit_each(text, alignment, segments, tokens),
-            _ if !has_unknown(segments) => tokens.ids.extend_from_slice(segments),
-            Fallback::Bytes(byte_ids) => self.emit_with_bytes(text, segments, byte_ids, &mut tokens.ids),
-            Fallback::Unknown(_) => self.emit_each(text, alignment, segments, tokens),
-        }
-    }
-
-    /// [`Self::emit_each`] without positions. A small vocabulary spells much of a Chinese text in bytes.
-    fn emit_with_bytes(&self, mut text: &str, segments: &[u32], byte_ids: &[u32; 256], ids: &mut Vec<u32>) {
-        let mut at = 0;
-        for &id in segments {
-            if id != UNKNOWN {
-                at += usize::from(self.pieces.lens[id as usize]);
-                ids.push(id);
-                continue;
+            Fallback::Unknown(id) => {
+                tokens.push(*id, span, word);
+                tokens.set_last_text(|token| token.extend(self.marked(text)));
             }
-            let unit = self.algorithm.first_unit(&text[at..]);
-            (text, at) = (&text[at + unit.len()..], 0);
-            let spell = |byte: u8| byte_ids[usize::from(byte)];
-            for byte in unit.bytes() {
-                match char::from(byte) == self.pieces.marker {
-                    true => ids.extend(MARKER.encode_utf8(&mut [0; 4]).bytes().map(spell)),
-                    false => ids.push(spell(byte)),
+            Fallback::Bytes(ids) => {
+                for c in self.marked(text) {
+                    for byte in c.encode_utf8(&mut [0; 4]).bytes() {
+                        tokens.push(ids[usize::from(byte)], Span { end: span.start, ..span }, word);
+                    }
                 }
-            }
-        }
-    }
-
-    fn emit_each(&self, text: &str, normalized: &AlignedString, segments: &[u32], tokens: &mut Tokens) {
-        let mut locator = Locator::new(self, normalized, tokens);
-        let mut segments = segments.iter().copied().peekable();
-        let mut at = 0;
-        while let Some(id) = segments.next() {
-            let start = at;
-            if id != UNKNOWN {
-                at += usize::from(self.pieces.lens[id as usize]);
-                let (span, word) = locator.locate(start..at);
-                tokens.push(id, span, word);
-                continue;
-            }
-            at += self.algorithm.first_unit(&text[at..]).len();
-            match &self.pieces.fallback {
-                Fallback::Unknown(id) => {
-                    // A run of unknown text is one token, which keeps its text.
-                    while segments.next_if_eq(&UNKNOWN).is_some() {
-                        at += self.algorithm.first_unit(&text[at..]).len();
-                    }
-                    let (span, word) = locator.locate(start..at);
-                    tokens.push(*id, span, word);
-                    tokens.set_last_text(|token| token.extend(self.marked(&text[start..at])));
-                }
-                Fallback::Bytes(ids) => {
-                    let (span, word) = locator.locate(start..at);
-                    for c in self.marked(&text[start..at]) {
-                        for byte in c.encode_utf8(&mut [0; 4]).bytes() {
-                            tokens.push(ids[usize::from(byte)], Span { end: span.start, ..span }, word);
-                        }
-                    }
-                    // Only the last byte covers any text.
-                    if let Some(last) = tokens.positions.offsets.as_mut().and_then(|offsets| offsets.last_mut()) {
-                        *last = span;
-                    }
+                // Only the last byte covers any text.
+                if let Some(last) = tokens.positions.offsets.as_mut().and_then(|offsets| offsets.last_mut()) {
+                    *last = span;
                 }
             }
         }

@@ -189,6 +189,10 @@ impl Segmenter for SentencePiece {
         Ok(())
     }
 
+    fn prefetch(&self, ids: &[u32]) {
+        self.decoder.prefetch(ids);
+    }
+
     fn join(&self, encoded: Encoded, options: JoinOptions, scratch: &mut Scratch, text: &mut String) -> Result<()> {
         let (_, work) = scratch.open::<Workspace>();
         self.decoder.decode(&self.pieces, encoded, options, &mut work.decoder, text);

@@ -15,7 +15,7 @@ const MAX_PIECE_BYTES: usize = 7999;
 pub struct Pieces {
     pub vocabulary: Vocabulary,
     pub types: Vec<PieceType>,
-    /// How many bytes of normalized text each piece covers.
+    /// How many bytes of normalized text each piece covers. Zero for a byte piece.
     pub lens: Vec<u16>,
     pub fallback: Fallback,
     pub unknown: Option<u32>,

@@ -97,8 +97,12 @@ impl Settings {
         if let Some(id) = vocabulary.shadowed().into_iter().find(|id| ordinary.binary_search(id).is_ok()) {
             return Err(format!("the token of rank {id} is listed twice"));
         }
-        let bpe =
-            ByteBpe::new(TokenBytes::new(tokens.iter(), |token, bytes| bytes.extend(token)), &ordinary, None, true);
+        let bpe = ByteBpe::new(
+            TokenBytes::new(tokens.iter(), |token, bytes| bytes.extend_from_slice(token)),
+            &ordinary,
+            None,
+            true,
+        );
         if let Some(byte) = bpe.missing_byte() {
             return Err(format!(
                 "this file has no token for the byte {byte:#04x}, so it is not a tiktoken rank file, or it is \

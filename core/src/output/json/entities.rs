@@ -5,12 +5,13 @@ use std::iter;
 use super::lists::close;
 use super::numbers::push_number;
 use crate::model::entities::{Entities, Entity, Task};
+use crate::text::Buffer;
 
 /// Appends the keys for `entities`, padded to at least `padded_len`, each with a comma after it.
-pub fn push(model: &Entities, entities: &[Entity], padded_len: usize, out: &mut Vec<u8>) {
+pub fn push(model: &Entities, entities: &[Entity], padded_len: usize, out: &mut Buffer) {
     let rows = entities.iter().map(Some).chain(iter::repeat_n(None, padded_len.saturating_sub(entities.len())));
-    let mut column = |key: &str, write: &dyn Fn(Option<&Entity>, &mut Vec<u8>)| {
-        out.extend(["\"", key, "\":["].into_iter().flat_map(str::bytes));
+    let mut column = |key: &str, write: &dyn Fn(Option<&Entity>, &mut Buffer)| {
+        ["\"", key, "\":["].iter().for_each(|part| out.extend_from_slice(part.as_bytes()));
         rows.clone().for_each(|row| write(row, out));
         close(b']', out);
         out.push(b',');

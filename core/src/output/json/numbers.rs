@@ -4,7 +4,7 @@
 use std::io::Write;
 
 use crate::model::Tokens;
-use crate::text::Span;
+use crate::text::{Buffer, Span};
 
 /// Numbers below this have two groups of three digits.
 const SHORT: u32 = 1_000_000;
@@ -25,19 +25,16 @@ static THREE_DIGITS: [u32; 1000] = {
 
 /// Appends `number` and a comma.
 #[inline]
-pub fn push_number(number: u32, out: &mut Vec<u8>) {
-    let mut room = [0; MAX_WIDTH];
-    let end = out.len() + write(number, &mut room);
-    out.extend_from_slice(&room);
-    out.truncate(end);
+pub fn push_number(number: u32, out: &mut Buffer) {
+    out.write_with(MAX_WIDTH, |room| write(number, room));
 }
 
 #[inline]
-pub fn push_numbers(numbers: &[u32], out: &mut Vec<u8>) {
+pub fn push_numbers(numbers: &[u32], out: &mut Buffer) {
     push_each(numbers, MAX_WIDTH, out, |&number, room| write(number, room));
 }
 
-pub fn push_word_ids(words: &[u32], out: &mut Vec<u8>) {
+pub fn push_word_ids(words: &[u32], out: &mut Buffer) {
     push_each(words, MAX_WIDTH, out, |&word, mut room| match word {
         Tokens::NO_WORD => room.write(b"null,").expect("there is room for the widest"),
         _ => write(word, room),
@@ -45,7 +42,7 @@ pub fn push_word_ids(words: &[u32], out: &mut Vec<u8>) {
 }
 
 /// Appends `[start,end],` for each.
-pub fn push_spans(spans: &[Span], out: &mut Vec<u8>) {
+pub fn push_spans(spans: &[Span], out: &mut Buffer) {
     push_each(spans, 2 * MAX_WIDTH + 2, out, |span, room| {
         room[0] = b'[';
         let len = 1 + write(span.start, &mut room[1..]);
@@ -57,13 +54,11 @@ pub fn push_spans(spans: &[Span], out: &mut Vec<u8>) {
 
 /// `write` puts an item of at most `max_width` bytes at the start of its room, and returns its length.
 #[inline]
-fn push_each<T>(items: &[T], max_width: usize, out: &mut Vec<u8>, write: impl Fn(&T, &mut [u8]) -> usize) {
+fn push_each<T>(items: &[T], max_width: usize, out: &mut Buffer, write: impl Fn(&T, &mut [u8]) -> usize) {
     for items in items.chunks(BLOCK_LEN) {
-        let start = out.len();
-        out.resize(start + items.len() * max_width, 0);
-        let room = out.as_mut_slice();
-        let end = items.iter().fold(start, |at, item| at + write(item, &mut room[at..]));
-        out.truncate(end);
+        out.write_with(items.len() * max_width, |room| {
+            items.iter().fold(0, |at, item| at + write(item, &mut room[at..]))
+        });
     }
 }
 
@@ -93,13 +88,13 @@ mod tests {
 
     #[test]
     fn every_short_number_is_written_as_the_standard_library_writes_it() {
-        let (numbers, mut fast) = ((0..=SHORT).chain([u32::MAX; BLOCK_LEN]).collect::<Vec<_>>(), Vec::new());
+        let (numbers, mut fast) = ((0..=SHORT).chain([u32::MAX; BLOCK_LEN]).collect::<Vec<_>>(), Buffer::default());
         push_numbers(&numbers, &mut fast);
-        assert!(fast == numbers.iter().flat_map(|number| format!("{number},").into_bytes()).collect::<Vec<_>>());
+        assert!(*fast == numbers.iter().flat_map(|number| format!("{number},").into_bytes()).collect::<Vec<_>>());
 
         fast.clear();
         push_spans(&[Span { start: u32::MAX, end: u32::MAX }], &mut fast);
         push_spans(&[Span { start: 0, end: 12 }], &mut fast);
-        assert_eq!(fast, b"[4294967295,4294967295],[0,12],");
+        assert_eq!(&*fast, b"[4294967295,4294967295],[0,12],");
     }
 }

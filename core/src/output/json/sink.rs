@@ -8,6 +8,7 @@ use super::lists::close;
 use super::writer::{JsonWriter, push_error, push_text};
 use crate::engine::{Batch, Demand, Encoding, Item, Lease, Sink};
 use crate::model::TokenizeError;
+use crate::text::Buffer;
 
 /// Threads share the total, so each adds to it only after this many bytes.
 const COUNT_EVERY: usize = 64 << 10;
@@ -39,7 +40,7 @@ pub struct JsonSink<'a, B> {
 
 #[derive(Default)]
 pub struct JsonChunk {
-    json: Vec<u8>,
+    json: Buffer,
     /// How much of `json` is in the total.
     counted: usize,
 }
@@ -52,8 +53,8 @@ impl<'a, B: Budget> JsonSink<'a, B> {
     /// The result of a batch of one.
     pub fn single(&self, mut chunks: Vec<JsonChunk>) -> Vec<u8> {
         let mut json = chunks.pop().unwrap_or_default().json;
-        json.pop();
-        json
+        json.strip(b',');
+        json.into()
     }
 
     /// All results as a list, between `opening` and `closing`.
@@ -64,7 +65,8 @@ impl<'a, B: Budget> JsonSink<'a, B> {
         json.extend_from_slice(opening);
         json.push(b'[');
         chunks.into_iter().for_each(|chunk| json.extend_from_slice(&chunk.json));
-        close(b']', &mut json);
+        json.pop_if(|last| *last == b',');
+        json.push(b']');
         json.extend_from_slice(closing);
         Ok(json)
     }
@@ -77,7 +79,7 @@ impl<'a, B: Budget> JsonSink<'a, B> {
 
     /// Adds a key to the encoding that was just written. A pair can have very many windows, so each is counted.
     fn add_overflowing(&self, encoding: &Encoding, chunk: &mut JsonChunk) -> Result<(), B::Error> {
-        chunk.json.pop();
+        chunk.json.strip(b'}');
         chunk.json.extend_from_slice(br#","overflowing":["#);
         encoding.try_for_each_overflowing(|window| {
             self.writer.encoding(&window, &mut chunk.json);
@@ -119,6 +121,10 @@ impl<B: Budget> Sink for JsonSink<'_, B> {
             Err(error) => return Err(error),
         }
         self.end_value(chunk)
+    }
+
+    fn write_batch(&self, batch: &Batch, chunk: &mut JsonChunk) -> bool {
+        self.writer.uniform(batch, &mut chunk.json)
     }
 
     fn begin(&self, batch: Option<&Batch>, bytes: usize, chunk: &mut JsonChunk) {

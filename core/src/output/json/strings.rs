@@ -1,6 +1,6 @@
 //! Writes strings as JSON, each with a comma after it.
 
-use crate::text::{Span, scan};
+use crate::text::{Buffer, Span, scan};
 
 /// Most tokens fit in one copy of this size, which needs no call and no branch on their length.
 const COPY: usize = 16;
@@ -8,9 +8,9 @@ const MAX_WIDTH: usize = COPY + br#""","#.len();
 /// Space is reserved for this many values at a time, which keeps the position in a register.
 const BLOCK_LEN: usize = 64;
 
-pub fn push_string(text: &str, out: &mut Vec<u8>) {
+pub fn push_string(text: &str, out: &mut Buffer) {
     if needs_escapes(text) {
-        serde_json::to_writer(&mut *out, text).expect("a vector takes any bytes");
+        serde_json::to_writer(&mut *out, text).expect("a buffer takes any bytes");
         return out.push(b',');
     }
     out.push(b'"');
@@ -19,7 +19,7 @@ pub fn push_string(text: &str, out: &mut Vec<u8>) {
 }
 
 /// Appends each of these `parts` of `text` as a string.
-pub fn push_strings(text: &str, mut parts: &[Span], out: &mut Vec<u8>) {
+pub fn push_strings(text: &str, mut parts: &[Span], out: &mut Buffer) {
     while !parts.is_empty() {
         parts = &parts[push_short(text.as_bytes(), &parts[..parts.len().min(BLOCK_LEN)], out)..];
         if let Some(other) = parts.split_off_first() {
@@ -30,22 +30,23 @@ pub fn push_strings(text: &str, mut parts: &[Span], out: &mut Vec<u8>) {
 
 /// Appends `parts` for as long as they are short and need no escape. Returns how many that is.
 #[inline]
-fn push_short(text: &[u8], parts: &[Span], out: &mut Vec<u8>) -> usize {
-    let mut at = out.len();
-    out.resize(at + parts.len() * MAX_WIDTH, b'"');
-    let room = out.as_mut_slice();
-    let written = parts.iter().map_while(|part| {
-        let (start, len) = (part.start as usize, (part.end - part.start) as usize);
-        let block = text.get(start..)?.first_chunk::<COPY>().filter(|block| len <= scan::unescaped_len(block))?;
-        let string = &mut room[at..at + MAX_WIDTH];
-        string[0] = b'"';
-        string[1..=COPY].copy_from_slice(block);
-        string[1 + len..][..2].copy_from_slice(b"\",");
-        at += len + 3;
-        Some(())
+fn push_short(text: &[u8], parts: &[Span], out: &mut Buffer) -> usize {
+    let mut count = 0;
+    out.write_with(parts.len() * MAX_WIDTH, |room| {
+        let mut at = 0;
+        let written = parts.iter().map_while(|part| {
+            let (start, len) = (part.start as usize, (part.end - part.start) as usize);
+            let block = text.get(start..)?.first_chunk::<COPY>().filter(|block| len <= scan::unescaped_len(block))?;
+            let string = &mut room[at..at + MAX_WIDTH];
+            string[0] = b'"';
+            string[1..=COPY].copy_from_slice(block);
+            string[1 + len..][..2].copy_from_slice(b"\",");
+            at += len + 3;
+            Some(())
+        });
+        count = written.count();
+        at
     });
-    let count = written.count();
-    out.truncate(at);
     count
 }
 
@@ -70,11 +71,11 @@ mod tests {
             texts in prop::collection::vec("[aé日]{0,12}|[a ]{14,18}|[a\"\\\\\n\0\u{1f}]{0,2}", 0..5),
             times in 1..40usize,
         ) {
-            let (texts, mut out, mut end) = (vec![texts; times].concat(), Vec::new(), 0);
+            let (texts, mut out, mut end) = (vec![texts; times].concat(), Buffer::default(), 0);
             let parts: Vec<_> = texts.iter().map(|text| Span::new(end, (end += text.len(), end).1)).collect();
             push_strings(&texts.concat(), &parts, &mut out);
             let expected: String = texts.iter().map(|text| serde_json::to_string(text).unwrap() + ",").collect();
-            prop_assert_eq!(out, expected.into_bytes());
+            prop_assert_eq!(&*out, expected.as_bytes());
         }
     }
 }

@@ -13,7 +13,7 @@ use crate::algorithms::{TokenBytes, Vocabulary};
 use crate::engine::{Batch, EncodePlan, Encoding, PadTo, Run};
 use crate::files::Shared;
 use crate::model::{Field, Model, Pipeline, Role, Side, TextRun, Tokens};
-use crate::text::Span;
+use crate::text::{Buffer, Span};
 
 pub struct JsonWriter {
     /// `"token",` for each id.
@@ -37,7 +37,7 @@ impl JsonWriter {
     }
 
     /// Appends `{…}`.
-    pub fn encoding(&self, encoding: &Encoding, out: &mut Vec<u8>) {
+    pub fn encoding(&self, encoding: &Encoding, out: &mut Buffer) {
         let (side, fields) = (self.side(encoding.plan().side), encoding.plan().fields);
         out.push(b'{');
         for field in fields.iter() {
@@ -71,18 +71,57 @@ impl JsonWriter {
         close(b'}', out);
     }
 
+    /// Appends each encoding of `batch` and a comma, if all have the same JSON around their tokens and ids. That is
+    /// then written once, and copied. Returns whether they have.
+    pub(super) fn uniform(&self, batch: &Batch, out: &mut Buffer) -> bool {
+        let (side, fields) = (self.side(batch.plan().side), batch.plan().fields);
+        let has_other_fields =
+            Field::ALL.into_iter().any(|it| fields.contains(it) && !matches!(it, Field::Tokens | Field::Ids));
+        let Some(first) = batch.uniform_example().filter(|_| !has_other_fields) else { return false };
+        let around_text = |field| {
+            let (mut around, mut texts) = (<[Buffer; 2]>::default(), 0);
+            around[0].extend_from_slice(opening(field).as_bytes());
+            first.for_each_run(|run| match run {
+                Run::Text { .. } => texts += 1,
+                special => side.run(field, special, batch.tokens(), &mut around[texts.min(1)]),
+            });
+            (texts == 1).then_some((field, around))
+        };
+        let Some(lists) = fields.iter().map(around_text).collect::<Option<Vec<_>>>() else { return false };
+        for encoding in batch.encodings(PadTo::NONE) {
+            out.push(b'{');
+            for (field, [before, after]) in &lists {
+                out.extend_from_slice(before);
+                match field {
+                    Field::Ids => push_numbers(&batch.tokens().ids[encoding.text_rows()], out),
+                    _ => side.texts(batch.tokens(), encoding.text_rows(), out),
+                }
+                if !after.is_empty() {
+                    out.extend_from_slice(after);
+                }
+                out.strip(b',');
+                out.extend_from_slice(b"],");
+            }
+            push_key(r#""count":"#, Some(encoding.count()), out);
+            out.strip(b',');
+            out.extend_from_slice(b"},");
+        }
+        true
+    }
+
     /// `{"tokens":[…]}` with the whole vocabulary.
     pub fn vocabulary(&self) -> Vec<u8> {
-        let mut out = [b"{", opening(Field::Tokens).as_bytes(), self.tokens.all()].concat();
-        close(b']', &mut out);
-        out.push(b'}');
-        out
+        let mut out = Buffer::default();
+        out.push(b'{');
+        push_list(opening(Field::Tokens), &mut out, |out| self.tokens.append(&Vec::from_iter(self.tokens.ids()), out));
+        close(b'}', &mut out);
+        out.into()
     }
 
     /// The minimum size of this many padding `tokens` and `entities`. A token counts as at least one
     /// byte, so that `count` stays bounded where no field is asked for.
     pub fn padding_bytes(&self, plan: &EncodePlan, tokens: usize, entities: usize) -> usize {
-        let (side, mut one) = (self.side(plan.side), Vec::new());
+        let (side, mut one) = (self.side(plan.side), Buffer::default());
         if let Some(id) = side.pad_id.filter(|_| tokens > 0) {
             let none = Tokens::new(plan.fields);
             plan.fields.iter().for_each(|field| side.run(field, Run::Padding { id, count: 1 }, &none, &mut one));
@@ -108,9 +147,9 @@ impl JsonWriter {
     }
 
     #[inline]
-    fn run(&self, field: Field, run: Run, tokens: &Tokens, out: &mut Vec<u8>) {
+    fn run(&self, field: Field, run: Run, tokens: &Tokens, out: &mut Buffer) {
         let count = run.count();
-        let repeat = |number, out: &mut Vec<u8>| (0..count).for_each(|_| push_number(number, out));
+        let repeat = |number, out: &mut Buffer| (0..count).for_each(|_| push_number(number, out));
         let same: &[u8] = match (field, run) {
             (Field::Tokens, Run::Text { rows, .. }) => return self.texts(tokens, rows, out),
             (Field::Tokens, Run::Special { id, .. } | Run::Padding { id, .. }) => self.tokens.get(id),
@@ -136,7 +175,7 @@ impl JsonWriter {
         (0..count).for_each(|_| out.extend_from_slice(same));
     }
 
-    fn texts(&self, tokens: &Tokens, rows: Range<usize>, out: &mut Vec<u8>) {
+    fn texts(&self, tokens: &Tokens, rows: Range<usize>, out: &mut Buffer) {
         tokens.for_each_text(rows, |texts| match texts {
             TextRun::Ids(ids) => self.tokens.append(ids, out),
             TextRun::One(token) => push_string(token, out),
@@ -146,7 +185,7 @@ impl JsonWriter {
 }
 
 /// Appends `{"text":…}`.
-pub fn push_text(text: &str, offsets: Option<&[Span]>, out: &mut Vec<u8>) {
+pub fn push_text(text: &str, offsets: Option<&[Span]>, out: &mut Buffer) {
     out.extend_from_slice(br#"{"text":"#);
     push_string(text, out);
     if let Some(offsets) = offsets {
@@ -156,7 +195,7 @@ pub fn push_text(text: &str, offsets: Option<&[Span]>, out: &mut Vec<u8>) {
 }
 
 /// Appends `{"error":…}`.
-pub fn push_error(error: &impl Serialize, out: &mut Vec<u8>) {
+pub fn push_error(error: &impl Serialize, out: &mut Buffer) {
     out.extend_from_slice(br#"{"error":"#);
     serde_json::to_writer(&mut *out, error).expect("an error is plain data");
     out.push(b'}');
@@ -165,12 +204,12 @@ pub fn push_error(error: &impl Serialize, out: &mut Vec<u8>) {
 fn tokens_as_json(pipeline: &Pipeline) -> Arc<TokenBytes> {
     static ALL: Shared<TokenBytes> = Shared::new();
     let tokens = Arc::new(TokenBytes::new(pipeline.vocabulary().into_iter().flat_map(Vocabulary::tokens), push_string));
-    ALL.get_or([tokens.all()], &tokens)
+    ALL.get_or([tokens.layout()], &tokens)
 }
 
 /// Appends `key` with its number, if it has one.
 #[inline]
-fn push_key(key: &str, number: Option<usize>, out: &mut Vec<u8>) {
+fn push_key(key: &str, number: Option<usize>, out: &mut Buffer) {
     if let Some(number) = number {
         out.extend_from_slice(key.as_bytes());
         push_number(number as u32, out);
@@ -196,4 +235,50 @@ fn column<T>(column: &Option<Vec<T>>, rows: Range<usize>) -> &[T] {
 
 fn bit(set: bool) -> &'static [u8] {
     if set { b"1," } else { b"0," }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::sync::LazyLock;
+
+    use proptest::prelude::*;
+
+    use super::*;
+    use crate::engine::{EncodeOptions, Input};
+    use crate::model::{Fields, Scratch};
+    use crate::testing::{self, MODELS};
+
+    static WRITERS: LazyLock<Vec<JsonWriter>> = LazyLock::new(|| MODELS.values().map(JsonWriter::new).collect());
+
+    proptest! {
+        #![proptest_config(testing::seeded(120))]
+
+        #[test]
+        fn a_uniform_batch_is_written_as_its_encodings_are(
+            texts in prop::collection::vec(prop_oneof![3 => testing::text(), 1 => "( |>>fra<< a|__fr__ a|</s>|a</s>)?"], 2..5),
+            fields in prop::sample::subsequence(&[Field::Tokens, Field::Ids], 0..=2),
+            add_special_tokens: bool,
+            side in prop::sample::select(&[Side::Source, Side::Target][..]),
+        ) {
+            let (fields, add_special_tokens) = (Some(Fields::from_iter(fields)), Some(add_special_tokens));
+            let options = EncodeOptions { fields, add_special_tokens, side: Some(side), ..Default::default() };
+            let mut uniform = 0;
+            for ((name, model), writer) in MODELS.iter().zip(&*WRITERS) {
+                let Ok(plan) = EncodePlan::new(model, &options) else { continue };
+                let (mut batch, mut fast, mut plain) = (Batch::new(model, &plan), Buffer::default(), Buffer::default());
+                for text in &texts {
+                    Scratch::with(|scratch| batch.push(&Input::from(text.as_str()), 0, scratch)).ok();
+                }
+                if writer.uniform(&batch, &mut fast) {
+                    uniform += 1;
+                    for encoding in batch.encodings(PadTo::NONE) {
+                        writer.encoding(&encoding, &mut plain);
+                        plain.push(b',');
+                    }
+                }
+                prop_assert_eq!(str::from_utf8(&fast), str::from_utf8(&plain), "{}", name);
+            }
+            prop_assert!(uniform > 10);
+        }
+    }
 }

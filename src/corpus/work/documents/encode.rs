@@ -12,6 +12,7 @@ use tokend_core::engine::{EncodeOptions, EncodePlan, Threads};
 use tokend_core::model::{Field, Model};
 use tokend_core::output::arrays::ArraySink;
 use tokend_core::output::lines;
+use tokend_core::text::Buffer;
 
 use super::Format;
 use super::layouts::{DocumentLayout, LayoutRow};
@@ -148,12 +149,12 @@ impl Encode {
     fn prepare(&self, Encoded { segments, texts, layout, error }: Encoded) -> Result<Prepared, LineError> {
         item_error(error)?;
         let line = |Segment { tokens, ids }: &Segment| {
-            let mut line = Vec::new();
-            let push = |out: &mut Vec<u8>| {
+            let mut line = Buffer::default();
+            let push = |out: &mut Buffer| {
                 tokens.iter().for_each(|token| lines::push_token(token, out));
                 lines::push_ids(ids, out);
             };
-            lines::spaced_line(tokens.len() + ids.len(), &mut line, push).map(|()| line)
+            lines::spaced_line(tokens.len() + ids.len(), &mut line, push).map(|()| line.into())
         };
         let lines: Vec<_> = match self.format {
             Format::Text => texts.into_iter().map(String::into_bytes).collect(),

@@ -5,6 +5,7 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 use serde_json::value::RawValue;
 use tokend_core::engine::Counts;
 use tokend_core::output::json::{Budget, push_error};
+use tokend_core::text::Buffer;
 
 use crate::server::cache::Answer;
 use crate::server::http::call::Call;
@@ -37,7 +38,7 @@ pub fn answer<'a>(
 
 /// `None` for an error that is not the document's, and so fails the batch.
 fn failure(error: &ApiError) -> Option<Written> {
-    let mut json = Vec::new();
+    let mut json = Buffer::default();
     push_error(error, &mut json);
-    (error.code != "busy").then_some((json, Counts { failed_items: 1, ..Counts::default() }))
+    (error.code != "busy").then_some((json.into(), Counts { failed_items: 1, ..Counts::default() }))
 }

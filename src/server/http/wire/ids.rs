@@ -5,6 +5,8 @@
 
 use std::ops::Range;
 
+use tokend_core::engine::Size;
+
 use super::usual_list::{list, split_after_key};
 
 /// Lists of ids, end to end.
@@ -12,6 +14,18 @@ use super::usual_list::{list, split_after_key};
 pub struct IdLists {
     ids: Vec<u32>,
     ranges: Vec<Range<u32>>,
+}
+
+pub struct IdList<'a>(pub &'a [u32]);
+
+impl Size for IdList<'_> {
+    fn size(&self) -> usize {
+        self.0.size()
+    }
+
+    fn ids(&self) -> &[u32] {
+        self.0
+    }
 }
 
 impl IdLists {
@@ -30,8 +44,8 @@ impl IdLists {
         Some((lists, [before, b"[]", after].concat()))
     }
 
-    pub fn all(&self) -> Vec<&[u32]> {
-        self.ranges.iter().map(|range| &self.ids[range.start as usize..range.end as usize]).collect()
+    pub fn all(&self) -> Vec<IdList<'_>> {
+        self.ranges.iter().map(|range| IdList(&self.ids[range.start as usize..range.end as usize])).collect()
     }
 }
 
@@ -73,7 +87,7 @@ mod tests {
 
     fn taken(json: &str) -> Option<Vec<Vec<u32>>> {
         let (lists, rest) = IdLists::take(format!(r#"{{"ids":{json}}}"#).as_bytes(), 10)?;
-        (rest == br#"{"ids":[]}"#).then(|| lists.all().into_iter().map(<[_]>::to_vec).collect())
+        (rest == br#"{"ids":[]}"#).then(|| lists.all().into_iter().map(|list| list.0.to_vec()).collect())
     }
 
     proptest! {
