@@ -86,8 +86,10 @@ impl CheapestPath {
         self.short_words.clear();
         self.short_words.resize(self.codes.len(), ([None; _], CJ.root()));
         for depth in 0..SHORT.min(self.codes.len()) {
-            for ((costs, walk), &code) in self.short_words.iter_mut().zip(&self.codes[depth..]) {
+            let codes = &self.codes[depth..];
+            for (at, ((costs, walk), &code)) in self.short_words.iter_mut().zip(codes).enumerate() {
                 costs[depth] = CJ.step(walk, code);
+                CJ.prefetch(*walk, *codes.get(at + 1).unwrap_or(&code));
             }
         }
     }

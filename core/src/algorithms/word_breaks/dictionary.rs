@@ -13,6 +13,8 @@
 use std::hint;
 use std::num::NonZeroU8;
 
+use prefetch_index::prefetch_index;
+
 pub static CJ: Dictionary = Dictionary::new(include_bytes!("dictionaries/cj.bin"));
 pub static THAI: Dictionary = Dictionary::new(include_bytes!("dictionaries/thai.bin"));
 pub static LAO: Dictionary = Dictionary::new(include_bytes!("dictionaries/lao.bin"));
@@ -65,13 +67,18 @@ impl Dictionary {
     #[inline]
     pub fn step(&self, walk: &mut Walk, Code(code): Code) -> Option<NonZeroU8> {
         let slot = walk.base as usize + usize::from(code);
-        let is_alive = walk.is_alive & (slot < self.slots.len());
-        let [low, high, edge @ ..] = self.slots[hint::select_unpredictable(is_alive, slot, 0)];
-        *walk = Walk {
-            base: u32::from_le_bytes(edge) >> 8,
-            is_alive: is_alive & (u16::from_le_bytes([low, high]) == code),
-        };
-        NonZeroU8::new(edge[0] * u8::from(walk.is_alive))
+        let is_within = walk.is_alive & (slot < self.slots.len());
+        let [low, high, edge @ ..] = self.slots[hint::select_unpredictable(is_within, slot, 0)];
+        let is_alive = is_within & (u16::from_le_bytes([low, high]) == code);
+        let edge = hint::select_unpredictable(is_alive, u32::from_le_bytes(edge), 0);
+        *walk = Walk { base: edge >> 8, is_alive };
+        NonZeroU8::new(edge as u8)
+    }
+
+    /// Starts loading what that step will read.
+    #[inline]
+    pub fn prefetch(&self, walk: Walk, Code(code): Code) {
+        prefetch_index(self.slots, walk.base as usize + usize::from(code));
     }
 
     /// An item for each prefix of `codes` that some word starts with: its cost, if it is a word
