@@ -10,7 +10,9 @@ import json
 import os
 import subprocess
 import time
+from collections.abc import Iterable, Iterator
 from concurrent.futures import ProcessPoolExecutor
+from contextlib import contextmanager
 from multiprocessing import get_context
 from pathlib import Path
 from statistics import median
@@ -43,22 +45,40 @@ def cpu_seconds(pid: int) -> float:
     return sum(int(file.read_text().split()[0]) for file in Path(f"/proc/{pid}/task").glob("*/schedstat")) / 1e9
 
 
-def tokend_seconds(binary: str, config: Path, bodies: list[bytes], core: int) -> float:
-    flags = ["--config", str(config), "--listen", "127.0.0.1:0", "--threads", "1"]
-    with subprocess.Popen(["taskset", "-c", str(core), binary, "serve", *flags], stderr=subprocess.PIPE) as server:
+@contextmanager
+def serve_on(cores: list[int], binary: str, config: Path) -> Iterator[tuple[int, str]]:
+    """The process id and the address of a server that has these cores, and a thread for each."""
+    flags = ["--config", str(config), "--listen", "127.0.0.1:0", "--threads", str(len(cores))]
+    command = ["taskset", "-c", ",".join(map(str, cores)), binary, "serve", *flags]
+    with subprocess.Popen(command, stderr=subprocess.PIPE) as server:
         try:
             events = map(json.loads, server.stderr or ())
-            client = http.client.HTTPConnection(next(events)["address"])
+            address = next(events)["address"]
             next(event for event in events if event["message"] == "ready")
-            start = cpu_seconds(server.pid)
-            for body in bodies:
-                client.request("POST", "/v1/batch/encode", body)
-                answer = client.getresponse().read()
-                if not answer.startswith(b'{"results":[{"') or b'{"error":{' in answer:
-                    raise RuntimeError(f"tokend answered {answer[:300]!r}")
-            return cpu_seconds(server.pid) - start
+            yield server.pid, address
         finally:
             server.kill()
+
+
+def bodies_of(corpus: Path, field: str) -> list[bytes]:
+    requests = ({"model": NAME, "fields": [field], "texts": texts} for texts in batches(corpus))
+    return [json.dumps(request, ensure_ascii=False).encode() for request in requests]
+
+
+def send(bodies: Iterable[bytes], address: str) -> None:
+    client = http.client.HTTPConnection(address)
+    for body in bodies:
+        client.request("POST", "/v1/batch/encode", body)
+        answer = client.getresponse().read()
+        if not answer.startswith(b'{"results":[{"') or b'{"error":{' in answer:
+            raise RuntimeError(f"tokend answered {answer[:300]!r}")
+
+
+def tokend_seconds(binary: str, config: Path, bodies: list[bytes], core: int) -> float:
+    with serve_on([core], binary, config) as (pid, address):
+        start = cpu_seconds(pid)
+        send(bodies, address)
+        return cpu_seconds(pid) - start
 
 
 def main() -> None:
@@ -69,8 +89,7 @@ def main() -> None:
     args = parser.parse_args()
     cores, work = sorted(os.sched_getaffinity(0)), batches(args.corpus)
     os.sched_setaffinity(0, {cores[-1]})
-    request = {"model": NAME, "fields": [args.field]}
-    bodies = [json.dumps(request | {"texts": texts}, ensure_ascii=False).encode() for texts in work]
+    bodies = bodies_of(args.corpus, args.field)
 
     seconds: dict[str, list[float]] = {name: [] for name in ["tokend", *args.rivals]}
     fresh = ProcessPoolExecutor(1, get_context("spawn"), max_tasks_per_child=1)
