@@ -9,15 +9,21 @@ use std::hash::{Hash, Hasher};
 
 use bytes::Bytes;
 use foldhash::quality::RandomState;
+use quick_cache::{OptionsBuilder, Weighter};
 use sha2::{Digest, Sha256};
 use tokend_core::engine::{Counts, DecodePlan, EncodePlan};
 
 use super::registry::Version;
 
-/// An entry's cost beside its own bytes: the key, the value, and moka's tables and queues.
+/// An entry's cost beside its own bytes: the key, the value, and the cache's tables, which also remember keys
+/// that have left.
 const ENTRY_OVERHEAD: usize = 400;
 /// A larger entry would push out hundreds of sentences.
 const MAX_ENTRY_BYTES: usize = 256 << 10;
+const USUAL_ENTRY_BYTES: usize = 2 * ENTRY_OVERHEAD;
+/// Each shard has a lock, and an equal part of the room.
+const MIN_SHARD_BYTES: usize = 16 * MAX_ENTRY_BYTES;
+const MAX_SHARDS: usize = 64;
 
 /// Who sent a request: the hash of its bearer key. Requests without a key count as one caller.
 #[derive(Clone, Copy, Hash)]
@@ -83,13 +89,26 @@ pub struct Answer {
     pub counts: Counts,
 }
 
-pub struct Cache(Option<moka::sync::Cache<Key, Answer, RandomState>>);
+pub struct Cache(Option<quick_cache::sync::Cache<Key, Answer, ByBytes, RandomState>>);
+
+#[derive(Clone)]
+struct ByBytes;
+
+impl Weighter<Key, Answer> for ByBytes {
+    fn weight(&self, key: &Key, answer: &Answer) -> u64 {
+        weight(key, answer) as u64
+    }
+}
 
 impl Cache {
     pub fn new(bytes: usize) -> Self {
-        let builder = moka::sync::Cache::builder().max_capacity(bytes as u64);
-        let builder = builder.weigher(|key, answer| weight(key, answer) as u32);
-        Self((bytes > 0).then(|| builder.build_with_hasher(RandomState::default())))
+        let mut options = OptionsBuilder::new();
+        options.weight_capacity(bytes as u64).estimated_items_capacity(bytes / USUAL_ENTRY_BYTES);
+        let options =
+            options.shards((bytes / MIN_SHARD_BYTES).clamp(1, MAX_SHARDS)).build().expect("both capacities are set");
+        Self((bytes > 0).then(|| {
+            quick_cache::sync::Cache::with_options(options, ByBytes, RandomState::default(), Default::default())
+        }))
     }
 
     pub fn is_on(&self) -> bool {
@@ -108,10 +127,7 @@ impl Cache {
     }
 
     pub fn bytes(&self) -> u64 {
-        self.0.as_ref().map_or(0, |cache| {
-            cache.run_pending_tasks();
-            cache.weighted_size()
-        })
+        self.0.as_ref().map_or(0, |cache| cache.weight())
     }
 }
 
