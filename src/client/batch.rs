@@ -86,7 +86,8 @@ impl Batch {
         let start_of = |item: usize| item.checked_sub(1).map_or(0, |before| self.ends[before]);
         let json = &self.json[start_of(items.start)..start_of(items.end)];
         // Each document is sampled from the same index, wherever it stands in its batch.
-        let moved = self.options.after(self.first_index + items.start as u64).filter(|_| self.route == "encode");
+        let moved =
+            (self.route == "encode").then(|| self.options.after(self.first_index + items.start as u64)).flatten();
         moved.as_ref().unwrap_or(&self.options).body(&self.key, json.strip_suffix(b",").unwrap_or(json))
     }
 }

@@ -37,16 +37,32 @@ impl Path {
     }
 }
 
-/// The first four columns have a row for each character of the normalized run.
 #[derive(Default)]
 pub struct CheapestPath {
-    codes: Vec<Code>,
-    katakana: Vec<bool>,
-    /// The offset in the text that each character came from.
-    origins: Vec<u32>,
-    /// The costs of the short words that start there, and the walk on to the longer ones.
-    short_words: Vec<([Option<NonZeroU8>; SHORT], Walk)>,
+    letters: Vec<Letter>,
     paths: Vec<Path>,
+}
+
+/// A character of the normalized run.
+#[derive(Clone, Copy)]
+struct Letter {
+    code: Code,
+    is_katakana: bool,
+    /// The offset in the text that it came from.
+    origin: u32,
+    /// The costs of the short words that start here, and the walk on to the longer ones.
+    costs: [Option<NonZeroU8>; SHORT],
+    walk: Walk,
+}
+
+impl Letter {
+    /// With the word that is this character alone.
+    #[inline]
+    fn new(c: char, origin: u32) -> Self {
+        let (code, mut costs, mut walk) = (CJ.code(c), [None; _], CJ.root());
+        costs[0] = CJ.step(&mut walk, code);
+        Self { code, is_katakana: matches!(c, 'ァ'..='ヺ' | 'ー'..='ヾ'), origin, costs, walk }
+    }
 }
 
 impl CheapestPath {
@@ -60,46 +76,49 @@ impl CheapestPath {
 
     fn read(&mut self, run: &str, origin: u32) {
         let (classes, nfkc) = (&*CLASSES, const { ComposingNormalizerBorrowed::new_nfkc() });
-        self.codes.clear();
-        self.katakana.clear();
-        self.origins.clear();
-        if run.chars().all(|c| classes.get(c).form == Form::Plain) || nfkc.is_normalized(run) {
-            return run.char_indices().for_each(|(at, c)| self.push(c, origin + at as u32));
+        let mut is_plain = true;
+        self.letters.clear();
+        for (at, c) in run.char_indices() {
+            is_plain &= classes.get(c).form == Form::Plain;
+            self.push(Letter::new(c, origin + at as u32));
         }
+        if is_plain || nfkc.is_normalized(run) {
+            return;
+        }
+        self.letters.clear();
         // A character and its marks are normalized together, and no boundary falls among them.
         let cuts = run.char_indices().skip(1).filter(|&(_, c)| classes.get(c).form != Form::Mark);
         let mut start = 0;
         for end in cuts.map(|(at, _)| at).chain([run.len()]) {
-            nfkc.normalize_iter(run[start..end].chars()).for_each(|c| self.push(c, origin + start as u32));
+            nfkc.normalize_iter(run[start..end].chars()).for_each(|c| self.push(Letter::new(c, origin + start as u32)));
             start = end;
         }
     }
 
     #[inline]
-    fn push(&mut self, c: char, origin: u32) {
-        self.codes.push(CJ.code(c));
-        self.katakana.push(matches!(c, 'ァ'..='ヺ' | 'ー'..='ヾ'));
-        self.origins.push(origin);
+    fn push(&mut self, letter: Letter) {
+        self.letters.last().inspect(|previous| CJ.prefetch(previous.walk, letter.code));
+        self.letters.push(letter);
     }
 
     fn find_short_words(&mut self) {
-        self.short_words.clear();
-        self.short_words.resize(self.codes.len(), ([None; _], CJ.root()));
-        for depth in 0..SHORT.min(self.codes.len()) {
-            let codes = &self.codes[depth..];
-            for (at, ((costs, walk), &code)) in self.short_words.iter_mut().zip(codes).enumerate() {
+        let letters = self.letters.as_mut_slice();
+        for depth in 1..SHORT.min(letters.len()) {
+            for start in 0..letters.len() - depth {
+                let [code, next] = [0, 1].map(|ahead| letters[(start + depth + ahead).min(letters.len() - 1)].code);
+                let Letter { costs, walk, .. } = &mut letters[start];
                 costs[depth] = CJ.step(walk, code);
-                CJ.prefetch(*walk, *codes.get(at + 1).unwrap_or(&code));
+                CJ.prefetch(*walk, next);
             }
         }
     }
 
     fn search(&mut self) {
         self.paths.clear();
-        self.paths.resize(self.codes.len() + SHORT, Path::NONE);
+        self.paths.resize(self.letters.len() + SHORT, Path::NONE);
         self.paths[0] = Path::EMPTY;
         let mut after_katakana = false;
-        for (start, &is_katakana) in self.katakana.iter().enumerate() {
+        for (start, &Letter { is_katakana, costs, walk, .. }) in self.letters.iter().enumerate() {
             let paths = &mut self.paths[start..];
             let here = paths[0];
             let mut offer = |len: usize, path: Path| paths[len] = paths[len].min(path);
@@ -108,13 +127,11 @@ impl CheapestPath {
                 let path = here.then(len, cost.map_or(0, NonZeroU8::get).into());
                 offer(len, hint::select_unpredictable(cost.is_some(), path, Path::NONE));
             };
-            let (short, walk) = self.short_words[start];
-            (1..).zip(short).for_each(&mut offer_word);
-            (SHORT + 1..)
-                .zip(CJ.prefixes_from(walk, self.codes.get(start + SHORT..).unwrap_or(&[])))
-                .for_each(offer_word);
+            (1..).zip(costs).for_each(&mut offer_word);
+            let rest = self.letters.iter().skip(start + SHORT).map(|letter| letter.code);
+            (SHORT + 1..).zip(CJ.prefixes_from(walk, rest)).for_each(offer_word);
             if is_katakana && !after_katakana {
-                let len = self.katakana[start..].iter().take_while(|&&is_katakana| is_katakana).count();
+                let len = self.letters[start..].iter().take_while(|letter| letter.is_katakana).count();
                 offer(len, KATAKANA_COSTS.get(len - 1).map_or(Path::NONE, |&cost| here.then(len, cost)));
             }
             after_katakana = is_katakana;
@@ -123,11 +140,11 @@ impl CheapestPath {
 
     fn trace(&self, origin: u32, bounds: &mut Vec<u32>) {
         let first = bounds.len();
-        let (mut at, mut previous) = (self.codes.len(), u32::MAX);
+        let (mut at, mut previous) = (self.letters.len(), u32::MAX);
         while at > 0 {
             at -= self.paths[at].last_len();
             // `㍿` becomes four characters, and the words among them all start where it does.
-            let bound = self.origins[at];
+            let bound = self.letters[at].origin;
             if origin < bound && bound < previous {
                 bounds.push(bound);
             }

@@ -85,12 +85,16 @@ impl Dictionary {
     /// itself. Rarer words cost more, and no word has 64 characters.
     #[inline]
     pub fn prefixes(&self, codes: &[Code]) -> impl Iterator<Item = Option<NonZeroU8>> {
-        self.prefixes_from(self.root(), codes)
+        self.prefixes_from(self.root(), codes.iter().copied())
     }
 
     /// As [`Self::prefixes`], for the `codes` that follow a `walk`.
     #[inline]
-    pub fn prefixes_from(&self, walk: Walk, codes: &[Code]) -> impl Iterator<Item = Option<NonZeroU8>> {
-        codes.iter().scan(walk, |walk, &code| Some(self.step(walk, code)).filter(|_| walk.is_alive))
+    pub fn prefixes_from(
+        &self,
+        walk: Walk,
+        codes: impl Iterator<Item = Code>,
+    ) -> impl Iterator<Item = Option<NonZeroU8>> {
+        codes.scan(walk, |walk, code| Some(self.step(walk, code)).filter(|_| walk.is_alive))
     }
 }
