@@ -21,7 +21,7 @@ const ENTRY_OVERHEAD: usize = 400;
 /// A larger entry would push out hundreds of sentences.
 const MAX_ENTRY_BYTES: usize = 256 << 10;
 const USUAL_ENTRY_BYTES: usize = 2 * ENTRY_OVERHEAD;
-/// Each shard has a lock, and an equal part of the room.
+/// Each shard has a lock, and an equal part of the room. Their number is a power of two.
 const MIN_SHARD_BYTES: usize = 16 * MAX_ENTRY_BYTES;
 const MAX_SHARDS: usize = 64;
 
@@ -104,8 +104,10 @@ impl Cache {
     pub fn new(bytes: usize) -> Self {
         let mut options = OptionsBuilder::new();
         options.weight_capacity(bytes as u64).estimated_items_capacity(bytes / USUAL_ENTRY_BYTES);
-        let options =
-            options.shards((bytes / MIN_SHARD_BYTES).clamp(1, MAX_SHARDS)).build().expect("both capacities are set");
+        let options = options
+            .shards(1 << (bytes / MIN_SHARD_BYTES).clamp(1, MAX_SHARDS).ilog2())
+            .build()
+            .expect("both capacities are set");
         Self((bytes > 0).then(|| {
             quick_cache::sync::Cache::with_options(options, ByBytes, RandomState::default(), Default::default())
         }))

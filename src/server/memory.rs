@@ -8,7 +8,7 @@ use tokend_core::model::Scratch;
 use crate::config::{Limits, Settings};
 
 const MIB: usize = 1 << 20;
-/// The program and its tables, and each thread's word cache and buffers.
+/// The program and its tables, and each thread's word cache and buffers. As many threads serve sockets as the pool has.
 const FIXED_BYTES: usize = 24 * MIB;
 const THREAD_BYTES: usize = 10 * MIB;
 /// However much the models take, requests get this much.
@@ -55,7 +55,7 @@ pub fn when_idle(settings: &Settings) -> fn() {
 /// Whether the threads' word caches take so little that an idle server can hold them too. A container may see
 /// many cores and have little memory.
 fn can_commit_early(memory_bytes: usize, threads: usize) -> bool {
-    threads * THREAD_BYTES <= (memory_bytes / 16).min(64 * MIB)
+    2 * threads * THREAD_BYTES <= (memory_bytes / 16).min(128 * MIB)
 }
 
 impl Memory {

@@ -58,7 +58,10 @@ impl EncodePlan {
     /// The most memory that it takes to encode and write `text`, or zero if that is short.
     #[inline]
     pub fn memory(&self, model: &Model, text: &str) -> usize {
-        if text.len() < LONG { 0 } else { normalized_len(text) * self.memory_per_byte(model) }
+        if text.len() < LONG {
+            return 0;
+        }
+        (normalized_len(text) + model.side(self.side).segmenter.max_growth(text)) * self.memory_per_byte(model)
     }
 
     /// Measured with a token for each byte, and rounded up.

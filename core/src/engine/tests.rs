@@ -4,7 +4,7 @@ use proptest::prelude::*;
 use proptest::sample::Index;
 
 use super::decoding::Decoded;
-use super::{DecodeOptions, DecodePlan, EncodeOptions, PadTo};
+use super::{DecodeOptions, DecodePlan, EncodeOptions, EncodePlan, PadTo};
 use crate::model::{Encoded, Model, Scratch, Side};
 use crate::testing::{self, MODELS};
 use crate::text::OffsetUnit;
@@ -78,4 +78,13 @@ fn a_stream_holds_back_only_what_may_change() {
     assert_eq!(parts("spm-unigram", "▁Vielen ▁Dank"), ["Vielen", " Dank"]);
     assert_eq!(parts("huggingface-bytes", "a ð Ł ĺ Ģ"), ["a", "", "", "", "😀"]);
     assert_eq!(parts("moses-bpe", "say &qu@@ ot; so ."), ["", "", "say", " \"", "so"]);
+}
+
+#[test]
+fn the_memory_for_a_text_covers_what_escaping_makes_of_it() {
+    let model = &MODELS["moses-bpe"];
+    let memory = |text: &str| EncodePlan::new(model, &Default::default()).unwrap().memory(model, &text.repeat(100_000));
+    for quote in ["\"", "«", "`"] {
+        assert!(memory(quote) >= memory("xquotx") && memory("xquotx") > memory("x"), "{quote}");
+    }
 }

@@ -13,7 +13,8 @@ pub trait Segmenter: Send + Sync {
     fn segment(&self, text: &str, options: SegmentOptions, scratch: &mut Scratch, tokens: &mut Tokens) -> Result<()>;
 
     /// [`Self::segment`] for each of `texts`, with the row at which each ends pushed to `ends`. No
-    /// positions are wanted, nothing is sampled, and its [pace](Self::pace) is quick. A family overrides this to work on all at once.
+    /// positions are wanted, nothing is sampled, and its [pace](Self::pace) is quick. A family overrides this to
+    /// work on all at once.
     fn segment_all(
         &self,
         texts: &[&str],
@@ -44,6 +45,11 @@ pub trait Segmenter: Send + Sync {
     /// How segmentations can be sampled. A segmenter that says so must use the sampler in the scratch.
     fn sampling(&self) -> Option<Sampling> {
         None
+    }
+
+    /// The most bytes that it adds to `text` before it cuts that into subwords.
+    fn max_growth(&self, _text: &str) -> usize {
+        0
     }
 
     /// What its worst text costs.

@@ -74,6 +74,7 @@ impl Grid {
     /// [`MAX_WORD_BYTES`].
     pub fn search<'w>(&mut self, model: &Unigram, words: impl Iterator<Item = &'w str>) -> usize {
         self.rows.truncate(KEPT_ROWS);
+        self.rows.shrink_to(KEPT_ROWS);
         let len = self.lay_out(model, words);
         let rows = self.find_pieces(model, LANES * len);
         self.choose(len, rows);
@@ -154,7 +155,8 @@ impl Grid {
     #[inline]
     fn choose(&mut self, len: usize, rows: usize) {
         let Self { in_word, totals, leads, first_rows, .. } = self;
-        totals.resize(len + 1, f32x4::ZERO);
+        totals.resize(len, f32x4::ZERO);
+        totals.push(f32x4::ZERO);
         leads.resize(len, f32x4::ZERO);
         first_rows.resize(len, i32x4::ZERO);
         for at in (0..len.min(MAX_LANE_LEN)).rev() {

@@ -16,7 +16,7 @@ use crate::algorithms::merges::Order;
 use crate::algorithms::sampler::Sampler;
 use crate::algorithms::word_cache::{CacheId, NOT_REUSABLE, NewWords, REUSABLE, WordEncoder};
 use crate::files::{LoadError, Loader};
-use crate::model::{Context, Pace, Result, Side, TokenizeError, Tokens};
+use crate::model::{Context, Pace, Result, SHRINK_ABOVE_BYTES, Side, TokenizeError, Tokens};
 use crate::text::{Span, Words};
 
 const ALL_MERGES: i64 = -1;
@@ -65,13 +65,6 @@ struct Stages {
     new_words: Vec<Span>,
 }
 
-impl Workspace {
-    /// How many tokens the first `words` became, of those last encoded without positions and without glossaries.
-    pub fn tokens_in(&self, words: usize) -> usize {
-        self.pieces.counts[words] as usize
-    }
-}
-
 impl Subwords {
     pub fn load(settings: &Settings, side: Side, loader: &mut Loader) -> Result<Self, LoadError> {
         let separator = loader.option("separator", settings.separator.as_deref(), DEFAULT_SEPARATOR);
@@ -100,7 +93,8 @@ impl Subwords {
         })
     }
 
-    /// Appends the pieces of these `words` of `text`. `locate` maps a span of `text` to the offsets to report.
+    /// Appends the pieces of these `words` of `text`, none of which is empty. `locate` maps a span of `text` to the
+    /// offsets to report.
     #[inline]
     pub fn encode(
         &self,
@@ -111,11 +105,26 @@ impl Subwords {
         tokens: &mut Tokens,
     ) -> Result<()> {
         self.measure_all(text, words, context, work)?;
-        match tokens.positions.are_wanted() || !self.glossaries.is_empty() {
+        // The quicker way takes more memory.
+        match tokens.positions.are_wanted() || !self.glossaries.is_empty() || text.len() > SHRINK_ABOVE_BYTES {
             true => self.emit(text, words, &work.lengths, locate, tokens),
             false => self.emit_without_positions(text, words, work, tokens),
         }
         Ok(())
+    }
+
+    /// [`Self::encode`] at a quick pace and without positions. Returns how many tokens come before each word, and
+    /// before the end.
+    pub fn encode_counting<'w>(
+        &self,
+        text: &str,
+        words: &[Span],
+        (context, work): (&mut Context, &'w mut Workspace),
+        tokens: &mut Tokens,
+    ) -> Result<&'w [u32]> {
+        self.measure_all(text, words, context, work)?;
+        self.emit_without_positions(text, words, work, tokens);
+        Ok(&work.pieces.counts)
     }
 
     #[inline]
@@ -140,6 +149,7 @@ impl Subwords {
     #[inline]
     fn emit_without_positions(&self, text: &str, words: &[Span], work: &mut Workspace, tokens: &mut Tokens) {
         let Workspace { lengths, pieces: Pieces { spans, unfinished, counts }, .. } = work;
+        debug_assert!(lengths.iter().all(|entry| entry & JUMP == 0));
         spans.resize(lengths.len(), Span::default());
         unfinished.resize(lengths.len(), 0);
         counts.resize(words.len() + 1, 0);
@@ -281,7 +291,9 @@ impl WordEncoder for TextEncoder<'_> {
             new_words
                 .extend((0..words.len()).map(|index| words.range(index)).map(|word| Span::new(word.start, word.end)));
             return merger.cut_each(self.text, new_words, work, |index, lengths| {
-                lengths.last_mut().into_iter().for_each(|last| *last |= LAST);
+                if let Some(last) = lengths.last_mut() {
+                    *last |= LAST;
+                }
                 words.insert(index, lengths, REUSABLE);
             });
         }

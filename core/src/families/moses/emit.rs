@@ -84,8 +84,8 @@ impl Moses {
     ) -> Result<()> {
         let (Workspace { all, subwords, .. }, first) = (work, out.len());
         if let Some(bpe) = &self.bpe {
-            bpe.encode(&all.text, &all.words, |part| part, (context, subwords), out)?;
-            ends.extend(all.ends.iter().map(|&words| first + subwords.tokens_in(words)));
+            let counts = bpe.encode_counting(&all.text, &all.words, (context, subwords), out)?;
+            ends.extend(all.ends.iter().map(|&words| first + counts[words] as usize));
         } else {
             let stored = out.store(&all.text);
             out.push_parts(stored, all.words.iter().copied());

@@ -15,7 +15,14 @@ const ENTITIES: [(&str, &str); 8] = [
 /// Older versions of Moses wrote these.
 const OLD_ENTITIES: [(&str, &str); 3] = [("|", "&bar;"), ("[", "&bra;"), ("]", "&ket;")];
 
-const ESCAPED: [u8; ENTITIES.len()] = *b"&|<>'\"[]";
+const ESCAPED: [u8; ENTITIES.len()] = {
+    let (mut bytes, mut index) = ([0; _], 0);
+    while index < ENTITIES.len() {
+        bytes[index] = ENTITIES[index].0.as_bytes()[0];
+        index += 1;
+    }
+    bytes
+};
 
 static ENTITY_OF: [Option<&str>; 256] = {
     let (mut table, mut index) = ([None; 256], 0);
@@ -30,6 +37,11 @@ static ENTITY_OF: [Option<&str>; 256] = {
 #[inline]
 pub fn entity(c: char) -> Option<&'static str> {
     ENTITY_OF[usize::from(u8::try_from(c).ok()?)]
+}
+
+/// The most bytes that escaping adds to `text`, even after its quotation marks have been normalized.
+pub fn max_growth(text: &str) -> usize {
+    ("&quot;".len() - 1) * text.matches(|c| entity(c).is_some() || "`´«»‘’‚“”„".contains(c)).count()
 }
 
 /// The length of the prefix of `text` in which nothing is escaped.

@@ -188,6 +188,10 @@ impl Segmenter for Moses {
         if self.protected.is_empty() { subwords } else { Pace::Unbounded }
     }
 
+    fn max_growth(&self, text: &str) -> usize {
+        if self.escapes && self.bpe.is_some() { escape::max_growth(text) } else { 0 }
+    }
+
     fn sampling(&self) -> Option<Sampling> {
         self.bpe.as_ref().map(|_| Sampling::Dropout)
     }

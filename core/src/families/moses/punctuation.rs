@@ -167,11 +167,9 @@ impl Normalizer {
             last = last.rotate_left(1);
             mark_of[usize::from(byte)] = last;
         }
-        Self {
-            rules: rules.into_iter().map(|rule| (rule, marks_in(&mark_of, rule.needle()))).collect(),
-            mark_of,
-            trims: true,
-        }
+        let rules = Vec::from_iter(rules.into_iter().map(|rule| (rule, marks_in(&mark_of, rule.needle()))));
+        debug_assert!(rules.iter().all(|&(_, needed)| needed != 0));
+        Self { rules, mark_of, trims: true }
     }
 
     pub fn normalize(&self, edited: &mut AlignedString) {

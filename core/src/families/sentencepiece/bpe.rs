@@ -5,6 +5,7 @@ use std::ops::Range;
 
 use foldhash::HashMap;
 
+use super::loners::Loners;
 use super::pieces::{Fallback, Matchable, Pieces};
 use super::proto::PieceType;
 use crate::algorithms::merges::{self, Merge, Merges};
@@ -24,8 +25,7 @@ pub struct Bpe {
     piece_count: u32,
     /// [`UNKNOWN`] for a character that is no piece.
     ids: CharMap<u32>,
-    /// The id of each byte's piece, if the model has byte fallback.
-    byte_ids: Option<Box<[u32; 256]>>,
+    loners: Option<Loners>,
     /// User-defined symbols are found first, and never merge.
     user_defined: Option<Trie<u32>>,
     merges: Merges,
@@ -52,15 +52,20 @@ impl Bpe {
         let mut model = Self {
             piece_count,
             ids: CharMap::new(UNKNOWN),
-            byte_ids: if let Fallback::Bytes(ids) = &pieces.fallback { Some(ids.clone()) } else { None },
+            loners: None,
             user_defined: (!frozen.is_empty()).then(|| Trie::new(frozen.iter().map(|&(id, key)| (key, id)))),
             merges: Merges::default(),
             neighbours: Neighbours::default(),
             unused: HashMap::default(),
         };
-        mergeable.iter().for_each(|&(id, key)| key.parse().into_iter().for_each(|c| *model.ids.get_mut(c) = id));
+        for (c, id) in mergeable.iter().filter_map(|&(id, key)| Some((key.parse().ok()?, id))) {
+            *model.ids.get_mut(c) = id;
+        }
         let unused = mergeable.iter().filter(|&&(id, _)| pieces.type_of(id) == PieceType::Unused);
         model.unused.extend(unused.clone().map(|&(id, _)| (id, None)));
+        if let (Fallback::Bytes(byte_ids), true) = (&pieces.fallback, model.unused.is_empty()) {
+            model.loners = Loners::new(&mergeable, **byte_ids);
+        }
         model.add_merges(&mergeable, matchable.scores());
         let mut merges = std::mem::take(&mut model.merges);
         let spell = |id, symbols: &mut Vec<u32>| symbols.extend(matchable.key(id).chars().map(|c| model.symbol(c)));
@@ -105,6 +110,18 @@ impl Bpe {
 
     /// Appends the ids of a `text` that has no user-defined symbol.
     #[inline]
+    fn encode(&self, mut text: &str, work: &mut Workspace, sampler: &mut Option<&mut Sampler>, ids: &mut Vec<u32>) {
+        let (Some(loners), None) = (&self.loners, &sampler) else { return self.merge(text, work, sampler, ids) };
+        while !text.is_empty() {
+            let (others, rest) = text.split_at(text.find(|c| loners.contains(c)).unwrap_or(text.len()));
+            match others.parse() {
+                Ok(only) => ids.push(self.ids.get(only)),
+                Err(_) => self.merge(others, work, sampler, ids),
+            }
+            text = loners.take(rest, ids);
+        }
+    }
+
     fn merge(&self, text: &str, work: &mut Workspace, sampler: &mut Option<&mut Sampler>, ids: &mut Vec<u32>) {
         let Workspace { symbols, stretch, merges, .. } = work;
         // Returns where the merged `symbols` end.
@@ -147,33 +164,10 @@ impl Bpe {
 
     #[inline]
     fn push_ids(&self, symbols: &[u32], ids: &mut Vec<u32>) {
-        match (self.unused.is_empty(), &self.byte_ids) {
-            (true, None) => ids.extend(symbols.iter().map(|&symbol| self.id(symbol))),
-            (true, Some(byte_ids)) => self.push_ids_or_bytes(symbols, byte_ids, ids),
-            (false, _) => symbols.iter().for_each(|&symbol| self.push_used(symbol, 0, ids)),
+        match self.unused.is_empty() {
+            true => ids.extend(symbols.iter().map(|&symbol| self.id(symbol))),
+            false => symbols.iter().for_each(|&symbol| self.push_used(symbol, 0, ids)),
         }
-    }
-
-    /// Gives an unknown character of three bytes the ids of those at once, with no branch on which characters
-    /// are unknown. To a small vocabulary, much of a Chinese text is.
-    #[inline]
-    fn push_ids_or_bytes(&self, symbols: &[u32], byte_ids: &[u32; 256], ids: &mut Vec<u32>) {
-        let start = ids.len();
-        ids.resize(start + 3 * symbols.len(), 0);
-        let room = ids.as_mut_slice();
-        let end = symbols.iter().fold(start, |at, &symbol| {
-            let c = symbol.wrapping_sub(self.piece_count) as usize;
-            let (is_spelled, bytes) =
-                ((0x800..=0xFFFF).contains(&c), [0xE0 | c >> 12 & 0xF, 0x80 | c >> 6 & 0x3F, 0x80 | c & 0x3F]);
-            let [first, second, third] = bytes.map(|byte| byte_ids[byte]);
-            room[at..at + 3].copy_from_slice(&[
-                select_unpredictable(is_spelled, first, self.id(symbol)),
-                second,
-                third,
-            ]);
-            at + 1 + 2 * usize::from(is_spelled)
-        });
-        ids.truncate(end);
     }
 
     #[inline]
@@ -203,16 +197,19 @@ impl WordEncoder for TextEncoder<'_> {
         let Self { model, text, work, sampler } = self;
         let mut rest = &text[word];
         while let Some((at, (symbol, id))) = model.find_user_defined(rest) {
-            model.merge(&rest[..at], work, sampler, ids);
+            model.encode(&rest[..at], work, sampler, ids);
             ids.push(id);
             rest = &rest[at + symbol.len()..];
         }
-        model.merge(rest, work, sampler, ids);
+        model.encode(rest, work, sampler, ids);
     }
 
     fn encode_new(&mut self, words: &mut NewWords) {
         let (model, text, Workspace { symbols, merges, together, .. }) = (self.model, self.text, &mut *self.work);
-        let is_usual = |word: &str| word.len() <= MAX_SHORT_BYTES && model.find_user_defined(word).is_none();
+        let has_loners =
+            |word: &str| !word.is_ascii() && model.loners.as_ref().is_some_and(|it| word.contains(|c| it.contains(c)));
+        let is_usual =
+            |word: &str| word.len() <= MAX_SHORT_BYTES && !has_loners(word) && model.find_user_defined(word).is_none();
         together.clear();
         together.extend(
             (0..words.len()).map(|index| (index, words.range(index))).filter(|(_, word)| is_usual(&text[word.clone()])),

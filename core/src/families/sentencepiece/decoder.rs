@@ -171,8 +171,9 @@ impl Writer<'_> {
     fn take(&mut self, id: u32) -> Option<usize> {
         let piece_type = self.pieces.type_of(id);
         if piece_type == PieceType::Byte {
-            let found = self.decoder.bytes.binary_search_by_key(&id, |&(id, _)| id);
-            found.into_iter().for_each(|index| self.bytes.push(self.decoder.bytes[index].1));
+            if let Ok(index) = self.decoder.bytes.binary_search_by_key(&id, |&(id, _)| id) {
+                self.bytes.push(self.decoder.bytes[index].1);
+            }
             return None;
         }
         self.flush_bytes();

@@ -1,6 +1,7 @@
 //! Turns a segmentation into tokens: finds their offsets, and deals with the unknown ones.
 //!
-//! An unknown character comes as [`UNKNOWN`], or else already as the pieces of its bytes.
+//! An unknown character comes as [`UNKNOWN`], or else already as the pieces of its bytes. Each of those has the
+//! length zero, and stands for one byte of the text.
 
 use std::ops::Range;
 

@@ -11,6 +11,7 @@ mod bpe;
 mod decoder;
 pub mod embedded;
 mod emit;
+mod loners;
 mod normalizer;
 mod pieces;
 mod proto;

@@ -8,6 +8,7 @@ use prost::Message;
 
 use super::*;
 use crate::algorithms::sampler::{Sampler, SamplingMethod};
+use crate::engine::EncodeOptions;
 use crate::files::File;
 use crate::model::Field;
 use crate::testing;
@@ -70,6 +71,21 @@ proptest! {
         for (name, model) in MODELS.iter() {
             let [fast, plain] = both_ways(model, &text, &mut context);
             prop_assert_eq!(fast, plain, "{}", name);
+        }
+    }
+
+    #[test]
+    fn loners_get_the_tokens_that_merging_gives(text in "([日本語の川鬱한☃▁]{1,40}|[a-t é😀\u{7ff}\u{800}\u{ffff}]{1,4}){0,6}") {
+        let model = &testing::MODELS["spm-bpe-bytes"];
+        // Sampling merges every character.
+        let sample = serde_json::from_str(r#"{"dropout": 0, "seed": 1}"#).unwrap();
+        for fields in [&[Field::Ids][..], &[Field::Ids, Field::Offsets]] {
+            let [fast, plain] = [None, Some(sample)].map(|sample| {
+                let options = EncodeOptions { fields: Some(fields.iter().copied().collect()), sample, ..Default::default() };
+                let batch = Scratch::with(|scratch| testing::encode(model, &text, options, scratch));
+                (batch.tokens().ids.clone(), batch.tokens().positions.offsets.clone())
+            });
+            prop_assert_eq!(fast, plain);
         }
     }
 

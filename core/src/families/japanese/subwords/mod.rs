@@ -109,7 +109,11 @@ impl Subwords {
     #[inline]
     fn id(&self, token: &str) -> Option<u32> {
         // No trie has an empty key.
-        if token.is_empty() { self.vocabulary.id(token) } else { self.ids.get(token) }
+        if token.is_empty() {
+            self.vocabulary.id(token).filter(|id| !self.markers.contains(id))
+        } else {
+            self.ids.get(token)
+        }
     }
 
     pub fn join(&self, tokens: &Strings, options: JoinOptions, work: &mut Workspace, text: &mut String) {
