@@ -107,10 +107,19 @@ impl Items {
 
     fn push(&mut self, item: &Bound<PyAny>) -> PyResult<()> {
         match item.cast::<PyString>() {
-            Ok(text) => self.push_text(text.to_str()?),
+            // This is free for ASCII, but leaves a copy in any other string. The last text is the best guess.
+            Ok(text) if self.last_text().is_ascii() => self.push_text(text.to_str()?),
+            Ok(text) => {
+                let bytes = text.encode_utf8()?;
+                self.push_text(simdutf8::basic::from_utf8(bytes.as_bytes()).expect("Python has encoded it"));
+            }
             Err(_) => self.push_item(Item::Json(json::to_raw(item)?)),
         }
         Ok(())
+    }
+
+    fn last_text(&self) -> &str {
+        if let Some(Item::Text(span)) = self.items.last() { &self.texts[span.clone()] } else { "" }
     }
 
     fn push_arrow(&mut self, bytes: &[u8], offsets: &[i64]) -> PyResult<()> {

@@ -17,6 +17,8 @@ use crate::threads::{self, Job, Workers};
 
 /// Less work than this runs on the calling thread: it ends within a millisecond, and fills no second chunk.
 const MIN_BYTES_FOR_WORKERS: usize = 32 << 10;
+/// Handing work to a single worker gains only that Ctrl-C can end the wait.
+const MIN_BYTES_FOR_ONE_WORKER: usize = 256 << 10;
 
 /// Each thread has a word cache of some megabytes, so models share their threads unless they are given a number.
 static ALL_CORES: Workers = Workers::new(0);
@@ -62,12 +64,13 @@ impl Local {
         request: Request,
         work: impl FnOnce(&EmbeddedCall, &Request) -> Result<T> + Send + 'static,
     ) -> Result<T> {
-        if request.items.bytes() < MIN_BYTES_FOR_WORKERS {
+        let (workers, bytes) = (self.own_workers.as_ref().unwrap_or(&ALL_CORES), request.items.bytes());
+        if bytes < MIN_BYTES_FOR_WORKERS || (bytes < MIN_BYTES_FOR_ONE_WORKER && workers.count(py)? == 1) {
             let call = EmbeddedCall { model: &self.model, threads: Threads::Caller, is_cancelled: &false.into() };
             return threads::run_here(py, || work(&call, &request));
         }
         let model = self.model.clone();
-        self.own_workers.as_ref().unwrap_or(&ALL_CORES).run(py, move |Job { threads, is_cancelled }| {
+        workers.run(py, move |Job { threads, is_cancelled }| {
             work(&EmbeddedCall { model: &model, threads, is_cancelled }, &request)
         })
     }

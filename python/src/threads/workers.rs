@@ -29,16 +29,24 @@ impl Workers {
         Self { count, pool: PerProcess::new() }
     }
 
+    pub fn count(&self, py: Python) -> Result<usize> {
+        Ok(self.pool(py)?.current_num_threads())
+    }
+
     pub fn run<T: Send + 'static>(
         &self,
         py: Python,
         work: impl FnOnce(Job) -> Result<T> + Send + 'static,
     ) -> Result<T> {
-        let builder = ThreadPoolBuilder::new().num_threads(self.count).thread_name(|index| format!("tokend-{index}"));
-        let (pool, is_cancelled) = (self.pool.get_or_make(py, || builder.build().map_err(no_threads))?, Arc::default());
+        let (pool, is_cancelled) = (self.pool(py)?, Arc::default());
         let (threads, flag) = (pool.clone(), Arc::clone(&is_cancelled));
         let (task, result) = with_result(move || work(Job { threads: Threads::Pool(&threads), is_cancelled: &flag }));
         pool.spawn(task);
         wait_for_one(py, result).inspect_err(|_| is_cancelled.store(true, Ordering::Relaxed))
+    }
+
+    fn pool(&self, py: Python) -> Result<Arc<ThreadPool>> {
+        let builder = ThreadPoolBuilder::new().num_threads(self.count).thread_name(|index| format!("tokend-{index}"));
+        self.pool.get_or_make(py, || builder.build().map_err(no_threads))
     }
 }
