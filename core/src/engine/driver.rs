@@ -156,7 +156,8 @@ impl<'a> Driver<'a> {
         written.map(Output::from_iter)
     }
 
-    /// Where nothing can be written before all is tokenized: pads the encodings, if the sink has room for that, and writes them.
+    /// Where nothing can be written before all is tokenized: pads the encodings, if the sink has room for that, and
+    /// writes them.
     pub fn write_all<S: Sink>(
         self,
         plan: &EncodePlan,

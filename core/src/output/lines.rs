@@ -1,4 +1,4 @@
-//! Results as the lines of a corpus: tokens or ids with a space between them, plain text, JSON Lines, or an array's rows.
+//! Results as the lines of a corpus: tokens or ids with spaces between them, plain text, JSON Lines, or array rows.
 
 use std::marker::PhantomData;
 

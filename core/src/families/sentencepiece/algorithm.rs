@@ -19,7 +19,7 @@ pub struct Algorithm {
 
 enum Method {
     Unigram(Unigram),
-    Bpe(Bpe),
+    Bpe(Box<Bpe>),
     /// Each word, from one `marker` to the next, is a piece or unknown.
     Word {
         ids: Trie<u32>,
@@ -46,7 +46,7 @@ impl Algorithm {
                 let unknown_score = (matchable.score_range.0 - UNKNOWN_PENALTY).into();
                 Method::Unigram(Unigram::new(usable(), unigram_scores(pieces, matchable, ties)?, unknown_score, ties))
             }
-            ModelType::Bpe => Method::Bpe(Bpe::new(pieces, matchable)),
+            ModelType::Bpe => Method::Bpe(Bpe::new(pieces, matchable).into()),
             ModelType::Word => {
                 Method::Word { ids: Trie::new(usable().map(|(id, key)| (key, id))), marker: pieces.marker }
             }

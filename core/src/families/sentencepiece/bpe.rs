@@ -64,7 +64,7 @@ impl Bpe {
         let unused = mergeable.iter().filter(|&&(id, _)| pieces.type_of(id) == PieceType::Unused);
         model.unused.extend(unused.clone().map(|&(id, _)| (id, None)));
         if let (Fallback::Bytes(byte_ids), true) = (&pieces.fallback, model.unused.is_empty()) {
-            model.loners = Loners::new(&mergeable, **byte_ids);
+            model.loners = Loners::new(&mergeable, byte_ids.clone());
         }
         model.add_merges(&mergeable, matchable.scores());
         let mut merges = std::mem::take(&mut model.merges);

@@ -16,12 +16,12 @@ const BLOCK_LEN: usize = 32;
 pub struct Loners {
     /// By code point, and [`UNKNOWN`] for a loner that is no piece.
     ids: Box<[u32; 1 << 16]>,
-    byte_ids: [u32; 256],
+    byte_ids: Box<[u32; 256]>,
 }
 
 impl Loners {
     /// `None` unless most characters that have a piece are loners. Telling them apart would cost more than it saves.
-    pub fn new(pieces: &[(u32, &str)], byte_ids: [u32; 256]) -> Option<Self> {
+    pub fn new(pieces: &[(u32, &str)], byte_ids: Box<[u32; 256]>) -> Option<Self> {
         let mut ids: Box<[u32; 1 << 16]> = vec![UNKNOWN; 1 << 16].try_into().expect("it has that length");
         let singles = pieces.iter().filter_map(|&(id, key)| Some((key.parse().ok()?, id)));
         let singles = singles.filter(|(c, _): &(char, _)| THREE_BYTES.contains(c));
