@@ -4,7 +4,11 @@ use std::cmp::Reverse;
 use std::ops::Range;
 
 use super::{IS_KEY, NO_PARENT, Slot, Trie};
+use crate::algorithms::side_by_side;
 use crate::text::CharMap;
+
+/// Fewer are not worth a second thread.
+const MANY_KEYS: usize = 100_000;
 
 /// A node whose children are still to be placed: the keys under it, and their shared length.
 struct Pending {
@@ -13,9 +17,9 @@ struct Pending {
     depth: usize,
 }
 
-pub fn build<V: Copy + Default>(entries: Vec<(&str, V)>) -> Trie<V> {
-    let codes = number_by_frequency(entries.iter().flat_map(|(key, _)| key.chars()));
-    let entries = sorted(&entries);
+pub fn build<V: Copy + Default + Sync>(entries: Vec<(&str, V)>) -> Trie<V> {
+    let (sort, number) = (|| sorted(&entries), || number_by_frequency(entries.iter().flat_map(|(key, _)| key.chars())));
+    let (entries, codes) = if entries.len() < MANY_KEYS { (sort(), number()) } else { side_by_side(sort, number) };
     let vacant = Slot { base: 0, parent: NO_PARENT, value: V::default() };
     let mut slots = vec![vacant];
     let mut space = Space::new();

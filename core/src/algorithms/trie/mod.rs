@@ -57,7 +57,10 @@ pub struct Trie<V> {
 
 impl<V: Copy + Default> Trie<V> {
     /// Empty keys are left out, and a repeated key keeps its last value.
-    pub fn new<'k>(entries: impl IntoIterator<Item = (&'k str, V)>) -> Self {
+    pub fn new<'k>(entries: impl IntoIterator<Item = (&'k str, V)>) -> Self
+    where
+        V: Sync,
+    {
         build::build(entries.into_iter().filter(|(key, _)| !key.is_empty()).collect())
     }
 

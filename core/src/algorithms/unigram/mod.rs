@@ -97,7 +97,9 @@ impl Unigram {
         let largest = edges.iter().fold(unknown_score.abs() as f32, |max, (_, edge)| max.max(edge.score().abs()));
         Self {
             stride: largest * 1.01 + 1.0,
-            longest_piece: edges.iter().map(|(key, _)| key.chars().count()).max().unwrap_or(1),
+            longest_piece: edges
+                .iter()
+                .fold(1, |max, (key, _)| if key.len() > max { max.max(key.chars().count()) } else { max }),
             trie: Trie::new(edges),
             scores,
             unknown_score,

@@ -3,10 +3,10 @@
 use super::bpe::{self, Bpe};
 use super::pieces::{Matchable, Pieces};
 use super::proto::{ModelType, PieceType};
-use crate::algorithms::Trie;
 use crate::algorithms::sampler::{Sampler, SamplingMethod};
 use crate::algorithms::unigram::{self, Ties, UNKNOWN, UNKNOWN_PENALTY, Unigram};
 use crate::algorithms::word_cache::{CacheId, WordCache, WordEncoder};
+use crate::algorithms::{Trie, side_by_side};
 use crate::model::Sampling;
 use crate::text::{Cut, Words};
 
@@ -38,27 +38,35 @@ pub struct Workspace {
     bpe: bpe::Workspace,
 }
 
-impl Algorithm {
-    pub fn new(model_type: ModelType, pieces: &Pieces, matchable: &Matchable, ties: Ties) -> Result<Self, String> {
+impl Method {
+    fn new(model_type: ModelType, pieces: &Pieces, matchable: &Matchable, ties: Ties) -> Result<Self, String> {
         let usable = || matchable.iter().filter(|&(id, _)| pieces.type_of(id) != PieceType::Unused);
-        let method = match model_type {
+        Ok(match model_type {
             ModelType::Unigram => {
                 let unknown_score = (matchable.score_range.0 - UNKNOWN_PENALTY).into();
-                Method::Unigram(Unigram::new(usable(), unigram_scores(pieces, matchable, ties)?, unknown_score, ties))
+                Self::Unigram(Unigram::new(usable(), unigram_scores(pieces, matchable, ties)?, unknown_score, ties))
             }
-            ModelType::Bpe => Method::Bpe(Bpe::new(pieces, matchable).into()),
+            ModelType::Bpe => Self::Bpe(Bpe::new(pieces, matchable).into()),
             ModelType::Word => {
-                Method::Word { ids: Trie::new(usable().map(|(id, key)| (key, id))), marker: pieces.marker }
+                Self::Word { ids: Trie::new(usable().map(|(id, key)| (key, id))), marker: pieces.marker }
             }
             ModelType::Char => {
                 let whole =
                     |&(id, key): &(u32, &str)| key.chars().count() == 1 || pieces.type_of(id) == PieceType::UserDefined;
-                Method::Char { ids: Trie::new(usable().filter(whole).map(|(id, key)| (key, id))) }
+                Self::Char { ids: Trie::new(usable().filter(whole).map(|(id, key)| (key, id))) }
             }
-        };
+        })
+    }
+}
+
+impl Algorithm {
+    pub fn new(model_type: ModelType, pieces: &Pieces, matchable: &Matchable, ties: Ties) -> Result<Self, String> {
         let is_safe = |cut: &Cut| !matchable.iter().any(|(_, key)| cut.divides(key));
-        let cut = [Cut::BeforeSpacesAndPunctuation, Cut::BeforeSpaces, Cut::AfterSpaces].into_iter().find(is_safe);
-        Ok(Self { method, cut, cache_id: CacheId::unique() })
+        let (method, cut) = side_by_side(
+            || Method::new(model_type, pieces, matchable, ties),
+            || [Cut::BeforeSpacesAndPunctuation, Cut::BeforeSpaces, Cut::AfterSpaces].into_iter().find(is_safe),
+        );
+        Ok(Self { method: method?, cut, cache_id: CacheId::unique() })
     }
 
     /// Visits each text of `words` with the id of each of its pieces, or [`UNKNOWN`].

@@ -42,7 +42,7 @@ impl Decoder {
         pieces: &Pieces,
         trainer: &TrainerSpec,
         normalizer: &NormalizerSpec,
-        denormalizer: Option<NormalizerSpec>,
+        denormalizer: Option<&NormalizerSpec>,
     ) -> Result<Self, String> {
         let (surfaces, mut unmarked) = (pieces.vocabulary.tokens().zip(&pieces.types), String::new());
         let surfaces = TokenBytes::new(surfaces, |(piece, &piece_type), out| match piece_type {
@@ -67,7 +67,7 @@ impl Decoder {
                 (false, false) => Strip::Nothing,
             },
             denormalizer: denormalizer
-                .map(|spec| Normalizer::new(&spec, false, Vec::new()).map(|rules| (rules, spec.escape_whitespaces())))
+                .map(|spec| Normalizer::new(spec, false, Vec::new()).map(|rules| (rules, spec.escape_whitespaces())))
                 .transpose()?,
         })
     }

@@ -25,7 +25,7 @@ use serde::Deserialize;
 
 pub use crate::algorithms::unigram::Ties;
 
-use crate::algorithms::Vocabulary;
+use crate::algorithms::{Vocabulary, side_by_side};
 use crate::families::KindSettings;
 use crate::files::{File, LoadError, Loader, Location, Shared, required};
 use crate::model::{
@@ -134,12 +134,18 @@ impl SentencePiece {
         if let Some(allowed) = allowed {
             pieces.restrict(allowed, &trainer)?;
         }
-        let user_defined = pieces.of_type(PieceType::UserDefined).map(|id| pieces.vocabulary.token(id));
+        let text_stages = || {
+            let user_defined = pieces.of_type(PieceType::UserDefined).map(|id| pieces.vocabulary.token(id));
+            let decoder = Decoder::new(&pieces, &trainer, &normalizer, denormalizer_spec.as_ref());
+            (Normalizer::new(&normalizer, trainer.treat_whitespace_as_suffix(), user_defined.collect()), decoder)
+        };
+        let (algorithm, (normalizer, decoder)) =
+            side_by_side(|| Algorithm::new(trainer.model_type(), &pieces, &matchable, ties), text_stages);
         Ok(Self {
             roles: pieces.roles(&trainer),
-            normalizer: Normalizer::new(&normalizer, trainer.treat_whitespace_as_suffix(), user_defined.collect())?,
-            algorithm: Algorithm::new(trainer.model_type(), &pieces, &matchable, ties)?,
-            decoder: Decoder::new(&pieces, &trainer, &normalizer, denormalizer_spec)?,
+            normalizer: normalizer?,
+            algorithm: algorithm?,
+            decoder: decoder?,
             space_ends_word: trainer.treat_whitespace_as_suffix(),
             pieces,
         })

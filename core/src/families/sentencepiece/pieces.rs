@@ -3,7 +3,7 @@
 use foldhash::HashSet;
 
 use super::proto::{ModelType, Piece, PieceType, TrainerSpec};
-use crate::algorithms::Vocabulary;
+use crate::algorithms::{Vocabulary, side_by_side};
 use crate::model::Role;
 use crate::text::Strings;
 
@@ -57,20 +57,10 @@ impl Matchable {
 
 impl Pieces {
     pub fn new(list: Vec<Piece>, trainer: &TrainerSpec, escapes_spaces: bool) -> Result<(Self, Matchable), String> {
-        let mut types = Vec::with_capacity(list.len());
-        let mut keys = Strings::default();
-        for (id, piece) in list.iter().enumerate() {
-            let piece_type = checked_type(piece, trainer).map_err(|cause| format!("piece {id} {cause}"))?;
-            let matches =
-                !is_reserved(piece_type) && piece.text != "\0" && !(escapes_spaces && piece.text.contains(' '));
-            keys.push_with(|key| match (matches, escapes_spaces) {
-                (false, _) => {}
-                (true, false) => key.push_str(&piece.text),
-                (true, true) => push_unmarked(&piece.text, key),
-            });
-            types.push(piece_type);
-        }
-        let vocabulary = vocabulary(&list, &types)?;
+        let check = |(id, piece)| checked_type(piece, trainer).map_err(|cause| format!("piece {id} {cause}"));
+        let types = list.iter().enumerate().map(check).collect::<Result<Vec<_>, _>>()?;
+        let (keys, vocabulary) = side_by_side(|| keys(&list, &types, escapes_spaces), || vocabulary(&list, &types));
+        let vocabulary = vocabulary?;
         let mut unknowns = (0..).zip(&types).filter(|(_, known)| **known == PieceType::Unknown).map(|(id, _)| id);
         let unknown = unknowns.next();
         if let Some(second) = unknowns.next() {
@@ -135,6 +125,20 @@ pub fn push_unmarked(piece: &str, text: &mut String) {
         true => text.extend(rest.chars().map(|c| if c == MARKER { ' ' } else { c })),
         false => text.push_str(rest),
     }
+}
+
+/// Each piece as it stands in normalized text, or empty if it never does.
+fn keys(list: &[Piece], types: &[PieceType], escapes_spaces: bool) -> Strings {
+    let mut keys = Strings::default();
+    for (piece, &piece_type) in list.iter().zip(types) {
+        let matches = !is_reserved(piece_type) && piece.text != "\0" && !(escapes_spaces && piece.text.contains(' '));
+        keys.push_with(|key| match (matches, escapes_spaces) {
+            (false, _) => {}
+            (true, false) => key.push_str(&piece.text),
+            (true, true) => push_unmarked(&piece.text, key),
+        });
+    }
+    keys
 }
 
 /// The byte that a piece such as `<0x41>` stands for.
