@@ -2,11 +2,10 @@
 //!
 //! Each thread has one [`store`] of fixed size for all models. Words go through it in runs that
 //! span many texts, one step at a time for the whole run, so that their waits for memory overlap:
-//! look them up, encode the new ones together, and gather the ids of each text.
+//! hash them, look them up, encode the new ones together, and gather the ids of each text.
 
 mod store;
 
-use std::hint::select_unpredictable;
 use std::mem;
 use std::ops::Range;
 use std::sync::atomic::{AtomicU32, Ordering};
@@ -16,8 +15,8 @@ use store::{KEY_BYTES, Key, MAX_IDS, ModelTag, SHORT_IDS, Store, Table, Value};
 
 /// A longer run would leave the processor's cache before it is gathered.
 const RUN: usize = if cfg!(test) { 48 } else { 2048 };
-/// A word's bucket starts loading this many words before it is read, which is about how long memory takes.
-const PREFETCH_DISTANCE: usize = if cfg!(test) { 8 } else { 64 };
+/// A word's bucket is loaded when it is hashed, and into the nearest cache again this many words before it is read.
+const PREFETCH_DISTANCE: usize = 8;
 /// A buffer of ids that has grown past this shrinks again.
 const KEPT_IDS: usize = 16 << 10;
 /// A longer word is not among the new ones.
@@ -68,12 +67,11 @@ pub trait WordEncoder {
 }
 
 pub struct WordCache {
-    /// The keys of the words whose buckets are loading.
-    ahead: Box<[Key; PREFETCH_DISTANCE]>,
-    /// The value of each word of the run.
+    /// The bucket and the value of each word of the run.
+    buckets: Box<[u32; RUN + PREFETCH_DISTANCE]>,
     values: Box<[Value; RUN]>,
-    /// The places in `values` of the words that lack the first entry of their bucket.
-    missed: Vec<u16>,
+    /// The places in `values` that wait for a new word.
+    waiting: Vec<u32>,
     new_words: NewWords,
     /// The cached ids of the run's words, end to end, and whatever an earlier run left after them.
     gathered: Vec<u32>,
@@ -100,17 +98,16 @@ pub struct NewWords {
 
 struct NewWord {
     span: Span,
-    bucket: u16,
+    bucket: u32,
     value: Option<Value>,
 }
 
 impl Default for WordCache {
     fn default() -> Self {
-        let [ids, gathered, new_ids] = [KEPT_IDS, KEPT_IDS, MAX_IDS].map(Vec::with_capacity);
+        let [ids, gathered, new_ids, waiting] = [KEPT_IDS, KEPT_IDS, MAX_IDS, RUN].map(Vec::with_capacity);
         let new_words = NewWords { store: Store::default(), words: Vec::with_capacity(RUN), ids: new_ids };
-        let (ahead, values) = ([Key::default(); _].into(), [Value::default(); _].into());
-        let (missed, totals) = (Vec::with_capacity(RUN), [Totals::default(); _].into());
-        Self { ahead, values, missed, new_words, gathered, totals, ids, is_committed: false }
+        let (buckets, values, totals) = ([0; _].into(), [Value::default(); _].into(), [Totals::default(); _].into());
+        Self { buckets, values, waiting, new_words, gathered, totals, ids, is_committed: false }
     }
 }
 
@@ -166,15 +163,27 @@ impl WordCache {
 
     /// Finds the value of each word of a `run`. That of a new word is pending.
     fn look_up(&mut self, cache_id: CacheId, words: &Words, run: &[Span]) {
-        let Self { ahead, values, missed, new_words: NewWords { store, words: new_words, .. }, .. } = self;
+        let Self { buckets, values, waiting, new_words: NewWords { store, words: new_words, .. }, .. } = self;
         let (model, text) = (store.start_run(cache_id), words.padded());
-        missed.resize(run.len(), 0);
-        let count = find_frequent(store, |word| key(model, text, word), run, ahead, values, missed);
-        missed.truncate(count);
-        new_words.clear();
         let mut table = store.table();
-        for index in missed.iter().map(|&index| usize::from(index)) {
-            values[index] = find_or_add(&mut table, key(model, text, run[index]), run[index], new_words);
+        for (bucket, &word) in buckets.iter_mut().zip(run) {
+            *bucket = key(model, text, word).bucket();
+            table.prefetch(*bucket);
+        }
+        waiting.clear();
+        new_words.clear();
+        for index in 0..run.len().min(RUN) {
+            let (word, bucket) = (run[index], buckets[index]);
+            table.prefetch(buckets[index + PREFETCH_DISTANCE]);
+            let key = key(model, text, word);
+            values[index] = match table.first(bucket, key) {
+                Some(value) if value.pending_number().is_none() => value,
+                found => {
+                    let value = found.unwrap_or_else(|| find_or_add(&mut table, bucket, key, word, new_words));
+                    waiting.push(index as u32);
+                    value
+                }
+            };
         }
     }
 
@@ -193,12 +202,11 @@ impl WordCache {
         for (number, word) in words.iter().enumerate() {
             table.settle(word.bucket, Value::pending(number), word.value);
         }
-        for &index in &self.missed {
-            let value = &mut self.values[usize::from(index)];
-            // Which of them are pending is too hard to predict.
-            let number = value.pending_number();
-            let settled = words[number.unwrap_or(0)].value.unwrap_or_default();
-            *value = select_unpredictable(number.is_some(), settled, *value);
+        for &index in &self.waiting {
+            let value = &mut self.values[index as usize];
+            if let Some(number) = value.pending_number() {
+                *value = words[number].value.unwrap_or_default();
+            }
         }
     }
 
@@ -206,6 +214,7 @@ impl WordCache {
     fn gather(&mut self, count: usize) {
         let (stored, values, mut sum) = (self.new_words.store.ids(), &self.values[..count], Totals::default());
         for (&value, totals) in values.iter().zip(&mut self.totals[1..]) {
+            stored.prefetch(value);
             sum.ids += value.count() as u32;
             sum.doubts += u32::from(value.payload() < REUSABLE);
             *totals = sum;
@@ -246,47 +255,16 @@ fn key(model: ModelTag, padded: &[u8], word: Span) -> Key {
     Key::new(model, window, (word.end - word.start) as usize)
 }
 
-/// Gives each word of a `run` the value in the first entry of its bucket, with no branch on whether that is its own.
-/// Lists the words of which it is not in `missed`, and returns their number.
-#[inline(never)]
-fn find_frequent(
-    store: &mut Store,
-    key_of: impl Fn(Span) -> Key,
-    run: &[Span],
-    ahead: &mut [Key; PREFETCH_DISTANCE],
-    values: &mut [Value; RUN],
-    missed: &mut [u16],
-) -> usize {
-    let ((table, ids), mut count) = (store.parts(), 0);
-    let start_loading = |word| {
-        let key = key_of(word);
-        table.prefetch(key);
-        key
-    };
-    ahead.iter_mut().zip(run).for_each(|(key, &word)| *key = start_loading(word));
-    for index in 0..run.len().min(RUN) {
-        let key = &mut ahead[index % PREFETCH_DISTANCE];
-        let (is_found, value) = table.first(*key);
-        ids.prefetch(value);
-        (values[index], missed[count]) = (value, index as u16);
-        count += usize::from(!is_found);
-        if let Some(&word) = run.get(index + PREFETCH_DISTANCE) {
-            *key = start_loading(word);
-        }
-    }
-    count
-}
-
-/// The value of a `word`, which is pending if it is new in this run.
+/// The value of a `word` that lacks the first entry of its bucket.
 #[inline]
-fn find_or_add(table: &mut Table, key: Key, word: Span, new_words: &mut Vec<NewWord>) -> Value {
+fn find_or_add(table: &mut Table, bucket: u32, key: Key, word: Span, new_words: &mut Vec<NewWord>) -> Value {
     let pending = Value::pending(new_words.len());
     let found = match word.range().len() {
-        ..=KEY_BYTES => table.get_or_insert(key, pending),
+        ..=KEY_BYTES => table.second_or_insert(bucket, key, pending),
         len => (len > MAX_NEW_BYTES).then(Value::default),
     };
     found.unwrap_or_else(|| {
-        new_words.push(NewWord { span: word, bucket: key.bucket, value: None });
+        new_words.push(NewWord { span: word, bucket, value: None });
         pending
     })
 }

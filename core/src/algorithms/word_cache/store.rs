@@ -72,11 +72,10 @@ impl Value {
 #[derive(Clone, Copy)]
 pub struct ModelTag(u16);
 
-#[derive(Clone, Copy, Default)]
+#[derive(Clone, Copy)]
 pub struct Key {
     word: [u64; 3],
     tag: u16,
-    pub bucket: u16,
 }
 
 impl Key {
@@ -94,8 +93,16 @@ impl Key {
         };
         let len = len.min(KEY_BYTES + 1);
         let word = [0, 1, 2].map(|part| u64::from_le_bytes(window.as_chunks().0[part]) & MASKS[len][part]);
-        let tag = model.0 | len as u16;
-        Self { word, tag, bucket: hash(word, tag) }
+        Self { word, tag: model.0 | len as u16 }
+    }
+
+    /// A weak hash will do: words that collide only evict each other.
+    #[inline]
+    pub fn bucket(self) -> u32 {
+        let [head, middle, tail] = self.word;
+        let rest = (middle ^ 0xBF58_476D_1CE4_E5B9).wrapping_add(tail.rotate_left(23)).wrapping_add(self.tag.into());
+        let product = u128::from(head ^ 0x9E37_79B9_7F4A_7C15) * u128::from(rest);
+        ((product >> 64) as u32 ^ (product >> 32) as u32) % BUCKETS as u32
     }
 
     /// The whole word is compared, so a hit is never a guess.
@@ -104,14 +111,6 @@ impl Key {
         let [a, b, c] = self.word;
         (head ^ a) | (middle ^ b) | (tail ^ c) | u64::from(value as u16 ^ self.tag) == 0
     }
-}
-
-/// A weak hash will do: words that collide only evict each other.
-#[inline]
-fn hash([head, middle, tail]: [u64; 3], tag: u16) -> u16 {
-    let rest = (middle ^ 0xBF58_476D_1CE4_E5B9).wrapping_add(tail.rotate_left(23)).wrapping_add(tag.into());
-    let product = u128::from(head ^ 0x9E37_79B9_7F4A_7C15) * u128::from(rest);
-    (((product >> 64) as usize ^ (product >> 32) as usize) % BUCKETS) as u16
 }
 
 pub struct Store {
@@ -163,19 +162,12 @@ impl Store {
 
     #[inline]
     pub fn table(&mut self) -> Table<'_> {
-        self.parts().0
+        Table(bytemuck::cast_slice_mut(&mut self.memory).first_chunk_mut().expect("it is mapped"))
     }
 
     #[inline]
-    pub fn ids(&mut self) -> Ids<'_> {
-        self.parts().1
-    }
-
-    #[inline]
-    pub fn parts(&mut self) -> (Table<'_>, Ids<'_>) {
-        let (buckets, ids) = self.memory.split_at_mut(BUCKETS * size_of::<Bucket>());
-        let buckets = bytemuck::cast_slice_mut(buckets).try_into().expect("they are mapped");
-        (Table(buckets), Ids(bytemuck::cast_slice(ids).try_into().expect("they are mapped")))
+    pub fn ids(&self) -> Ids<'_> {
+        Ids(bytemuck::cast_slice(&self.memory).last_chunk().expect("it is mapped"))
     }
 
     /// Stores the `ids` of a word, for this run alone unless it `is_in_table`. `None` if there is no room.
@@ -192,24 +184,21 @@ impl Store {
 
 impl Table<'_> {
     #[inline]
-    pub fn prefetch(&self, key: Key) {
-        prefetch_index(self.0.as_slice(), key.bucket.into());
+    pub fn prefetch(&self, bucket: u32) {
+        prefetch_index(self.0.as_slice(), bucket as usize % BUCKETS);
     }
 
-    /// Whether `key` has the first entry of its bucket, and the value in that entry.
+    /// The value of `key`, if it has the first entry of its `bucket`.
     #[inline]
-    pub fn first(&self, key: Key) -> (bool, Value) {
-        let [entry, _] = &self.0[usize::from(key.bucket)];
-        (key.is_in(entry), Value(entry[3]))
+    pub fn first(&self, bucket: u32, key: Key) -> Option<Value> {
+        let [entry, _] = &self.0[bucket as usize % BUCKETS];
+        key.is_in(entry).then_some(Value(entry[3]))
     }
 
-    /// The value of `key`, or else `None` after giving it the `new` one.
+    /// For a key that lacks the first entry: its value, or else `None` after giving it the `new` one.
     #[inline]
-    pub fn get_or_insert(&mut self, key: Key, new: Value) -> Option<Value> {
-        if let (true, value) = self.first(key) {
-            return Some(value);
-        }
-        let bucket = &mut self.0[usize::from(key.bucket)];
+    pub fn second_or_insert(&mut self, bucket: u32, key: Key, new: Value) -> Option<Value> {
+        let bucket = &mut self.0[bucket as usize % BUCKETS];
         if key.is_in(&bucket[1]) {
             bucket.swap(0, 1);
             return Some(Value(bucket[0][3]));
@@ -221,8 +210,8 @@ impl Table<'_> {
 
     /// Replaces a `pending` value, unless its word has been evicted. Without a `value`, the entry is emptied.
     #[inline]
-    pub fn settle(&mut self, bucket: u16, pending: Value, value: Option<Value>) {
-        for [.., stored] in &mut self.0[usize::from(bucket)] {
+    pub fn settle(&mut self, bucket: u32, pending: Value, value: Option<Value>) {
+        for [.., stored] in &mut self.0[bucket as usize % BUCKETS] {
             let settled = value.map_or(0, |value| value.0 | *stored & 0xFFFF);
             *stored = std::hint::select_unpredictable(*stored & !0xFFFF == pending.0, settled, *stored);
         }
