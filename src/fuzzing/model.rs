@@ -3,8 +3,7 @@
 use tokend_core::engine::{Batch, EncodeOptions, EncodePlan, PadTo, SampleOptions};
 use tokend_core::model::{Encoded, Field, JoinOptions, Model, Scratch, Side, TokenizeError};
 use tokend_core::output::json::JsonWriter;
-use tokend_core::text::Buffer;
-use tokend_core::text::{OffsetUnit, Strings};
+use tokend_core::text::{Buffer, OffsetUnit, Strings};
 
 pub fn check(model: &Model, text: &str) {
     for plain in sides(model) {

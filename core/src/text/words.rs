@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use super::scan::BLOCK;
+use super::scan::{self, BLOCK};
 use super::{Cut, Span};
 
 /// Follows the texts, so that they can be read a block at a time up to their very end.
@@ -122,31 +122,12 @@ impl Words {
         ranks.clear();
         ranks.push(0);
         ranks.extend(masks.iter().scan(0, |count, mask| Some((*count += mask.count_ones(), *count).1)));
-        let bounds = positions(masks, ranks, bounds);
+        bounds.clear();
+        (0..).step_by(BLOCK).zip(&*masks).for_each(|(offset, &mask)| scan::push_positions(mask, offset, bounds));
         words.clear();
         words.extend(bounds.array_windows().map(|&[start, end]| Span { start, end }));
         let rank = |at: usize| ranks[at / BLOCK] + (masks[at / BLOCK] & below(at)).count_ones();
         ends.clear();
         ends.extend(texts.iter().map(|text| rank(text.end as usize)));
     }
-}
-
-/// The positions of the bits of `masks`, of which `ranks` has the running counts.
-#[inline]
-fn positions<'p>(masks: &[u64], ranks: &[u32], buffer: &'p mut Vec<u32>) -> &'p [u32] {
-    /// This many are written whether or not there are so many, which is quicker than a branch on each.
-    const GROUP: usize = 16;
-    let count = ranks[masks.len()] as usize;
-    buffer.resize(buffer.len().max(count + GROUP), 0);
-    for ((offset, &(mut mask)), &rank) in (0..).step_by(BLOCK).zip(masks).zip(ranks) {
-        let mut at = rank as usize;
-        while mask != 0 {
-            for position in &mut buffer[at..at + GROUP] {
-                *position = offset + mask.trailing_zeros();
-                mask &= mask.wrapping_sub(1);
-            }
-            at += GROUP;
-        }
-    }
-    &buffer[..count]
 }

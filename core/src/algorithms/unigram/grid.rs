@@ -47,7 +47,6 @@ pub struct Grid {
     first_rows: Vec<i32x4>,
 }
 
-#[derive(Clone)]
 struct Row {
     /// As an [`Edge`] has them.
     scores: [u32; CELLS],

@@ -97,7 +97,9 @@ impl CheapestPath {
 
     #[inline]
     fn push(&mut self, letter: Letter) {
-        self.letters.last().inspect(|previous| CJ.prefetch(previous.walk, letter.code));
+        if let Some(previous) = self.letters.last() {
+            CJ.prefetch(previous.walk, letter.code);
+        }
         self.letters.push(letter);
     }
 

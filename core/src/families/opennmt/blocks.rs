@@ -82,14 +82,14 @@ impl BlockScanner {
 /// Replaces `blocks` by those of `text`, of which the last has at least one byte after it.
 #[inline]
 fn classify(text: &str, blocks: &mut Vec<Classes>) -> Option<()> {
-    let ((whole, rest), mut has_controls, mut leads) = (text.as_bytes().as_chunks(), false, 0);
+    let ((whole, rest), mut has_controls, mut is_ascii) = (text.as_bytes().as_chunks(), false, true);
     let mut last = [b' '; BLOCK];
     last[..rest.len()].copy_from_slice(rest);
     blocks.clear();
     for block in whole.iter().chain([&last]).map(Block::new) {
         let continuations = block.continuations();
         has_controls |= block.within([0..=0x1F]) != 0;
-        leads |= continuations;
+        is_ascii &= continuations == 0;
         blocks.push(Classes {
             letters: block.letters(),
             digits: block.within([b'0'..=b'9']),
@@ -100,7 +100,7 @@ fn classify(text: &str, blocks: &mut Vec<Classes>) -> Option<()> {
             stops: block.within([b','..=b',', b'.'..=b'.']),
         });
     }
-    if leads != 0 {
+    if !is_ascii {
         scan::positions(text.as_bytes(), |block| block.within([0xC2..=0xF4]))
             .try_for_each(|at| classify_char(text[at..].chars().next()?, at, blocks))?;
     }

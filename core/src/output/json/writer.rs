@@ -99,12 +99,12 @@ impl JsonWriter {
                 if !after.is_empty() {
                     out.extend_from_slice(after);
                 }
-                out.strip(b',');
-                out.extend_from_slice(b"],");
+                close(b']', out);
+                out.push(b',');
             }
             push_key(r#""count":"#, Some(encoding.count()), out);
-            out.strip(b',');
-            out.extend_from_slice(b"},");
+            close(b'}', out);
+            out.push(b',');
         }
         true
     }
